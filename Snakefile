@@ -1,0 +1,61 @@
+# brainalign: how well a language model's layers predict brain recordings.
+
+import os
+import sys
+
+from snakemake.utils import min_version
+
+min_version("9.0")
+sys.path.insert(0, os.path.join(workflow.basedir, "src"))
+
+from brainalign.workflow.messages import log_times, print_new_messages
+from brainalign.workflow.study import load_study
+from brainalign.workflow.tracking import step
+
+# Snakemake would merge the two, but a user's config must inherit nothing from the example.
+if not workflow.overwrite_configfiles:
+    config_folder = "" if os.path.exists("config.yaml") else workflow.basedir
+
+    configfile: os.path.join(config_folder, "config.yaml")
+
+
+recomputes_all = workflow.dag_settings is not None and workflow.dag_settings.forceall
+study = load_study(config, workflow.configfiles, recomputes_all)
+paths, dataset = study.paths, study.dataset
+earlier_logs = {}
+
+
+wildcard_constraints:
+    subject="[^/]+",
+    timeline="[^/]+",
+    model="[^/]+",
+    attention="learned",
+    context=r"\d+",
+
+
+rule all:
+    input:
+        [paths.table(name) for name in ("words", "quality", "scores", "group")],
+        paths.figure("layer_by_context", "png"),
+        study.each_analysis(paths.maps) if dataset.mask else [],
+
+
+include: "rules/download.smk"
+include: "rules/simulate.smk"
+include: "rules/prepare.smk"
+include: "rules/embed.smk"
+include: "rules/encode.smk"
+include: "rules/report.smk"
+
+
+onstart:
+    study.history.record_run()
+    earlier_logs.update(log_times(paths.logs))
+
+
+onsuccess:
+    print_new_messages(paths.logs, earlier_logs)
+
+
+onerror:
+    print_new_messages(paths.logs, earlier_logs)

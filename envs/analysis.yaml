@@ -1,0 +1,13 @@
+channels:
+  - conda-forge
+dependencies:
+  - python=3.12
+  - matplotlib-base=3.11.2
+  - nibabel=5.4.2
+  - nilearn=0.13.1
+  - numpy=2.5.4
+  - pandas=3.0.6
+  - pooch=1.9.0
+  - praatio=6.2.2
+  - scikit-learn=1.9.1
+  - scipy=1.18.1

@@ -1,0 +1,10 @@
+# What ./run starts Snakemake from. Snakemake needs conda itself to build the rules' environments.
+channels:
+  - conda-forge
+dependencies:
+  - python=3.12
+  - conda=26.7.3
+  - packaging<26
+  - pip
+  - pip:
+      - snakemake==9.27.2

@@ -1,0 +1,14 @@
+# conda picks the CUDA build of PyTorch where it finds a GPU; docs/running.md covers login nodes.
+channels:
+  - conda-forge
+dependencies:
+  - python=3.12
+  - numpy=2.5.4
+  - pytorch=2.13.0
+  - scikit-learn=1.9.1
+  - scipy=1.18.1
+  - transformers=5.17.0
+  - pip
+  - pip:
+      # conda-forge's himalaya is an unrelated program.
+      - himalaya==0.4.11

@@ -1,0 +1,3 @@
+# Every rule runs in the current environment: snakemake --workflow-profile no-conda
+rerun-incomplete: true
+scheduler: greedy

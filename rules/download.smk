@@ -1,0 +1,23 @@
+if dataset.checksums:
+
+    rule download:
+        """Fetch one file of a preset data set, and verify it."""
+        output:
+            file=os.path.join(paths.dataset, "{name}"),
+        log:
+            paths.log("download", "name"),
+        priority: 2
+        conda:
+            "../envs/analysis.yaml"
+        threads: 1
+        resources:
+            mem_mb=500,
+        params:
+            step=lambda w: step(
+                "download",
+                url=dataset.settings["url"],
+                name=w.name,
+                sha256=dataset.checksums[f"{paths.dataset}/{w.name}"],
+            ),
+        script:
+            "../src/run_step.py"

@@ -1,0 +1,82 @@
+rule design:
+    """Reduce, align and delay each layer's vectors, per fold."""
+    input:
+        embeddings=paths.embeddings,
+        selection=paths.selection,
+        alignment=paths.alignment,
+    output:
+        designs=directory(paths.designs),
+    log:
+        paths.log("design", "timeline", "model", "attention", "context"),
+    conda:
+        "../envs/analysis.yaml"
+    threads: 1
+    resources:
+        mem_mb=2000,
+    params:
+        step=lambda w: step(
+            "design",
+            timeline=study.timelines[w.timeline],
+            **study.settings("encoding", "folds", "gap", "delays", "components"),
+        ),
+    script:
+        "../src/run_step.py"
+
+
+rule fit:
+    """Fit a ridge regression per channel, layer and fold."""
+    input:
+        recording=paths.recording,
+        designs=lambda w: paths.designs.format(timeline=study.timeline_of(w.subject), **w),
+    output:
+        fits=directory(paths.fits if study.config["encoding"]["keep_fits"] else temp(paths.fits)),
+    log:
+        paths.analysis_log("fit"),
+    conda:
+        "../envs/torch.yaml"
+    threads: lambda w: study.threads_per_analysis(workflow.cores)
+    resources:
+        mem_mb=lambda w, input: 2500 + int(6 * input.size_mb),
+    params:
+        step=step("fit", **study.settings("encoding", "penalties", "inner_folds", "penalty_search")),
+    script:
+        "../src/run_step.py"
+
+
+rule score:
+    """Compute searchlight accuracy and r on the held-out samples."""
+    input:
+        recording=paths.recording,
+        fits=paths.fits,
+    output:
+        scores=directory(paths.scores),
+    log:
+        paths.analysis_log("score"),
+    conda:
+        "../envs/analysis.yaml"
+    threads: lambda w: study.threads_per_analysis(workflow.cores)
+    resources:
+        mem_mb=lambda w, input: 1000 + int(8 * input.size_mb),
+    params:
+        step=lambda w: step("score", subject=w.subject, **study.config["scoring"]),
+    script:
+        "../src/run_step.py"
+
+
+rule significance:
+    """Threshold the accuracies by the paper's false discovery rule."""
+    input:
+        scores=paths.scores,
+    output:
+        significance=directory(paths.significance),
+    log:
+        paths.analysis_log("significance"),
+    conda:
+        "../envs/analysis.yaml"
+    threads: 1
+    resources:
+        mem_mb=500,
+    params:
+        step=step("significance", **study.settings("significance", "q")),
+    script:
+        "../src/run_step.py"

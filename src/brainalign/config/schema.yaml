@@ -1,0 +1,207 @@
+$schema: https://json-schema.org/draft/2020-12/schema
+type: object
+additionalProperties: false
+required: [dataset, models]
+properties:
+  output:
+    description: The folder for all results.
+    type: string
+    minLength: 1
+    default: results
+  device:
+    description: Where networks and ridge run. `auto` takes a GPU if there is one.
+    enum: [auto, cpu, cuda]
+    default: auto
+
+  # Which of these keys apply, and their defaults, depend on `kind`: see the datasets package.
+  dataset:
+    description: The words and the recordings.
+    type: object
+    additionalProperties: false
+    required: [kind]
+    properties:
+      kind:
+        description: Your own `files`, or a preset.
+        enum: [files, simulated, alice]
+      words:
+        description: A table with the columns `word` and `onset`, in seconds, or a Praat TextGrid.
+        type: string
+      recordings:
+        description: The path of the samples x channels matrices, with `{subject}` for the subject's name.
+        type: string
+      subjects:
+        description: A list of the subjects to analyse.
+        type: [array, "null"]
+        minItems: 1
+        uniqueItems: true
+        items: {type: string}
+      tr:
+        description: Seconds from one sample to the next.
+        type: number
+        exclusiveMinimum: 0
+      start_time:
+        description: The time of the first sample on the words' clock, in seconds.
+        type: number
+      runs:
+        description: A list of the number of samples in each run. `null` is one run.
+        type: [array, "null"]
+        minItems: 1
+        items: {type: integer, minimum: 1}
+      trim:
+        description: Two numbers, the samples to drop at the start and at the end of each run.
+        type: array
+        minItems: 2
+        maxItems: 2
+        items: {type: integer, minimum: 0}
+      high_pass:
+        description: Drift up to this frequency, in Hz, is removed from each run. `null` removes none.
+        type: [number, "null"]
+        exclusiveMinimum: 0
+      mask:
+        description: A 3-D NIfTI image whose non-zero voxels are the channels. It brings searchlights and maps.
+        type: [string, "null"]
+      channels:
+        description: A list with a region's name for each channel. Each region gets its rows in the tables.
+        type: [array, "null"]
+        items: {type: string, minLength: 1}
+      folder:
+        description: A local copy of the data set, read in place of downloading.
+        type: [string, "null"]
+      url:
+        description: Where the data set is downloaded from.
+        type: string
+        pattern: ^https?://
+      source:
+        description: The BERT whose vectors drive the simulated signal.
+        type: string
+        minLength: 1
+      seed:
+        description: Seeds the simulation.
+        type: integer
+        minimum: 0
+
+  models:
+    description: The models to score, each under a name of your choice.
+    type: object
+    minProperties: 1
+    propertyNames:
+      description: A model's name starts with a letter or digit and may hold dashes, dots and underscores.
+      type: string
+      pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
+    additionalProperties:
+      description: A model's `source`, and optionally its `layers` and `contexts`.
+      type: object
+      additionalProperties: false
+      required: [source]
+      properties:
+        source:
+          description: The name of a BERT on Hugging Face, such as `google-bert/bert-base-uncased`, or a folder.
+          type: string
+          minLength: 1
+        layers:
+          description: "`all`, or a list. 0 is the word embedding, and layer l the output of block l."
+          anyOf:
+            - const: all
+            - {type: array, minItems: 1, uniqueItems: true, items: {type: integer, minimum: 0}}
+          default: all
+        contexts:
+          description: A list of window lengths in words, the word itself included.
+          type: array
+          minItems: 1
+          uniqueItems: true
+          items: {type: integer, minimum: 1}
+          default: [1, 10]
+
+  encoding:
+    description: The ridge regression from words to recordings.
+    type: object
+    additionalProperties: false
+    default: {}
+    properties:
+      folds:
+        description: The number of contiguous test folds.
+        type: integer
+        minimum: 2
+        default: 4
+      gap:
+        description: Samples left out of training on each side of the test fold.
+        type: integer
+        minimum: 0
+        default: 5
+      delays:
+        description: A list of the delays between words and recording, in samples.
+        type: array
+        minItems: 1
+        uniqueItems: true
+        items: {type: integer, minimum: 0}
+        default: [1, 2, 3, 4]
+      components:
+        description: The number of principal components of the word vectors. `null` keeps all dimensions.
+        type: [integer, "null"]
+        minimum: 1
+        default: 10
+      penalties:
+        description: A list of the ridge penalties that each channel chooses from.
+        type: array
+        minItems: 1
+        uniqueItems: true
+        items: {type: number, exclusiveMinimum: 0}
+        default: [1.0e-6, 1.0e-5, 1.0e-4, 1.0e-3, 1.0e-2, 1.0e-1, 1.0e+0, 1.0e+1,
+                  1.0e+2, 1.0e+3, 1.0e+4, 1.0e+5, 1.0e+6, 1.0e+7, 1.0e+8, 1.0e+9]
+      inner_folds:
+        description: The number of contiguous folds of the training samples that choose the penalty.
+        type: integer
+        minimum: 2
+        default: 10
+      penalty_search:
+        description: Who searches the penalties. `auto` takes the shortcut on a CPU for up to 200 columns.
+        enum: [auto, shortcut, himalaya]
+        default: auto
+      keep_fits:
+        description: "`false` deletes each fit once it is scored. New scoring settings then refit."
+        type: boolean
+        default: true
+
+  scoring:
+    description: The classification test on held-out samples.
+    type: object
+    additionalProperties: false
+    default: {}
+    properties:
+      set_size:
+        description: Samples on each side of a trial.
+        type: integer
+        minimum: 1
+        default: 20
+      trials:
+        description: Trials per fold.
+        type: integer
+        minimum: 1
+        default: 1000
+      sampler:
+        description: "`contiguous` chunks as in the paper, or `random` samples as in its released code."
+        enum: [contiguous, random]
+        default: contiguous
+      radius:
+        description: The searchlight's radius in millimetres, where there is a mask.
+        type: number
+        minimum: 0
+        default: 6
+      seed:
+        description: Seeds the trials, which are the same for every model, layer and context.
+        type: integer
+        minimum: 0
+        default: 0
+
+  significance:
+    description: The threshold on accuracies.
+    type: object
+    additionalProperties: false
+    default: {}
+    properties:
+      q:
+        description: The false discovery proportion to allow.
+        type: number
+        exclusiveMinimum: 0
+        exclusiveMaximum: 1
+        default: 0.05

@@ -1,0 +1,122 @@
+"""Checking a config against the schema, with one message that says what to change."""
+
+import copy
+import difflib
+import json
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+from jsonschema import Draft202012Validator, ValidationError
+
+from brainalign.errors import InputError
+
+SCHEMA = yaml.safe_load(Path(__file__).with_name("schema.yaml").read_text(encoding="utf-8"))
+
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+_NULLS = ("null", "none", "~")
+_BOOLEANS = {"true": True, "false": False}
+
+
+def validated(config: Mapping[str, Any]) -> dict[str, Any]:
+    """A checked copy of the config, with the schema's defaults filled in."""
+    complete: dict[str, Any] = _completed(config, SCHEMA)
+    errors = Draft202012Validator(SCHEMA).iter_errors(complete)
+    # A misspelt key also makes the right one missing; the misspelling is the one to report.
+    first = min(errors, key=lambda error: error.validator != "additionalProperties", default=None)
+    if first is not None:
+        raise InputError(_message(first))
+    return complete
+
+
+def refuse_repeated_keys(path: Path) -> None:
+    """YAML keeps the last of two equal keys without a word, which would lose a setting."""
+    pending = [yaml.compose(path.read_bytes())]
+    while pending:
+        node = pending.pop()
+        if not isinstance(node, yaml.MappingNode):
+            continue
+        seen = set()
+        for key, value in node.value:
+            if key.value in seen:
+                raise InputError(
+                    f"{path}, line {key.start_mark.line + 1}: the key {key.value} is given twice. "
+                    "Keep one of them."
+                )
+            seen.add(key.value)
+            pending.append(value)
+
+
+def _completed(value: Any, schema: Mapping[str, Any]) -> Any:
+    """Add defaults, and give scalars the type that the schema expects."""
+    types = schema.get("type", [])
+    if "object" in types and (value is None or isinstance(value, Mapping)):
+        known, other = schema.get("properties", {}), schema.get("additionalProperties") or {}
+        defaults = {key: part["default"] for key, part in known.items() if "default" in part}
+        given = {**copy.deepcopy(defaults), **(value or {})}
+        return {str(key): _completed(part, known.get(key, other)) for key, part in given.items()}
+    if isinstance(value, list | tuple):
+        items = schema.get("anyOf", [schema])[-1].get("items", {})
+        return [_completed(item, items) for item in value]
+    return _typed(value, types)
+
+
+def _typed(value: Any, types: str | list[str]) -> Any:
+    """YAML reads `1e-3` as text and a subject `7` as a number; `--config` nests only text."""
+    text = str(value).lower()
+    if "null" in types and text in _NULLS:
+        return None
+    if "boolean" in types:
+        return _BOOLEANS.get(text, value)
+    if "number" in types or "integer" in types:
+        if not _NUMBER.fullmatch(text):
+            return text if isinstance(value, float) else value  # NaN would pass every bound
+        number = float(text)
+        return int(number) if number.is_integer() else number
+    return str(value) if "string" in types and type(value) is int else value
+
+
+def _message(error: ValidationError) -> str:
+    keys = [part for part in error.absolute_path if isinstance(part, str)]
+    schema: Any = error.schema
+    given: Any = error.instance
+    if error.validator == "additionalProperties":
+        unknown = next(key for key in given if key not in schema["properties"])
+        hint = _suggestion(unknown, schema["properties"])
+        return f"{'.'.join([*keys, unknown])} is not a known key. {hint}"
+    if error.validator == "required":
+        missing = next(key for key in schema["required"] if key not in given)
+        hint = schema["properties"][missing]["description"]
+        return f"{'.'.join([*keys, missing])} is missing. Add it: {hint}"
+    value = json.dumps(given, default=str, ensure_ascii=False)
+    meaning = schema.get("description") or describe(keys)
+    return f"{'.'.join(keys)}: {value} is not allowed{_requirement(error)}. {meaning}"
+
+
+def describe(keys: Iterable[str]) -> str:
+    """The schema's description of a nested key."""
+    schema = SCHEMA
+    for key in keys:
+        schema = schema.get("properties", {}).get(key) or schema["additionalProperties"]
+    return str(schema["description"])
+
+
+def _requirement(error: ValidationError) -> str:
+    rule = error.validator_value
+    rule = " or ".join(map(str, rule)) if isinstance(rule, list) else str(rule)
+    wording = {
+        "type": f"it must be of type {rule.replace('array', 'list').replace('object', 'mapping')}",
+        "enum": f"it must be {rule}",
+        "minimum": f"it must be at least {rule}",
+        "exclusiveMinimum": f"it must be above {rule}",
+        "exclusiveMaximum": f"it must be below {rule}",
+        "uniqueItems": "it must not repeat a value",
+    }.get(str(error.validator))
+    return f", {wording}" if wording else ""
+
+
+def _suggestion(unknown: str, known: Iterable[str]) -> str:
+    close = difflib.get_close_matches(unknown, known, n=1)
+    return f"Did you mean {close[0]}?" if close else f"Use one of: {', '.join(known)}."

@@ -1,0 +1,1 @@
+"""From word vectors to one design matrix per fold."""

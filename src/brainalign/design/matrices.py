@@ -1,0 +1,51 @@
+"""The training and test design of one fold."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from sklearn.decomposition import PCA
+
+from brainalign.design.alignment import delayed_features, training_words
+from brainalign.errors import InputError
+from brainalign.scaling import training_rows, zscore, zscore_runs
+from brainalign.timeline import Fold, Timeline, run_labels
+
+
+def fold_design(
+    vectors: np.ndarray,
+    samples: np.ndarray,
+    timeline: Timeline,
+    fold: Fold,
+    *,
+    delays: Sequence[int],
+    components: int | None,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Reduce, align, delay and z-score word vectors.
+
+    vectors: (words, dimensions). samples: (words,), from `word_samples`.
+    Returns float32 (training samples, columns) and (test samples, columns).
+    """
+    vectors = vectors.astype(np.float64)
+    if components is not None:
+        vectors = _reduce(vectors, training_words(samples, timeline, fold.train), components)
+    features = delayed_features(vectors, samples, timeline, delays)
+    runs = np.array(run_labels(timeline.kept_runs))
+    train = training_rows(features, runs, fold.train)
+    test = zscore(zscore_runs(features, runs)[fold.test])
+    return train.astype(np.float32), test.astype(np.float32)
+
+
+def _reduce(vectors: np.ndarray, is_training: np.ndarray, components: int) -> np.ndarray:
+    training = vectors[is_training]
+    n_words, n_dimensions = training.shape
+    if components > min(n_words, n_dimensions):
+        raise InputError(
+            f"encoding.components is {components}, but a training fold has {n_words} words "
+            f"of {n_dimensions} dimensions. Ask for fewer, or for null to keep all dimensions."
+        )
+    # Both solvers are exact; the default would turn to a randomised one.
+    solver = "covariance_eigh" if n_words >= n_dimensions else "full"
+    pca = PCA(components, svd_solver=solver).fit(training)
+    # Beyond the words' rank a component is rounding error, which z-scoring would inflate.
+    is_real = pca.explained_variance_ > 1e-10 * pca.explained_variance_[0]
+    return np.asarray(pca.transform(vectors) * is_real)

@@ -1,0 +1,1 @@
+"""Word vectors per layer and context."""

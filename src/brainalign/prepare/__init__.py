@@ -1,0 +1,1 @@
+"""From a recording as saved to a clean samples x channels matrix."""

@@ -1,0 +1,1 @@
+"""Searchlight accuracy and correlation on held-out samples."""

@@ -1,0 +1,86 @@
+"""Searchlight classification accuracy and Pearson correlation."""
+
+from functools import cache
+
+import numpy as np
+from scipy import sparse
+
+from brainalign.blocks import for_each_block, split
+from brainalign.scaling import zscore
+from brainalign.score.trials import Trials
+
+_TRIALS_PER_PASS = 1000
+_SEARCHLIGHTS_PER_BLOCK = 256
+
+
+def correlation(recorded: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+    """Pearson r of each column; 0 where either is constant."""
+    products = np.einsum("ij,ij->j", zscore(recorded), zscore(predicted))
+    return np.asarray(products / len(recorded))
+
+
+def searchlight_accuracy(
+    recorded: np.ndarray,
+    predicted: np.ndarray,
+    neighbourhoods: sparse.csr_array,
+    trials: Trials,
+    *,
+    threads: int = 1,
+    batch_size: int = 4096,
+) -> np.ndarray:
+    """The share of trials that each neighbourhood gets right, a tie counting one half.
+
+    recorded, predicted: (samples, channels). neighbourhoods: (outputs, channels).
+    """
+    wins_less_losses = np.zeros(neighbourhoods.shape[0])
+    for part in split(len(trials.own), _TRIALS_PER_PASS):
+        some = Trials(trials.sets, trials.own[part], trials.other[part])
+        margins = _margins(recorded, predicted, some, batch_size, threads)
+        wins_less_losses += _count_votes(margins, neighbourhoods, threads)
+    return 0.5 + wins_less_losses / (2 * len(trials.own))
+
+
+def _margins(
+    recorded: np.ndarray, predicted: np.ndarray, trials: Trials, batch_size: int, threads: int
+) -> np.ndarray:
+    """(channels, trials): squared distance to the other prediction, less that to the own."""
+    margins = np.empty((recorded.shape[1], len(trials.own)), predicted.dtype)
+    rows = [_as_slice(samples) for samples in trials.sets]
+    pairs = list(zip(trials.own.tolist(), trials.other.tolist(), strict=True))
+
+    def fill(channels: slice) -> None:
+        doubled = 2 * recorded[:, channels]
+        prediction = np.ascontiguousarray(predicted[:, channels])
+
+        @cache
+        def energy(of: int) -> np.ndarray:
+            return np.asarray(np.einsum("sc,sc->c", prediction[rows[of]], prediction[rows[of]]))
+
+        # p² - 2yp rather than (y - p)²: under a large penalty, y - p rounds to y in float32.
+        def distance(own: int, to: int) -> np.ndarray:
+            cross = np.einsum("sc,sc->c", doubled[rows[own]], prediction[rows[to]])
+            return np.asarray(energy(to) - cross)
+
+        own_distance = cache(lambda own: distance(own, own))
+        block = np.array([distance(own, other) - own_distance(own) for own, other in pairs])
+        margins[channels] = block.T
+
+    for_each_block(fill, recorded.shape[1], batch_size, threads)
+    return margins
+
+
+def _count_votes(margins: np.ndarray, neighbourhoods: sparse.csr_array, threads: int) -> np.ndarray:
+    votes = np.empty(neighbourhoods.shape[0])
+
+    def fill(outputs: slice) -> None:
+        summed = neighbourhoods[outputs] @ margins
+        votes[outputs] = np.sign(summed, out=summed).sum(axis=1)
+
+    for_each_block(fill, len(votes), _SEARCHLIGHTS_PER_BLOCK, threads)
+    return votes
+
+
+def _as_slice(samples: np.ndarray) -> slice | np.ndarray:
+    """Consecutive samples as a slice, which NumPy reads without a copy."""
+    is_consecutive = (np.diff(samples) == 1).all()
+    return slice(samples[0], samples[-1] + 1) if is_consecutive else samples

@@ -1,0 +1,1 @@
+"""Which channels are predicted above chance."""

@@ -1,0 +1,1 @@
+"""Simulated fMRI with a planted truth."""

@@ -1,0 +1,1 @@
+"""One module per rule: read its files, call a stage, write its files."""

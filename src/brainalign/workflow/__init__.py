@@ -1,0 +1,1 @@
+"""What the rules need while Snakemake reads them. Imports no numerical library."""
