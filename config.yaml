@@ -10,7 +10,7 @@ models:
   bert:
     source: google-bert/bert-base-uncased
     layers: all
-    contexts: [1, 5, 10]
+    contexts: [1, 10]
 
 scoring:
   radius: 9 # mm; the simulated voxels are 6 mm wide

@@ -1,0 +1,134 @@
+import re
+
+import numpy as np
+import pytest
+import yaml
+
+from brainalign.config.validation import refuse_repeated_keys
+from brainalign.errors import InputError
+from brainalign.workflow.study import Study
+from small_study import ROOT, write_study
+
+
+@pytest.fixture
+def config(tmp_path, tiny_bert, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return write_study(tmp_path, tiny_bert)
+
+
+def changed(config, key, value):
+    *sections, last = key.split(".")
+    section = config
+    for name in sections:
+        section = section.setdefault(name, {})
+    section[last] = value
+    if value is ...:
+        del section[last]
+    return config
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "message"),
+    [
+        ("encoding.fold", 4, "encoding.fold is not a known key. Did you mean folds?"),
+        ("models.tiny.layer", [1], "models.tiny.layer is not a known key. Did you mean layers?"),
+        ("colour", 1, "colour is not a known key. Use one of: output, device"),
+        ("models", ..., "models is missing"),
+        ("models.tiny.source", ..., "models.tiny.source is missing"),
+        ("models.a/b.source", "bert", 'models: "a/b" is not allowed'),
+        ("models.tiny.source", "./nowhere", "models.tiny.source: there is no folder ./nowhere"),
+        ("models.tiny.layers", [0, 4], "models.tiny.layers: this model has no layer 4"),
+        ("models.tiny.layers", [-1], "models.tiny.layers: [-1] is not allowed"),
+        ("models.tiny.contexts", [0], "models.tiny.contexts: 0 is not allowed, it must be at"),
+        ("models.tiny.contexts", 10, "models.tiny.contexts: 10 is not allowed, it must be of"),
+        ("device", "gpu", 'device: "gpu" is not allowed, it must be auto or cpu or cuda'),
+        ("dataset.tr", ..., "dataset.tr is missing"),
+        ("dataset.tr", float("nan"), 'dataset.tr: "nan" is not allowed'),
+        ("dataset.folder", "data", "dataset.folder does not apply to kind files"),
+        ("dataset.words", "lost.tsv", "dataset.words: there is no file lost.tsv"),
+        ("dataset.mask", "lost.nii", "dataset.mask: there is no file lost.nii"),
+        ("dataset.recordings", "x/{subject}.npy", "dataset.recordings: no file matches x/"),
+        ("dataset.recordings", "data/01.npy", "dataset.recordings: data/01.npy lacks {subject}"),
+        ("dataset.subjects", [1], "dataset.subjects: there is no file data/1.npy. Choose from 01"),
+        ("dataset.runs", [90, 90], "dataset.runs adds up to 180 samples, but data/01.npy has 200"),
+        ("dataset.trim", [50, 50], "dataset.trim: [50, 50] leaves under two samples"),
+        ("dataset.high_pass", 128, "dataset.high_pass: 128 Hz would remove everything"),
+        ("dataset.channels", ["a"], "dataset.channels names 1 channels, but data/01.npy has 92"),
+        ("dataset", {"kind": "alice", "folder": "data"}, "dataset.folder: data holds no alice_"),
+        ("dataset", {"kind": "simulated", "subjects": ["a"]}, "dataset.subjects: a is no simul"),
+        ("scoring.set_size", 26, "fold 1 of data/01.npy has only 50 samples. Lower scoring.set"),
+        ("scoring.set_size", 25, "fold 2 of data/01.npy has only 50 samples in 2 runs"),
+        ("encoding.gap", 90, "encoding.inner_folds: fold 2 of data/01.npy leaves 10 training"),
+        ("encoding.delays", [2000], "encoding.delays: 2000 is beyond the longest run"),
+    ],
+)
+def test_a_fault_names_its_key_or_file(config, key, value, message):
+    with pytest.raises(InputError, match=re.escape(message)):
+        Study(changed(config, key, value))
+
+
+@pytest.mark.parametrize(
+    ("array", "message"),
+    [
+        (np.zeros(200), "has the shape"),
+        (np.zeros((200, 2), complex), "not real numbers"),
+        (np.array([{"a": 1}]), "pickled objects are never loaded"),
+    ],
+)
+def test_a_recording_that_is_no_matrix_is_refused(config, array, message):
+    np.save("data/02.npy", array)
+    with pytest.raises(InputError, match=rf"data/02\.npy .*{message}"):
+        Study(config)
+
+
+def test_defaults_are_the_papers(config):
+    study = Study({"dataset": config["dataset"], "models": config["models"], "encoding": None})
+    assert study.settings("encoding", "folds", "gap", "delays", "components", "penalties") == {
+        "folds": 4,
+        "gap": 5,
+        "delays": [1, 2, 3, 4],
+        "components": 10,
+        "penalties": pytest.approx(np.logspace(-6, 9, 16)),
+    }
+    assert list(study.settings("scoring", "set_size", "trials", "sampler").values()) == [
+        20, 1000, "contiguous",
+    ]  # fmt: skip
+    assert study.subjects == ["01", "02"]
+
+
+def test_values_typed_as_text_are_understood(config):
+    config["dataset"]["high_pass"] = "1e-2"
+    config["encoding"] = {"components": "none", "delays": ["1", 2.0], "keep_fits": "false"}
+    study = Study(config)
+    assert study.dataset.settings["high_pass"] == 0.01
+    assert list(study.settings("encoding", *config["encoding"]).values()) == [None, [1, 2], False]
+
+
+def test_subjects_share_a_timeline_only_if_they_are_as_long(config):
+    np.save("data/03.npy", np.zeros((180, 92)))
+    study = Study(changed(config, "dataset.runs", None))
+    assert [study.timelines[study.timeline_of(name)]["runs"] for name in study.subjects] == [
+        [200], [200], [180],
+    ]  # fmt: skip
+    assert len(study.timelines) == 2
+
+
+def test_a_subjects_name_may_stand_twice_in_an_unusual_path(config, tmp_path):
+    for folder, name in [("sub-a b", "a b"), ("sub-c", "other")]:
+        (tmp_path / "[raw]" / folder).mkdir(parents=True)
+        np.save(tmp_path / "[raw]" / folder / f"{name}.npy", np.zeros((200, 92)))
+    study = Study(changed(config, "dataset.recordings", "./[raw]/sub-{subject}/{subject}.npy"))
+    assert study.dataset.recordings == {"a b": "[raw]/sub-a b/a b.npy"}
+
+
+def test_a_key_given_twice_is_refused(tmp_path):
+    (tmp_path / "study.yaml").write_text("encoding:\n  gap: 1\n  gap: 2\n")
+    with pytest.raises(InputError, match="line 3: the key gap is given twice"):
+        refuse_repeated_keys(tmp_path / "study.yaml")
+
+
+def test_the_alice_example_has_26_subjects_and_a_checksum_for_each_file(config):
+    dataset = Study(yaml.safe_load((ROOT / "examples" / "alice.yaml").read_text())).dataset
+    assert len(dataset.recordings) == 26
+    assert not {"s33", "s40"} & set(dataset.recordings)
+    assert {dataset.words, *dataset.recordings.values()} <= set(dataset.checksums)

@@ -1,0 +1,119 @@
+import numpy as np
+import pytest
+import torch
+from himalaya.backend import get_backend
+from himalaya.ridge import RidgeCV
+from himalaya.scoring import r2_score
+from scipy.stats import zscore
+
+import reference
+from brainalign import devices
+from brainalign.errors import InputError
+from brainalign.fit import ridge
+from brainalign.fit.ridge import fit_ridge
+from reference import PENALTIES
+
+SEARCHES = ["shortcut", "himalaya"]
+
+
+def problem(n_samples, n_columns, repeats=1, n_channels=60):
+    """Correlated columns, and channels from pure noise to a strong signal."""
+    rng = np.random.default_rng(0)
+    design = rng.standard_normal((n_samples + 30, n_columns))
+    design = np.tile(design + np.roll(design, 1, axis=1), repeats)
+    design[::17] = 0  # Samples without words are all alike.
+    strength = np.linspace(-0.5, 2, n_channels).clip(0) / np.sqrt(design.shape[1])
+    signal = design @ rng.standard_normal((design.shape[1], n_channels)) * strength
+    targets = zscore((signal + rng.standard_normal(signal.shape))[:n_samples])
+    return [part.astype(np.float32) for part in (zscore(design[:n_samples]), targets, design[-30:])]
+
+
+@pytest.fixture(
+    scope="module",
+    params=[(153, 12), (153, 6, 2), (60, 58), (83, 200), (83, 10, 12)],
+    ids=["narrow", "repeated columns", "nearly square", "wide", "wide of low rank"],
+)
+def solved(request):
+    design, targets, held_out = problem(*request.param)
+    return design, targets, held_out, *reference.ridge(design, targets)
+
+
+def assert_equals_reference(fit, solved):
+    _, targets, held_out, loss, penalties, weights = solved
+    # Penalties far below the smallest eigenvalue are one model, and any of them will do.
+    chosen_loss = loss[np.searchsorted(PENALTIES, fit.penalties), np.arange(targets.shape[1])]
+    np.testing.assert_allclose(chosen_loss, loss.min(0), rtol=1e-4)
+    assert (fit.penalties == penalties)[penalties > 1].all()
+    expected = held_out @ weights
+    scale = np.abs(expected).max(0)
+    np.testing.assert_allclose(fit.predict(held_out) / scale, expected / scale, atol=2e-3)
+
+
+@pytest.mark.parametrize("search", SEARCHES)
+def test_fit_equals_scikit_learn(solved, search):
+    design, targets = solved[:2]
+    fit = fit_ridge(design, targets, PENALTIES, search=search)
+    assert_equals_reference(fit, solved)
+    assert (fit.dual_design is not None) == (design.shape[1] > design.shape[0])
+
+
+@pytest.mark.parametrize("search", SEARCHES)
+def test_the_gpu_path_on_torchs_cpu_backend(solved, search, monkeypatch):
+    monkeypatch.setitem(ridge._BACKENDS, "cuda", "torch")
+    assert_equals_reference(fit_ridge(*solved[:2], PENALTIES, search=search, device="cuda"), solved)
+    assert get_backend().name == "numpy"
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+@pytest.mark.parametrize("search", SEARCHES)
+def test_the_gpu_equals_scikit_learn(solved, search):
+    assert_equals_reference(fit_ridge(*solved[:2], PENALTIES, search=search, device="cuda"), solved)
+
+
+def test_both_searches_agree_with_each_other_and_with_ridgecv():
+    design, targets, _ = problem(300, 40, n_channels=500)
+    shortcut, himalaya = (fit_ridge(design, targets, PENALTIES, search=name) for name in SEARCHES)
+    model = RidgeCV(PENALTIES, cv=10, solver_params={"score_func": r2_score})
+    model.fit(design.astype(float), targets.astype(float))
+    assert len(set(shortcut.penalties)) >= 4
+    np.testing.assert_array_equal(shortcut.penalties, himalaya.penalties)
+    np.testing.assert_allclose(shortcut.penalties, model.best_alphas_, rtol=1e-6)
+    np.testing.assert_allclose(shortcut.coefficients, himalaya.coefficients, atol=1e-5)
+    np.testing.assert_allclose(shortcut.coefficients, model.coef_, atol=1e-5)
+
+
+@pytest.mark.parametrize("search", SEARCHES)
+@pytest.mark.parametrize(("batch_size", "threads"), [(1, 1), (7, 3)])
+def test_batch_size_and_threads_change_nothing(search, batch_size, threads):
+    design, targets, _ = problem(153, 12)
+    whole = fit_ridge(design, targets, PENALTIES, search=search)
+    parts = fit_ridge(
+        design, targets, PENALTIES[::-1], search=search, batch_size=batch_size, threads=threads
+    )
+    np.testing.assert_array_equal(parts.penalties, whole.penalties)
+    np.testing.assert_allclose(parts.coefficients, whole.coefficients, atol=1e-6)
+
+
+def test_a_flat_inner_fold_does_not_decide_the_penalty():
+    design, targets, _ = problem(150, 12)
+    targets[:15] = 0.1
+    shortcut, himalaya = (fit_ridge(design, targets, PENALTIES, search=name) for name in SEARCHES)
+    np.testing.assert_array_equal(shortcut.penalties, himalaya.penalties)
+    assert shortcut.penalties[-10:].max() <= 100
+
+
+def test_without_a_gpu_auto_is_the_cpu_and_cuda_is_an_error(monkeypatch):
+    monkeypatch.setattr(devices, "_has_nvidia_driver", lambda: False)
+    assert devices.resolve_device("auto") == "cpu"
+    with pytest.raises(InputError, match=r"device: cuda .* set device to auto or cpu"):
+        devices.resolve_device("cuda")
+
+
+def test_with_a_gpu_auto_is_cuda_unless_torch_cannot_use_it(monkeypatch, caplog):
+    monkeypatch.setattr(devices, "_has_nvidia_driver", lambda: True)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.version, "cuda", "13.0")
+    assert [devices.resolve_device(name) for name in ("auto", "cpu")] == ["cuda", "cpu"]
+    monkeypatch.setattr(torch.version, "cuda", None)
+    assert devices.resolve_device("auto") == "cpu"
+    assert "CPU build of PyTorch" in caplog.text

@@ -1,0 +1,92 @@
+"""The shipped configs with the real BERT, run as a user runs them."""
+
+import nibabel as nib
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+from nibabel.affines import apply_affine
+from scipy.spatial import KDTree
+
+from small_study import ROOT, read_table, run_script
+
+pytestmark = pytest.mark.slow
+
+WORD_CENTRES = [(-42, -58, -14), (-48, 24, 8)]
+CONTEXT_CENTRES = [(-48, -60, 32), (54, -8, -16)]
+REGION_RADIUS, SEARCHLIGHT_RADIUS = 18, 9
+
+
+@pytest.fixture(scope="module")
+def default_results(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("default")
+    run_script(folder, None)
+    return folder / "results"
+
+
+def coordinates(path):
+    image = nib.load(path)
+    return apply_affine(image.affine, np.argwhere(image.get_fdata() > 0))
+
+
+def test_the_default_run_finds_the_planted_regions_and_little_else(default_results):
+    brain = coordinates(default_results / "dataset/mask.nii.gz")
+    distances = KDTree(WORD_CENTRES + CONTEXT_CENTRES).query(brain)[0]
+    planted = brain[distances <= REGION_RADIUS]
+    maps = sorted(default_results.glob("maps/*/bert/learned/*/*_fdr.nii.gz"))
+    assert len(maps) == 3 * 2 * 13
+    for path in maps:
+        found = coordinates(path)
+        beyond = KDTree(planted).query(found)[0] > SEARCHLIGHT_RADIUS
+        assert beyond.mean() <= 0.1, path
+        is_contextual = path.match("context-10/layer-7_*")
+        for centre in WORD_CENTRES + CONTEXT_CENTRES * is_contextual:
+            region = brain[np.linalg.norm(brain - centre, axis=1) <= REGION_RADIUS]
+            assert (KDTree(found).query(region)[0] == 0).mean() > 0.8, (path, centre)
+
+
+def test_word_regions_favour_the_embedding_and_context_regions_the_middle(default_results):
+    r = read_table(default_results, "group").set_index(["region", "context", "layer"])["r"]
+    assert r["planted_word"].idxmax()[1] == 0
+    assert r["planted_context"].idxmax() in [(10, 6), (10, 7)]
+    assert r["planted_context"].max() > 1.5 * r["planted_context"][1].max()
+    assert r["planted_nothing"].abs().max() < 0.01
+
+
+def test_every_default_output_says_that_it_is_simulated(default_results):
+    tables = [*default_results.glob("tables/*"), *default_results.glob("figures/*.tsv")]
+    images = list(default_results.rglob("*.nii.gz"))
+    assert (len(tables), len(images)) == (5, 3 * 2 * 13 * 3 + 2)
+    for path in tables:
+        assert set(pd.read_csv(path, sep="\t")["dataset"]) == {"simulated"}, path
+    for path in images:
+        assert b"simulated" in nib.load(path).header["descrip"].item(), path
+    for suffix in ("png", "pdf"):
+        assert b"SIMULATED" in (default_results / f"figures/layer_by_context.{suffix}").read_bytes()
+
+
+@pytest.fixture(scope="module")
+def alice_r(alice_folder, tmp_path_factory):
+    """Mean r by layer at context 10, for a start time. All calls share the embeddings."""
+    folder = tmp_path_factory.mktemp("alice")
+    config = yaml.safe_load((ROOT / "examples/alice.yaml").read_text())
+    config["dataset"]["folder"] = str(alice_folder)
+    config["models"]["bert"] |= {"layers": [0, 1, 4, 7, 10, 12], "contexts": [10]}
+
+    def run(**overrides):
+        run_script(folder, {**config, "dataset": config["dataset"] | overrides})
+        scores = read_table(folder / config["output"], "scores").query("region == 'all'")
+        assert scores.groupby("layer")["n_channels"].sum().eq(26 * 6).all()
+        return scores.groupby("layer")["r"].mean().to_dict()
+
+    return run
+
+
+def test_alice_gives_the_figures_of_a_plain_float64_script(alice_r):
+    expected = {0: 0.067, 1: 0.088, 4: 0.092, 7: 0.111, 10: 0.089, 12: 0.082}
+    assert alice_r() == pytest.approx(expected, abs=0.01)
+
+
+@pytest.mark.parametrize("error", [-60, 60])
+def test_alice_with_the_clock_wrong_finds_nothing(alice_r, error):
+    assert abs(alice_r(start_time=20 + error)[7]) < 0.04

@@ -1,0 +1,91 @@
+"""A change reruns what depends on it, and nothing else."""
+
+import os
+import shutil
+
+import pytest
+
+from brainalign.workflow import tracking
+from small_study import ROOT, only_error, planned_jobs, read_table, snakemake
+
+STAGES = ["embed", "design", "fit", "score", "significance"]
+
+
+def stages(folder, config):
+    jobs = planned_jobs(folder, config)
+    return [jobs[name] for name in STAGES]
+
+
+def test_the_same_config_or_another_device_runs_nothing(study):
+    folder, config = study
+    assert not planned_jobs(folder, {**config, "device": "cuda"})
+
+
+@pytest.mark.parametrize(
+    ("section", "change", "expected"),
+    [
+        ("significance", {"q": 0.1}, [0, 0, 0, 0, 2]),
+        ("scoring", {"radius": 8}, [0, 0, 0, 2, 2]),
+        ("encoding", {"components": 5}, [0, 1, 2, 2, 2]),
+        ("dataset", {"start_time": 3}, [0, 1, 2, 2, 2]),
+        ("dataset", {"high_pass": 0.01}, [0, 0, 2, 2, 2]),
+        ("tiny", {"layers": "all"}, [0, 1, 2, 2, 2]),
+        ("tiny", {"contexts": [3, 4]}, [1, 1, 2, 2, 2]),
+    ],
+)
+def test_a_setting_reruns_its_stage_and_those_after(study, section, change, expected):
+    folder, config = study
+    (config["models"] if section == "tiny" else config).setdefault(section, {}).update(change)
+    assert stages(folder, config) == expected
+
+
+def test_a_new_subject_runs_only_its_own_jobs(study):
+    folder, config = study
+    shutil.copy(folder / "data/01.npy", folder / "data/03.npy")
+    assert stages(folder, config) == [0, 0, 1, 1, 1]
+
+
+def test_a_recording_replaced_by_an_older_file_is_noticed(study):
+    folder, config = study
+    shutil.copy(folder / "data/02.npy", folder / "data/01.npy")
+    os.utime(folder / "data/01.npy", (0, 0))
+    assert stages(folder, config) == [0, 0, 1, 1, 1]
+
+
+def test_temporary_fits_are_deleted_and_still_follow_their_settings(study):
+    folder, config = study
+    config["encoding"] |= {"keep_fits": False, "inner_folds": 5}
+    config["dataset"]["subjects"] = ["02"]
+    snakemake(folder, config)
+    assert set(read_table(folder / "results", "scores")["subject"]) == {"02"}
+    assert not list(folder.glob("results/cache/fits/02/**/*.npz"))
+    assert not planned_jobs(folder, config)
+    config["encoding"]["inner_folds"] = 6
+    assert stages(folder, config) == [0, 0, 1, 1, 1]
+
+
+def test_without_snakemakes_records_old_results_never_pass_for_new_ones(study):
+    folder, config = study
+    shutil.rmtree(folder / ".snakemake")
+    assert not planned_jobs(folder, config)
+    config["encoding"]["components"] = 5
+    assert "--forceall" in only_error(snakemake(folder, config, check=False))
+    assert "rule embed" in snakemake(folder, config, "--forceall", "--dry-run")
+
+
+def test_a_change_of_code_reruns_the_steps_that_import_it(tmp_path, monkeypatch):
+    source = shutil.copytree(ROOT / "src", tmp_path / "src")
+    monkeypatch.setattr(tracking, "_SOURCE", source)
+
+    def fingerprints(addition):
+        with (source / "brainalign/fit/shortcut.py").open("a") as file:
+            file.write(addition)
+        tracking._parse.cache_clear()
+        tracking._fingerprint.cache_clear()
+        return [tracking.step(name)["code"] for name in ("embed", "fit")]
+
+    embed, fit = fingerprints("")
+    assert fingerprints("# a comment\n") == [embed, fit]
+    assert [new == old for new, old in zip(fingerprints("x = 1\n"), (embed, fit), strict=True)] == [
+        True, False,
+    ]  # fmt: skip
