@@ -19,8 +19,7 @@ if not workflow.overwrite_configfiles:
     configfile: os.path.join(config_folder, "config.yaml")
 
 
-recomputes_all = workflow.dag_settings is not None and workflow.dag_settings.forceall
-study = load_study(config, workflow.configfiles, recomputes_all)
+study = load_study(config, workflow.configfiles, recomputes_all="--forceall" in sys.argv)
 paths, dataset = study.paths, study.dataset
 earlier_logs = {}
 

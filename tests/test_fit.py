@@ -98,8 +98,19 @@ def test_a_flat_inner_fold_does_not_decide_the_penalty():
     design, targets, _ = problem(150, 12)
     targets[:15] = 0.1
     shortcut, himalaya = (fit_ridge(design, targets, PENALTIES, search=name) for name in SEARCHES)
-    np.testing.assert_array_equal(shortcut.penalties, himalaya.penalties)
+    np.testing.assert_allclose(shortcut.coefficients, himalaya.coefficients, atol=1e-5)
     assert shortcut.penalties[-10:].max() <= 100
+
+
+@pytest.mark.parametrize("search", SEARCHES)
+@pytest.mark.parametrize("n_columns", [20, 120])
+def test_collinear_columns_get_the_smallest_weights_that_fit(search, n_columns):
+    rng = np.random.default_rng(0)
+    design = rng.standard_normal((100, 5)) @ rng.standard_normal((5, n_columns))
+    targets = design[:, :8] + 0.1 * rng.standard_normal((100, 8))
+    fit = fit_ridge(design.astype(np.float32), targets.astype(np.float32), [1e-6], search=search)
+    weights = fit.predict(np.eye(n_columns))
+    np.testing.assert_allclose(weights, np.linalg.pinv(design) @ targets, atol=1e-5)
 
 
 def test_without_a_gpu_auto_is_the_cpu_and_cuda_is_an_error(monkeypatch):

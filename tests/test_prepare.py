@@ -21,6 +21,7 @@ def raw():
     return 1e4 + np.random.default_rng(0).standard_normal((270, 6)).cumsum(0)
 
 
+@pytest.mark.filterwarnings("ignore:.*confounds will be standardized")
 def test_each_run_is_trimmed_filtered_and_scaled_as_by_nilearn(raw):
     options = {"t_r": 2, "high_pass": 0.01, "filter": "cosine", "detrend": False}
     expected = [

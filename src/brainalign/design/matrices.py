@@ -31,6 +31,8 @@ def fold_design(
     features = delayed_features(vectors, samples, timeline, delays)
     runs = np.array(run_labels(timeline.kept_runs))
     train = training_rows(features, runs, fold.train)
+    if not train.any():
+        raise InputError("The word vectors do not vary in a training fold. Check tables/words.tsv.")
     test = zscore(zscore_runs(features, runs)[fold.test])
     return train.astype(np.float32), test.astype(np.float32)
 

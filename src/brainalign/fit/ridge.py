@@ -51,17 +51,32 @@ def fit_ridge(
     if search == "auto":
         is_narrow = design.shape[1] <= _WIDEST_FOR_SHORTCUT and not is_dual
         search = "shortcut" if is_narrow and device == "cpu" else "himalaya"
-    matrix = design @ design.T if is_dual else design
+    rotated, axes = _principal_axes(design)
+    # A kernel squares the condition number: in float32, rounding would choose the penalties.
+    matrix = rotated @ rotated.T if is_dual else rotated.astype(np.float32)
     with _using(_BACKENDS[device]):
         if search == "shortcut":
-            best = search_penalties(design, targets, grid, inner_folds, batch_size, threads)
+            best = search_penalties(rotated, targets, grid, inner_folds, batch_size, threads)
             chosen = grid[best]
             coefficients = _refit(matrix, targets, chosen, is_dual)
         else:
             chosen, coefficients = _search_and_refit(
                 matrix, targets, grid, inner_folds, is_dual, batch_size
             )
-    return RidgeFit(chosen, coefficients, design if is_dual else None)
+    if is_dual:
+        return RidgeFit(chosen, coefficients, dual_design=rotated @ axes)
+    return RidgeFit(chosen, axes.T.astype(np.float32) @ coefficients)
+
+
+def _principal_axes(design: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The design on its principal axes (samples, rank), and the axes (rank, columns), in float64.
+
+    Ridge is the same after a rotation, and in this one weak directions keep their precision.
+    Directions that only rounding spans are dropped: a tiny penalty would give them large weights.
+    """
+    left, singular, axes = np.linalg.svd(design.astype(np.float64), full_matrices=False)
+    spanned = singular > 1e-5 * singular[0]
+    return left[:, spanned] * singular[spanned], axes[spanned]
 
 
 def _refit(
@@ -69,11 +84,12 @@ def _refit(
 ) -> np.ndarray:
     """One call per distinct penalty: given one per channel, himalaya inverts once per channel."""
     solve = solve_kernel_ridge_eigenvalues if is_dual else solve_ridge_svd
-    coefficients = np.empty((matrix.shape[1], targets.shape[1]), np.float32)
+    backend = get_backend()
+    coefficients = np.empty((matrix.shape[1], targets.shape[1]), matrix.dtype)
     for penalty in np.unique(chosen):
         channels = np.flatnonzero(chosen == penalty)
-        solved = solve(matrix, np.take(targets, channels, axis=1), alpha=float(penalty))
-        coefficients[:, channels] = get_backend().to_numpy(solved)
+        arrays = backend.check_arrays(matrix, np.take(targets, channels, axis=1))
+        coefficients[:, channels] = backend.to_numpy(solve(*arrays, alpha=float(penalty)))
     return coefficients
 
 
@@ -88,15 +104,13 @@ def _search_and_refit(
     backend = get_backend()
     solve = solve_kernel_ridge_cv_eigenvalues if is_dual else solve_ridge_cv_svd
     found, coefficients, _ = solve(
-        backend.asarray(matrix),
-        backend.asarray(targets),
-        alphas=backend.asarray(grid.astype(np.float32)),
+        *backend.check_arrays(matrix, targets, grid),
         score_func=_r2_gain,
         cv=KFold(inner_folds),
         n_targets_batch=batch_size,
         n_targets_batch_refit=batch_size,
     )
-    # himalaya returns the penalties through a logarithm in float32, so slightly off the grid.
+    # himalaya returns the penalties through a logarithm, so slightly off the grid.
     nearest = np.abs(np.log(backend.to_numpy(found)) - np.log(grid)[:, None]).argmin(axis=0)
     return grid[nearest], backend.to_numpy(coefficients)
 

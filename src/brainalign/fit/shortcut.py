@@ -27,17 +27,16 @@ def search_penalties(
 ) -> np.ndarray:
     """For each column of `targets`, the index of the penalty with the least summed 1 - R².
 
-    design: (samples, columns). targets: (samples, channels). penalties: ascending.
+    design: (samples, columns), float64. targets: (samples, channels). penalties: ascending.
     """
-    rotated = _principal_axes(design)
     blocks = [slice(block.start, block.stop) for block in even_ranges(len(design), inner_folds)]
-    folds = [_InnerFold.of(rotated, block, penalties, targets.dtype) for block in blocks]
-    rotated = rotated.astype(targets.dtype)
+    folds = [_InnerFold.of(design, block, penalties, targets.dtype) for block in blocks]
+    design = design.astype(targets.dtype)
     best = np.empty(targets.shape[1], np.int64)
 
     def choose(channels: slice) -> None:
         batch = np.ascontiguousarray(targets[:, channels])
-        products = [rotated[block].T @ batch[block] for block in blocks]
+        products = [design[block].T @ batch[block] for block in blocks]
         total = np.sum(products, axis=0)
         loss = np.zeros((len(penalties), batch.shape[1]))
         for fold, block, product in zip(folds, blocks, products, strict=True):
@@ -82,12 +81,6 @@ class _InnerFold:
         bent = (self.curvature @ training).reshape(*self.shrinkage.shape, training.shape[1])
         quadratic = np.einsum("prc,rc->pc", bent, training)
         return np.asarray(quadratic - 2 * (self.shrinkage @ (training * validation)))
-
-
-def _principal_axes(design: np.ndarray) -> np.ndarray:
-    """Rotate the design, which ridge ignores, so that weak directions keep their precision."""
-    left, singular, _ = np.linalg.svd(design.astype(np.float64), full_matrices=False)
-    return np.asarray(left * singular)
 
 
 def _variation(block: np.ndarray) -> np.ndarray:
