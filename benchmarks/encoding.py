@@ -1,4 +1,4 @@
-"""Ridge and searchlight against himalaya's RidgeCV: one fold of simulated data, the paper's size."""
+"""Ridge and searchlight against RidgeCV, on one simulated fold of the paper's size."""
 
 import multiprocessing
 import os
