@@ -3,7 +3,7 @@
 import pytest
 import torch
 
-from small_study import only_error, planned_jobs, read_table, snakemake
+from small_study import only_error, planned_jobs, read_table, run_script, snakemake
 
 
 def test_a_misspelt_key_stops_the_run_before_any_job(study):
@@ -11,6 +11,11 @@ def test_a_misspelt_key_stops_the_run_before_any_job(study):
     output = snakemake(folder, {**config, "output": "new", "scorng": {}}, check=False)
     assert only_error(output) == "scorng is not a known key. Did you mean scoring?"
     assert not (folder / "new").exists()
+
+
+def test_a_missing_config_is_one_error(tmp_path):
+    output = run_script(tmp_path, None, "--configfile", "lost.yaml", check=False)
+    assert only_error(output).startswith("there is no config file lost.yaml")
 
 
 def test_a_recording_that_misses_most_words_stops_the_run_before_embedding(study):
