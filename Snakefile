@@ -19,7 +19,7 @@ if not workflow.overwrite_configfiles:
     configfile: os.path.join(config_folder, "config.yaml")
 
 
-study = load_study(config, workflow.configfiles, recomputes_all="--forceall" in sys.argv)
+study = load_study(config, workflow.configfiles)
 paths, dataset = study.paths, study.dataset
 earlier_logs = {}
 

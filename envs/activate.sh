@@ -18,6 +18,10 @@ activate() {
   fi
   mkdir -p "$store"
   store=$(cd "$store" && pwd)
+  if [[ $store == *[[:space:]]* ]]; then
+    say "Snakemake cannot run from $store. Set BRAINALIGN_ENVS to a path without spaces."
+    exit 1
+  fi
   # Named after its recipe, so that studies share it and a new recipe gets a new one.
   local prefix
   prefix=$store/$name-$(cksum <"$recipe" | cut -d ' ' -f 1)

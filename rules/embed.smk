@@ -1,5 +1,7 @@
 rule describe_model:
     """Find a model's depth and revision."""
+    input:
+        history=study.history.start,
     output:
         description=paths.description,
     log:
@@ -41,33 +43,13 @@ rule select_layers:
         "../src/run_step.py"
 
 
-rule checked:
-    """Hold back all embedding until the quick checks have passed.
-
-    A failed job loses its output, so the checks cannot be inputs of `embed` themselves:
-    a mistyped layer would cost the embeddings.
-    """
-    input:
-        expand(paths.alignment, timeline=study.timelines),
-        expand(paths.selection, model=study.models),
-    output:
-        touch(paths.checked),
-    log:
-        paths.log("checked"),
-    localrule: True
-    conda:
-        "../envs/analysis.yaml"
-    threads: 1
-    resources:
-        mem_mb=100,
-
-
+# Only priority puts the checks first. An `ancient` input would hold this rule back on any number of
+# cores, but Snakemake then overlooks its changed params whenever a check is due.
 rule embed:
     """Store every layer of one model at one context."""
     input:
         words=paths.words,
         description=paths.description,
-        checked=ancient(paths.checked),
     output:
         embeddings=directory(paths.embeddings),
     log:
@@ -78,6 +60,6 @@ rule embed:
     resources:
         mem_mb=4000,
     params:
-        step=lambda w: step("embed", context=int(w.context)),
+        step=lambda w: step("embed", context=int(w.context), watch=[study.model_folder(w.model)]),
     script:
         "../src/run_step.py"

@@ -58,7 +58,7 @@ rule score:
     resources:
         mem_mb=lambda w, input: 1000 + int(8 * input.size_mb),
     params:
-        step=lambda w: step("score", subject=w.subject, **study.config["scoring"]),
+        step=step("score", **study.config["scoring"]),
     script:
         "../src/run_step.py"
 

@@ -5,6 +5,7 @@ rule words:
     """Read the words."""
     input:
         source=dataset.words,
+        history=study.history.start,
     output:
         words=paths.words,
         table=paths.table("words"),
@@ -52,6 +53,7 @@ rule prepare:
     input:
         source=lambda w: dataset.recordings[w.subject],
         mask=dataset.mask or [],
+        history=study.history.start,
     output:
         recording=paths.recording,
     log:
@@ -67,6 +69,7 @@ rule prepare:
             "prepare",
             timeline=study.timelines[study.timeline_of(w.subject)],
             high_pass=dataset.settings["high_pass"],
+            folds=study.config["encoding"]["folds"],
             watch=study.own_files(dataset.recordings[w.subject], dataset.mask),
         ),
     script:

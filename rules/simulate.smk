@@ -6,6 +6,7 @@ if study.kind == "simulated":
         """Time the words of the story."""
         input:
             story=STORY_FILE,
+            history=study.history.start,
         output:
             words=dataset.words,
         log:
@@ -22,6 +23,8 @@ if study.kind == "simulated":
 
     rule simulate_anatomy:
         """Plant regions in MNI grey matter."""
+        input:
+            history=study.history.start,
         output:
             mask=dataset.mask,
             regions=dataset.regions,

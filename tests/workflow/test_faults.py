@@ -22,7 +22,7 @@ def test_a_recording_that_misses_most_words_stops_the_run_before_embedding(study
     folder, config = study
     config["output"] = "new"
     config["dataset"]["start_time"] = 170
-    message = only_error(snakemake(folder, config, "--cores", "16", "--keep-going", check=False))
+    message = only_error(snakemake(folder, config, check=False))
     assert "of 700 words lie outside data/{subject}.npy" in message
     assert "dataset.start_time" in message
     assert not (folder / "new/cache/embeddings").exists()
@@ -30,9 +30,9 @@ def test_a_recording_that_misses_most_words_stops_the_run_before_embedding(study
 
 def test_fewer_uncovered_words_and_folds_without_words_are_counted(study):
     folder, config = study
-    config["dataset"]["start_time"] = 90
+    config["dataset"]["start_time"] = 72  # The last words spill over into the fourth fold.
     output = snakemake(folder, config)
-    n_early = (read_table(folder / "results", "words")["onset"] < 90).sum()
+    n_early = (read_table(folder / "results", "words")["onset"] < 72).sum()
     assert output.count(f"warning: {n_early} of 700 words lie outside") == 1
     assert "warning: 1 of the 4 folds" in output
     quality = read_table(folder / "results", "quality")
@@ -43,9 +43,16 @@ def test_fewer_uncovered_words_and_folds_without_words_are_counted(study):
 def test_a_layer_that_a_hub_model_lacks_stops_the_run_before_embedding(study):
     folder, config = study
     config["models"]["bert"] = {"source": "google-bert/bert-base-uncased", "layers": [7, 13]}
-    message = only_error(snakemake(folder, config, "--cores", "16", "--keep-going", check=False))
+    message = only_error(snakemake(folder, config, check=False))
     assert message.startswith("models.bert.layers: this model has no layer 13. Choose from 0")
     assert not (folder / "results/cache/embeddings/bert").exists()
+
+
+def test_trimmed_samples_cover_no_words(study):
+    folder, config = study
+    config["dataset"]["trim"] = [30, 30]
+    config["scoring"]["set_size"] = 5
+    assert "before dataset.trim" in only_error(snakemake(folder, config, check=False))
 
 
 def test_a_failed_check_costs_no_embeddings(study):

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from brainalign.workflow import tracking
-from small_study import ROOT, only_error, planned_jobs, read_table, snakemake
+from small_study import ROOT, planned_jobs, read_table, snakemake
 
 STAGES = ["embed", "design", "fit", "score", "significance"]
 
@@ -64,13 +64,33 @@ def test_temporary_fits_are_deleted_and_still_follow_their_settings(study):
     assert stages(folder, config) == [0, 0, 1, 1, 1]
 
 
+def test_changed_model_files_embed_again_whatever_else_has_run(study, tiny_bert):
+    folder, config = study
+    shutil.copytree(tiny_bert, folder / "model")
+    config["models"]["tiny"]["source"] = "model"
+    snakemake(folder, config, "results/cache/embeddings/tiny/learned/context-3")
+    os.utime(folder / "model/model.safetensors")
+    snakemake(folder, config, "results/cache/models/tiny/description.json")
+    config["models"]["tiny"]["layers"] = [1]
+    assert planned_jobs(folder, config)["embed"] == 1
+
+
 def test_without_snakemakes_records_old_results_never_pass_for_new_ones(study):
     folder, config = study
     shutil.rmtree(folder / ".snakemake")
-    assert not planned_jobs(folder, config)
-    config["encoding"]["components"] = 5
-    assert "--forceall" in only_error(snakemake(folder, config, check=False))
-    assert "rule embed" in snakemake(folder, config, "--forceall", "--dry-run")
+    config["dataset"]["high_pass"] = 0.01
+    assert "counts as out of date" in snakemake(folder, config, "results/tables/words.tsv")
+    assert planned_jobs(folder, config)["prepare"] == 2
+
+
+def test_results_restored_from_before_the_last_run_are_out_of_date(study):
+    folder, config = study
+    shutil.copytree(folder / "results", folder / "backup")
+    config["significance"] = {"q": 0.2}
+    snakemake(folder, config, "results/tables/scores.tsv")
+    shutil.rmtree(folder / "results")
+    (folder / "backup").rename(folder / "results")
+    assert planned_jobs(folder, config)["significance"] == 2
 
 
 def test_a_change_of_code_reruns_the_steps_that_import_it(tmp_path, monkeypatch):

@@ -85,7 +85,7 @@ def test_the_thresholded_map_shows_the_planted_voxels(finished):
 
 def test_constant_and_nan_channels_are_counted_and_never_scored(finished):
     folder, _, output = finished
-    assert "1 are constant in a run and 1 hold NaN" in output
+    assert "1 are constant throughout a run or fold and 1 hold NaN" in output
     quality = read_table(folder / "results", "quality")
     assert quality[["n_channels", "n_constant", "n_nan"]].to_numpy().tolist() == [
         [92, 0, 0], [90, 1, 1],
@@ -145,5 +145,7 @@ def test_a_channel_that_is_flat_in_one_test_fold_is_left_out(study):
     recording = np.load(folder / "data/01.npy")
     recording[150:, 3] = 0
     np.save(folder / "data/01.npy", recording)
-    assert "01: 1 channels are constant in a test fold" in snakemake(folder, config)
+    config["dataset"]["high_pass"] = 0.01
+    snakemake(folder, config)
+    assert read_table(folder / "results", "quality")["n_constant"][0] == 1
     assert read_table(folder / "results", "scores")["n_channels"][0] == 91

@@ -8,7 +8,7 @@ from scipy import fft
 from brainalign.blocks import split
 from brainalign.prepare.recording import Recording
 from brainalign.scaling import is_constant, zscore
-from brainalign.timeline import Timeline, run_labels, run_ranges
+from brainalign.timeline import Timeline, even_ranges, run_labels, run_ranges
 
 _CHANNELS_PER_BLOCK = 4096
 
@@ -18,9 +18,10 @@ def clean(
     timeline: Timeline,
     high_pass: float | None = None,
     positions: np.ndarray | None = None,
+    folds: int = 1,
 ) -> Recording:
-    """Clean (samples, channels), leaving out channels that are constant or NaN in any run."""
-    kept_samples = timeline.kept_samples
+    """Clean (samples, channels), leaving out channels with NaN or a constant run or fold."""
+    kept_samples, runs = timeline.kept_samples, run_ranges(timeline.kept_runs)
     data = np.empty((len(kept_samples), raw.shape[1]), np.float32)
     missing = np.zeros(raw.shape[1], bool)
     constant = np.zeros(raw.shape[1], bool)
@@ -28,9 +29,11 @@ def clean(
         values = raw[:, block][kept_samples].astype(np.float64)
         missing[block] = ~np.isfinite(values).all(axis=0)
         values[:, missing[block]] = 0
-        for run in run_ranges(timeline.kept_runs):
+        # On raw values, since the filter makes a flat stretch vary.
+        for stretch in [*runs, *even_ranges(len(values), folds)]:
+            constant[block] |= is_constant(values[stretch.start : stretch.stop])
+        for run in runs:
             piece = values[run.start : run.stop]
-            constant[block] |= is_constant(piece)
             if high_pass is not None:
                 piece = remove_drift(piece, timeline.tr, high_pass)
             data[run.start : run.stop, block] = zscore(piece)

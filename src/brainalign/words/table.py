@@ -28,8 +28,8 @@ def read_table(path: Path) -> tuple[list[str], list[float]]:
         where = f"{path}, line {number}"
         if any(cells[len(names) :]):
             raise InputError(
-                f"{where} has more cells than the header. Put a word that holds "
-                f"{separator!r} in quotes, or save the table with tabs."
+                f"{where} has more cells than the header. Give every column a name, "
+                f"and put a word that holds {separator!r} in quotes."
             )
         row = dict(zip(names, cells, strict=False))
         if not row.get("word"):

@@ -7,7 +7,7 @@ from praatio.utilities.errors import PraatioException
 
 from brainalign.errors import InputError
 
-_PAUSE = "sp"
+_PAUSES = ("", "sp", "sil", "<sil>", "<eps>")
 
 
 def read_textgrid(path: Path) -> tuple[list[str], list[float]]:
@@ -21,5 +21,5 @@ def read_textgrid(path: Path) -> tuple[list[str], list[float]]:
         raise InputError(
             f"{path} has the tiers {', '.join(grid.tierNames)}. Name the one with the words 'word'."
         )
-    entries = [entry for entry in tiers[0].entries if entry.label.strip() not in ("", _PAUSE)]
+    entries = [entry for entry in tiers[0].entries if entry.label.strip() not in _PAUSES]
     return [entry.label.strip() for entry in entries], [entry[0] for entry in entries]

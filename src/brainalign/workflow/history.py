@@ -1,48 +1,44 @@
-"""A guard for results whose history Snakemake no longer has.
+"""A guard for results whose history Snakemake does not have.
 
 Snakemake sees a changed setting by comparing with its records in `.snakemake`. Without them
-(deleted, or the results were moved) it would pass old results off as those of a new config.
+(deleted, or the results came from elsewhere) it would pass old results off as a new config's.
 """
 
 import hashlib
-import json
+import sys
 import uuid
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
-
-from brainalign.errors import InputError
 
 
 class History:
-    """The config of the last run, kept with the results and, as a receipt, in `.snakemake`."""
+    """Each run leaves its mark with the results and in `.snakemake`; the two must agree."""
 
-    def __init__(self, output: str, config: Mapping[str, Any], recomputes_all: bool) -> None:
+    def __init__(self, output: str) -> None:
+        folder = Path(".snakemake", "brainalign", hashlib.sha256(output.encode()).hexdigest()[:16])
         self._output = output
-        self._record = Path(output, "cache", "last_run.json")
-        self._receipt = Path(".snakemake/brainalign", hashlib.sha256(output.encode()).hexdigest())
-        self._config = {key: config[key] for key in config.keys() - {"output", "device"}}
-        self._last = _read(self._record)
-        self._is_known = recomputes_all or self._last in (None, _read(self._receipt))
+        self._marks = (Path(output, "cache", "last_run"), folder / "last_run")
+        # An input of the first jobs, so that renewing it makes every result out of date.
+        self.start = str(folder / "history")
 
-    def check(self) -> None:
-        if not self._is_known and self._last["config"] != self._config:
-            raise InputError(
-                f"output: {self._output} was computed with another config, and the .snakemake "
-                "folder here has no record of that run, so what is out of date cannot be told. "
-                "Choose another output, or add --forceall to compute everything again."
-            )
+    def restart_if_lost(self) -> None:
+        with_results, with_snakemake = (
+            path.read_text() if path.exists() else None for path in self._marks
+        )
+        if with_results != with_snakemake or not Path(self.start).exists():
+            _write(Path(self.start), uuid.uuid4().hex)
+            if with_results is not None:
+                print(
+                    f"warning: .snakemake has no record of the last run in {self._output}, "
+                    "so everything in it counts as out of date.",
+                    file=sys.stderr,
+                )
 
     def record_run(self) -> None:
-        if self._is_known:
-            run = json.dumps({"run": uuid.uuid4().hex, "config": self._config}, sort_keys=True)
-            for path in (self._record, self._receipt):
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_text(run + "\n")
+        mark = uuid.uuid4().hex
+        for path in self._marks:
+            _write(path, mark)
 
 
-def _read(path: Path) -> Any:
-    try:
-        return json.loads(path.read_text())
-    except (FileNotFoundError, ValueError):
-        return None
+def _write(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
