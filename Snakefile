@@ -20,7 +20,7 @@ if not workflow.overwrite_configfiles:
 
 
 study = load_study(config, workflow.configfiles)
-paths, dataset = study.paths, study.dataset
+paths, brain, agreement = study.paths, study.brain, study.agreement
 earlier_logs = {}
 
 
@@ -28,23 +28,33 @@ wildcard_constraints:
     subject="[^/]+",
     timeline="[^/]+",
     model="[^/]+",
-    attention="learned",
+    attention="learned|uniform",
+    use="learned|uniform|agreement",
     context=r"\d+",
 
 
 rule all:
     input:
-        [paths.table(name) for name in ("words", "quality", "scores", "group")],
-        paths.figure("layer_by_context", "png"),
-        study.each_analysis(paths.maps) if dataset.mask else [],
+        study.targets(),
 
 
-include: "rules/download.smk"
-include: "rules/simulate.smk"
-include: "rules/prepare.smk"
-include: "rules/embed.smk"
-include: "rules/encode.smk"
-include: "rules/report.smk"
+include: "rules/models.smk"
+
+
+if brain:
+    dataset = brain.dataset
+
+    include: "rules/download.smk"
+    include: "rules/simulate.smk"
+    include: "rules/prepare.smk"
+    include: "rules/embed.smk"
+    include: "rules/encode.smk"
+    include: "rules/report.smk"
+
+
+if agreement:
+
+    include: "rules/agreement.smk"
 
 
 onstart:

@@ -11,6 +11,14 @@ models:
     source: google-bert/bert-base-uncased
     layers: all
     contexts: [1, 10]
+    uniform_attention: [1, 2, 6, 11] # each is also scored with its attention made uniform
 
 scoring:
   radius: 9 # mm; the simulated voxels are 6 mm wide
+
+# A sample of sentences from our own templates, NOT the published set: see examples/table1.yaml.
+agreement:
+  model: bert
+  items:
+    kind: generated
+  per_condition: 50

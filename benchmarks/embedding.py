@@ -4,7 +4,8 @@ import numpy as np
 import torch
 import transformers
 
-from brainalign.embed.bert import Bert, embed_words
+from brainalign.embed.network import Network
+from brainalign.embed.vectors import embed_words
 from brainalign.simulate.story import story_words
 from timing import side_by_side
 
@@ -12,7 +13,7 @@ N_WORDS, CONTEXT = 500, 10
 
 
 @torch.inference_mode()
-def one_window_at_a_time(bert: Bert, words: list[str]) -> np.ndarray:
+def one_window_at_a_time(bert: Network, words: list[str]) -> np.ndarray:
     rows = []
     for index, word in enumerate(words):
         window = " ".join(words[max(0, index - CONTEXT + 1) : index + 1])
@@ -26,7 +27,7 @@ def one_window_at_a_time(bert: Bert, words: list[str]) -> np.ndarray:
 
 def main() -> None:
     transformers.logging.set_verbosity_error()
-    bert = Bert.load("google-bert/bert-base-uncased")
+    bert = Network.load("google-bert/bert-base-uncased")
     words = [word for word, _ in story_words(tr=2)[:N_WORDS]]
     times, vectors = side_by_side(
         {

@@ -9,5 +9,6 @@ dependencies:
   - pandas=3.0.6
   - pooch=1.9.0
   - praatio=6.2.2
+  - pyyaml=6.0.3
   - scikit-learn=1.9.1
   - scipy=1.18.1

@@ -18,6 +18,7 @@ if dataset.checksums:
                 url=dataset.settings["url"],
                 name=w.name,
                 sha256=dataset.checksums[f"{paths.dataset}/{w.name}"],
+                folder_key="dataset.folder",
             ),
         script:
             "../src/run_step.py"

@@ -2,7 +2,7 @@ rule design:
     """Reduce, align and delay each layer's vectors, per fold."""
     input:
         embeddings=paths.embeddings,
-        selection=paths.selection,
+        selection=lambda w: paths.selection.format(model=w.model, use=w.attention),
         alignment=paths.alignment,
     output:
         designs=directory(paths.designs),
@@ -16,7 +16,7 @@ rule design:
     params:
         step=lambda w: step(
             "design",
-            timeline=study.timelines[w.timeline],
+            timeline=brain.timelines[w.timeline],
             **study.settings("encoding", "folds", "gap", "delays", "components"),
         ),
     script:
@@ -27,14 +27,14 @@ rule fit:
     """Fit a ridge regression per channel, layer and fold."""
     input:
         recording=paths.recording,
-        designs=lambda w: paths.designs.format(timeline=study.timeline_of(w.subject), **w),
+        designs=lambda w: paths.designs.format(timeline=brain.timeline_of(w.subject), **w),
     output:
         fits=directory(paths.fits if study.config["encoding"]["keep_fits"] else temp(paths.fits)),
     log:
         paths.analysis_log("fit"),
     conda:
         "../envs/torch.yaml"
-    threads: lambda w: study.threads_per_analysis(workflow.cores)
+    threads: lambda w: brain.threads_per_analysis(workflow.cores)
     resources:
         mem_mb=lambda w, input: 2500 + int(6 * input.size_mb),
     params:
@@ -54,7 +54,7 @@ rule score:
         paths.analysis_log("score"),
     conda:
         "../envs/analysis.yaml"
-    threads: lambda w: study.threads_per_analysis(workflow.cores)
+    threads: lambda w: brain.threads_per_analysis(workflow.cores)
     resources:
         mem_mb=lambda w, input: 1000 + int(8 * input.size_mb),
     params:

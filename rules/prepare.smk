@@ -18,7 +18,7 @@ rule words:
     resources:
         mem_mb=500,
     params:
-        step=step("words", dataset=study.kind, watch=study.own_files(dataset.words)),
+        step=step("words", dataset=brain.kind, watch=brain.own_files(dataset.words)),
     script:
         "../src/run_step.py"
 
@@ -40,7 +40,7 @@ rule align:
     params:
         step=lambda w: step(
             "align",
-            timeline=study.timelines[w.timeline],
+            timeline=brain.timelines[w.timeline],
             recordings=dataset.settings.get("recordings", "the simulated recordings"),
             **study.settings("encoding", "folds", "gap", "delays"),
         ),
@@ -67,10 +67,10 @@ rule prepare:
     params:
         step=lambda w: step(
             "prepare",
-            timeline=study.timelines[study.timeline_of(w.subject)],
+            timeline=brain.timelines[brain.timeline_of(w.subject)],
             high_pass=dataset.settings["high_pass"],
             folds=study.config["encoding"]["folds"],
-            watch=study.own_files(dataset.recordings[w.subject], dataset.mask),
+            watch=brain.own_files(dataset.recordings[w.subject], dataset.mask),
         ),
     script:
         "../src/run_step.py"

@@ -1,8 +1,8 @@
 rule tables:
     """Average the scores over regions, and over subjects."""
     input:
-        scores=study.each_analysis(paths.scores),
-        significance=study.each_analysis(paths.significance),
+        scores=brain.each_analysis(paths.scores),
+        significance=brain.each_analysis(paths.significance),
         regions=dataset.regions or [],
     output:
         table=paths.table("scores"),
@@ -17,9 +17,9 @@ rule tables:
     params:
         step=step(
             "tables",
-            analyses=study.analyses,
+            analyses=brain.analyses,
             channels=dataset.settings.get("channels"),
-            dataset=study.kind,
+            dataset=brain.kind,
         ),
     script:
         "../src/run_step.py"
@@ -28,8 +28,8 @@ rule tables:
 rule quality:
     """Count the words and channels that were left out."""
     input:
-        recordings=expand(paths.recording, subject=study.subjects),
-        alignments=expand(paths.alignment, timeline=map(study.timeline_of, study.subjects)),
+        recordings=expand(paths.recording, subject=brain.subjects),
+        alignments=expand(paths.alignment, timeline=map(brain.timeline_of, brain.subjects)),
     output:
         table=paths.table("quality"),
     log:
@@ -38,9 +38,9 @@ rule quality:
         "../envs/analysis.yaml"
     threads: 1
     resources:
-        mem_mb=lambda w, input: 1000 + int(2 * input.size_mb / len(study.subjects)),
+        mem_mb=lambda w, input: 1000 + int(2 * input.size_mb / len(brain.subjects)),
     params:
-        step=step("quality", subjects=study.subjects, dataset=study.kind),
+        step=step("quality", subjects=brain.subjects, dataset=brain.kind),
     script:
         "../src/run_step.py"
 
@@ -66,6 +66,27 @@ rule figure:
         "../src/run_step.py"
 
 
+rule attention_figure:
+    """Draw what uniform attention changes, by layer and context."""
+    input:
+        scores=paths.table("scores"),
+    output:
+        png=paths.figure("uniform_attention", "png"),
+        pdf=paths.figure("uniform_attention", "pdf"),
+        table=paths.figure("uniform_attention", "tsv"),
+    log:
+        paths.log("attention_figure"),
+    conda:
+        "../envs/analysis.yaml"
+    threads: 1
+    resources:
+        mem_mb=1000,
+    params:
+        step=step("attention_figure"),
+    script:
+        "../src/run_step.py"
+
+
 rule maps:
     """Write accuracy, r and thresholded accuracy as NIfTI images."""
     input:
@@ -82,6 +103,6 @@ rule maps:
     resources:
         mem_mb=1000,
     params:
-        step=step("maps", dataset=study.kind, **study.settings("significance", "q")),
+        step=step("maps", dataset=brain.kind, **study.settings("significance", "q")),
     script:
         "../src/run_step.py"

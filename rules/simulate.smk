@@ -1,6 +1,6 @@
 from brainalign.simulate.story import STORY_FILE
 
-if study.kind == "simulated":
+if brain.kind == "simulated":
 
     rule simulate_stimulus:
         """Time the words of the story."""

@@ -3,40 +3,43 @@ from pathlib import Path
 
 import pytest
 import torch
-from transformers import BertConfig, BertModel, BertTokenizer
 
-from small_study import VOCABULARY
+from tiny_models import FAMILIES, save_tiny_model
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 
 
-@pytest.fixture(scope="session")
-def alice_folder():
-    folder = Path(os.environ.get("BRAINALIGN_TEST_DATA", SHARED_DATA)) / "alice"
+def shared_folder(name):
+    folder = Path(os.environ.get("BRAINALIGN_TEST_DATA", SHARED_DATA)) / name
     if not folder.is_dir():
-        reason = f"the Alice data is not at {folder}; see docs/development.md"
+        reason = f"the {name} data is not at {folder}; see docs/development.md"
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
     return folder.resolve()
 
 
 @pytest.fixture(scope="session")
-def tiny_bert(tmp_path_factory):
-    """The folder of a BERT with three blocks, 32 positions and random weights."""
-    folder = tmp_path_factory.mktemp("tiny-bert")
-    tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *VOCABULARY]
-    tokens += ["##s", "##ed", "##ing", "[", "]", "sep", ",", ".", '"']
-    BertTokenizer(vocab={token: index for index, token in enumerate(tokens)}).save_pretrained(
-        folder
-    )
-    torch.manual_seed(0)
-    config = BertConfig(
-        vocab_size=len(tokens),
-        hidden_size=24,
-        num_hidden_layers=3,
-        num_attention_heads=4,
-        intermediate_size=48,
-        max_position_embeddings=32,
-        initializer_range=0.2,
-    )
-    BertModel(config).save_pretrained(folder)
-    return folder
+def alice_folder():
+    return shared_folder("alice")
+
+
+@pytest.fixture(scope="session")
+def marvin_linzen_folder():
+    return shared_folder("marvin_linzen")
+
+
+@pytest.fixture(scope="session")
+def tiny_models(tmp_path_factory):
+    """By family, the folder of a language model with three blocks and random weights."""
+    return {family: save_tiny_model(family, tmp_path_factory.mktemp(family)) for family in FAMILIES}
+
+
+@pytest.fixture(scope="session")
+def tiny_bert(tiny_models):
+    return tiny_models["bert"]
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def device(request):
+    if request.param == "cuda" and not torch.cuda.is_available():
+        pytest.skip("needs a GPU")
+    return request.param

@@ -1,5 +1,7 @@
 """The method written plainly in float64, with loops and nothing from brainalign."""
 
+import copy
+
 import numpy as np
 import torch
 from scipy.stats import zscore
@@ -15,12 +17,73 @@ def word_vectors(tokenizer, model, words, context):
     """(layers + 1, words, dimensions), one window at a time."""
     rows = []
     for index, word in enumerate(words):
-        pieces = tokenizer.encode(word, add_special_tokens=False)
+        pieces = tokenizer.encode(" " + word, add_special_tokens=False)
         alone = model.embeddings(torch.tensor([pieces]))[0].mean(0)
-        window = tokenizer(" ".join(words[max(0, index - context + 1) : index + 1]))["input_ids"]
+        window = tokenizer(window_text(words, index, context))["input_ids"]
         states = model(torch.tensor([window]), output_hidden_states=True).hidden_states
         rows.append([alone, *(state[0, -1 - len(pieces) : -1].mean(0) for state in states[1:])])
     return np.array([[vector.numpy() for vector in row] for row in rows]).swapaxes(0, 1)
+
+
+def window_text(words, index, context):
+    return "".join(" " + word for word in words[max(0, index - context + 1) : index + 1])
+
+
+@torch.no_grad()
+def with_uniform_attention(model, layer, values="identity", heads="all"):
+    """A copy of a Hugging Face model with one layer's weights overwritten. Layer 0 is none."""
+    model = copy.deepcopy(model)
+    if layer == 0:
+        return model
+    if model.config.model_type == "distilbert":
+        attention = model.base_model.transformer.layer[layer - 1].attention
+        query, key, value = attention.q_lin, attention.k_lin, attention.v_lin
+    else:
+        attention = model.base_model.encoder.layer[layer - 1].attention.self
+        query, key, value = attention.query, attention.key, attention.value
+    width, n_heads = model.config.hidden_size, model.config.num_attention_heads
+    for head in range(1, n_heads + 1) if heads == "all" else heads:
+        rows = slice((head - 1) * width // n_heads, head * width // n_heads)
+        query.weight[rows] = key.weight[rows] = 0
+        if values == "identity":
+            value.weight[rows], value.bias[rows] = torch.eye(width)[rows], 0
+    return model
+
+
+@torch.no_grad()
+def altered_vectors(tokenizer, model, words, context, **alteration):
+    """(layers, words, dimensions), from one padded batch through each altered copy."""
+    texts = [window_text(words, index, context) for index in range(len(words))]
+    batch = tokenizer(texts, padding=True, return_tensors="pt")
+    stops = batch["attention_mask"].sum(1) - 1
+    starts = stops - torch.tensor([len(tokenizer.tokenize(" " + word)) for word in words])
+    layers = []
+    for layer in range(1, model.config.num_hidden_layers + 1):
+        altered = with_uniform_attention(model, layer, **alteration)
+        states = altered(**batch, output_hidden_states=True).hidden_states[layer]
+        layers.append([states[i, starts[i] : stops[i]].mean(0).numpy() for i in range(len(words))])
+    return np.array(layers)
+
+
+@torch.no_grad()
+def masked_logits(tokenizer, model, pairs):
+    """(pairs, 2), from one padded batch of sentences that differ in one whole token."""
+    texts, candidates = [], []
+    for pair in pairs:
+        good, bad = pair.good.split(), pair.bad.split()
+        (at,) = (index for index in range(len(good)) if good[index] != bad[index])
+        texts.append(" ".join([*good[:at], tokenizer.mask_token, *good[at + 1 :], "."]))
+        words = (" " + good[at], " " + bad[at])
+        candidates.append([tokenizer.encode(word, add_special_tokens=False)[0] for word in words])
+    batch = tokenizer(texts, padding=True, return_tensors="pt")
+    logits = model(**batch).logits[batch["input_ids"] == tokenizer.mask_token_id]
+    return logits.gather(1, torch.tensor(candidates)).numpy()
+
+
+@torch.no_grad()
+def log_probability(tokenizer, model, text):
+    tokens = torch.tensor([tokenizer.encode(tokenizer.bos_token + text)])
+    return -model(tokens, labels=tokens).loss.item() * (tokens.shape[1] - 1)
 
 
 def design(vectors, onsets, runs, tr, start, trim, train, test, delays, components):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import yaml
 
-from brainalign.config.validation import refuse_repeated_keys
+from brainalign.config.repeated_keys import refuse_repeated_keys
 from brainalign.errors import InputError
 from brainalign.workflow.study import Study
 from small_study import ROOT, write_study
@@ -60,6 +60,21 @@ def changed(config, key, value):
         ("scoring.set_size", 25, "fold 2 of data/01.npy has only 50 samples in 2 runs"),
         ("encoding.gap", 90, "encoding.inner_folds: fold 2 of data/01.npy leaves 10 training"),
         ("encoding.delays", [2000], "encoding.delays: 2000 is beyond the longest run"),
+        ("dataset", ..., "dataset is missing. Add it, or agreement"),
+        ("models.tiny.uniform_attention", [0], "models.tiny.uniform_attention: [0] is not allowed"),
+        ("models.tiny.uniform_attention", [4], "tiny.uniform_attention: this model has no layer 4"),
+        (
+            "agreement.uniform_attention",
+            [4],
+            "agreement.uniform_attention: this model has no layer",
+        ),
+        ("agreement.model", "bert", "agreement.model is bert, which is not under models"),
+        ("agreement.conditions", ["perp"], "have no condition perp. Did you mean prep?"),
+        ("agreement.per_condition", 0, "agreement.per_condition: 0 is not allowed"),
+        ("agreement.items.path", "a.tsv", "items.path does not apply to kind marvin_linzen"),
+        ("agreement.items.folder", "data", "items.folder: there is no file data/simple_agrmt.pi"),
+        ("agreement.items.kind", "file", "agreement.items.path is missing"),
+        ("agreement.items", {"kind": "file", "path": "data"}, "items.path: data holds no file in"),
     ],
 )
 def test_a_fault_names_its_key_or_file(config, key, value, message):
@@ -93,24 +108,24 @@ def test_defaults_are_the_papers(config):
     assert list(study.settings("scoring", "set_size", "trials", "sampler").values()) == [
         20, 1000, "contiguous",
     ]  # fmt: skip
-    assert study.subjects == ["01", "02"]
+    assert study.brain.subjects == ["01", "02"]
 
 
 def test_values_typed_as_text_are_understood(config):
     config["dataset"]["high_pass"] = "1e-2"
     config["encoding"] = {"components": "none", "delays": ["1", 2.0], "keep_fits": "false"}
     study = Study(config)
-    assert study.dataset.settings["high_pass"] == 0.01
+    assert study.brain.dataset.settings["high_pass"] == 0.01
     assert list(study.settings("encoding", *config["encoding"]).values()) == [None, [1, 2], False]
 
 
 def test_subjects_share_a_timeline_only_if_they_are_as_long(config):
     np.save("data/03.npy", np.zeros((180, 92)))
-    study = Study(changed(config, "dataset.runs", None))
-    assert [study.timelines[study.timeline_of(name)]["runs"] for name in study.subjects] == [
+    brain = Study(changed(config, "dataset.runs", None)).brain
+    assert [brain.timelines[brain.timeline_of(name)]["runs"] for name in brain.subjects] == [
         [200], [200], [180],
     ]  # fmt: skip
-    assert len(study.timelines) == 2
+    assert len(brain.timelines) == 2
 
 
 def test_a_subjects_name_may_stand_twice_in_an_unusual_path(config, tmp_path):
@@ -118,7 +133,32 @@ def test_a_subjects_name_may_stand_twice_in_an_unusual_path(config, tmp_path):
         (tmp_path / "[raw]" / folder).mkdir(parents=True)
         np.save(tmp_path / "[raw]" / folder / f"{name}.npy", np.zeros((200, 92)))
     study = Study(changed(config, "dataset.recordings", "./[raw]/sub-{subject}/{subject}.npy"))
-    assert study.dataset.recordings == {"a b": "[raw]/sub-a b/a b.npy"}
+    assert study.brain.dataset.recordings == {"a b": "[raw]/sub-a b/a b.npy"}
+
+
+def test_a_head_that_the_model_lacks_is_refused(config):
+    config["models"]["tiny"] |= {"uniform_attention": [1], "uniform_heads": [1, 5]}
+    with pytest.raises(InputError, match=r"tiny\.uniform_heads: this model has no head 5"):
+        Study(config)
+
+
+@pytest.mark.parametrize("section", ["models.tiny", "agreement"])
+def test_another_architecture_is_never_altered(config, tiny_models, section):
+    config["models"]["tiny"]["source"] = str(tiny_models["gpt2"])
+    message = f"{section}.uniform_attention: the model tiny is of type gpt2"
+    with pytest.raises(InputError, match=message):
+        Study(changed(config, f"{section}.uniform_attention", [1]))
+
+
+@pytest.mark.parametrize(
+    ("section", "expected"),
+    [({}, [2]), ({"uniform_attention": "none"}, []), ({"uniform_attention": ["1", 3]}, [1, 3])],
+)
+def test_agreement_alters_the_models_layers_unless_it_names_its_own(config, section, expected):
+    config["models"]["tiny"]["uniform_attention"] = [2]
+    study = Study({**config, "agreement": section})
+    assert study.layer_request("tiny", "agreement")["layers"] == expected
+    assert any("brain_and_agreement" in path for path in study.targets()) == (expected == [2])
 
 
 def test_a_key_given_twice_is_refused(tmp_path):
@@ -128,7 +168,7 @@ def test_a_key_given_twice_is_refused(tmp_path):
 
 
 def test_the_alice_example_has_26_subjects_and_a_checksum_for_each_file(config):
-    dataset = Study(yaml.safe_load((ROOT / "examples" / "alice.yaml").read_text())).dataset
+    dataset = Study(yaml.safe_load((ROOT / "examples" / "alice.yaml").read_text())).brain.dataset
     assert len(dataset.recordings) == 26
     assert not {"s33", "s40"} & set(dataset.recordings)
     assert {dataset.words, *dataset.recordings.values()} <= set(dataset.checksums)

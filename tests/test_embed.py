@@ -6,7 +6,8 @@ import pytest
 from transformers import AutoModel, AutoTokenizer
 
 import reference
-from brainalign.embed.bert import Bert, embed_words
+from brainalign.embed.network import Network
+from brainalign.embed.vectors import embed_words
 from brainalign.errors import InputError
 
 WORDS = 'The cold rivers turned, "a bell ringing." the boat the boat zzz walks the rope'.split()  # noqa: SIM905
@@ -14,7 +15,7 @@ WORDS = 'The cold rivers turned, "a bell ringing." the boat the boat zzz walks t
 
 @pytest.fixture(scope="module")
 def bert(tiny_bert):
-    return Bert.load(str(tiny_bert))
+    return Network.load(str(tiny_bert))
 
 
 def in_float64(source, words, context):
@@ -29,11 +30,19 @@ def test_batches_equal_one_window_at_a_time(bert, tiny_bert, context, batch_toke
     np.testing.assert_allclose(vectors, in_float64(tiny_bert, WORDS, context), atol=2e-5)
 
 
+@pytest.mark.parametrize("family", ["roberta", "distilbert"])
+@pytest.mark.parametrize("context", [1, 3])
+def test_other_encoders_equal_one_window_at_a_time(tiny_models, family, context, device):
+    source = str(tiny_models[family])
+    vectors = embed_words(Network.load(source, device=device), WORDS, context)
+    np.testing.assert_allclose(vectors, in_float64(source, WORDS, context), atol=2e-5)
+
+
 @pytest.mark.slow
 def test_the_real_bert_equals_one_window_at_a_time():
     source = "google-bert/bert-base-uncased"
     words = "Nobody unwound the ferryman's rope, so it couldn't slip.".split()  # noqa: SIM905
-    vectors = embed_words(Bert.load(source), words, 4)
+    vectors = embed_words(Network.load(source), words, 4)
     assert vectors.shape == (13, len(words), 768)
     np.testing.assert_allclose(vectors, in_float64(source, words, 4), atol=1e-4)
 
@@ -47,7 +56,9 @@ def test_a_word_reaches_only_the_windows_that_hold_it(bert, changed):
     assert ((difference[1:] > 1e-4) == ((rows >= changed) & (rows < changed + 3))).all()
 
 
-def test_a_long_window_is_cut_on_the_left(bert, caplog):
+@pytest.mark.parametrize("family", ["bert", "roberta"])
+def test_a_long_window_is_cut_on_the_left(tiny_models, family, caplog):
+    bert = Network.load(str(tiny_models[family]))
     words = ["river", "bell", "rope"] * 15
     np.testing.assert_allclose(
         embed_words(bert, words, 45), embed_words(bert, words, 30), atol=1e-5
@@ -71,11 +82,11 @@ def test_missing_weights_are_not_replaced_by_random_ones(tiny_bert, tmp_path):
     config = json.loads((folder / "config.json").read_text())
     (folder / "config.json").write_text(json.dumps({**config, "num_hidden_layers": 4}))
     with pytest.raises(InputError, match=r"lacks weights such as encoder\.layer\.3"):
-        Bert.load(str(folder))
+        Network.load(str(folder))
 
 
 def test_a_model_without_its_tokenizer_is_refused(tiny_bert, tmp_path):
     ignore = shutil.ignore_patterns("tokenizer*", "vocab*")
     folder = shutil.copytree(tiny_bert, tmp_path / "bare", ignore=ignore)
     with pytest.raises(InputError, match="tokenizer"):
-        Bert.load(str(folder))
+        Network.load(str(folder))

@@ -1,11 +1,14 @@
-"""Downloading Alice, from a server on this machine."""
+"""Downloading Alice and the sentence pairs, from a server on this machine."""
 
 import hashlib
+import re
 import shutil
 import threading
+from contextlib import contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
+import numpy as np
 import pytest
 
 from brainalign.workflow.study import Study
@@ -14,17 +17,22 @@ from small_study import only_error, read_table, snakemake
 RECORDING = "alice_data_shared/10mm/s18-timecourses.txt"
 
 
+@contextmanager
+def serving(folder):
+    handler = partial(SimpleHTTPRequestHandler, directory=folder)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
 @pytest.fixture
 def mirror(alice_folder, tiny_bert, tmp_path):
     """The served folder, and a config that downloads from it."""
     served = shutil.copytree(alice_folder, tmp_path / "served", copy_function=shutil.copyfile)
-    handler = partial(SimpleHTTPRequestHandler, directory=served)
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        url = f"http://127.0.0.1:{server.server_port}"
+    with serving(served) as url:
         dataset = {"kind": "alice", "url": url, "subjects": ["s18"]}
         yield served, {"dataset": dataset, "models": {"tiny": {"source": str(tiny_bert)}}}
-        server.shutdown()
 
 
 def test_the_files_are_downloaded_and_read(mirror, tmp_path):
@@ -39,7 +47,7 @@ def test_the_files_are_downloaded_and_read(mirror, tmp_path):
 def test_every_checksum_is_that_of_the_published_file(mirror, tmp_path, monkeypatch):
     served, config = mirror
     monkeypatch.chdir(tmp_path)
-    checksums = Study(config).dataset.checksums
+    checksums = Study(config).brain.dataset.checksums
     assert len(checksums) == 29
     for path, checksum in checksums.items():
         content = (served / path.removeprefix("results/dataset/")).read_bytes()
@@ -57,3 +65,23 @@ def test_a_failed_download_says_what_to_do_and_leaves_no_file(mirror, tmp_path, 
     assert cause in only_error(output)
     assert "set dataset.folder" in only_error(output)
     assert [path for path in (tmp_path / "results/dataset").rglob("*") if path.is_file()] == []
+
+
+def test_the_pairs_of_the_chosen_conditions_are_downloaded_and_verified(
+    marvin_linzen_folder, tiny_bert, tmp_path
+):
+    served = shutil.copytree(
+        marvin_linzen_folder, tmp_path / "served", copy_function=shutil.copyfile
+    )
+    (served / "vp_coord.pickle").write_text("damaged")
+    target = "results/cache/agreement/pairs.npz"
+    with serving(served) as url:
+        agreement = {"items": {"url": url}, "conditions": ["prep"]}
+        config = {"models": {"tiny": {"source": str(tiny_bert)}}, "agreement": agreement}
+        snakemake(tmp_path, config, target)
+        assert len(np.load(tmp_path / target)["pairs"]) == 4 * (4200 + 1260)
+        agreement["conditions"] = ["vp_coord"]
+        message = only_error(snakemake(tmp_path, config, target, check=False))
+    assert re.search(r"fail their checksums.* set agreement\.items\.folder", message)
+    downloaded = sorted(path.name for path in tmp_path.glob("results/marvin_linzen/*"))
+    assert downloaded == ["prep_anim.pickle", "prep_inanim.pickle"]

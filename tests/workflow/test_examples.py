@@ -50,7 +50,8 @@ def test_the_default_run_finds_the_planted_regions_and_little_else(default_resul
 
 
 def test_word_regions_favour_the_embedding_and_context_regions_the_middle(default_results):
-    r = read_table(default_results, "group").set_index(["region", "context", "layer"])["r"]
+    group = read_table(default_results, "group").query("attention == 'learned'")
+    r = group.set_index(["region", "context", "layer"])["r"]
     assert r["planted_word"].idxmax()[1] == 0
     assert r["planted_context"].idxmax() in [(10, 6), (10, 7)]
     assert r["planted_context"].max() > 1.5 * r["planted_context"][1].max()
@@ -58,16 +59,38 @@ def test_word_regions_favour_the_embedding_and_context_regions_the_middle(defaul
 
 
 def test_every_default_output_says_that_it_is_simulated(default_results):
-    tables = [*default_results.glob("tables/*"), *default_results.glob("figures/*.tsv")]
+    tables = [*default_results.glob("tables/[!a]*"), *default_results.glob("figures/*.tsv")]
     images = list(default_results.rglob("*.nii.gz"))
-    assert (len(tables), len(images)) == (5, 3 * 2 * 13 * 3 + 2)
+    assert (len(tables), len(images)) == (7, 3 * 2 * (13 + 4) * 3 + 2)
     for path in tables:
         assert set(pd.read_csv(path, sep="\t")["dataset"]) == {"simulated"}, path
     for path in images:
         assert b"simulated" in nib.load(path).header["descrip"].item(), path
-    figure = default_results / "figures/layer_by_context"
-    assert b"SIMULATED" in figure.with_suffix(".png").read_bytes()
-    assert "SIMULATED".encode("utf-16-be") in figure.with_suffix(".pdf").read_bytes()
+    for path in default_results.glob("figures/*.tsv"):
+        assert b"SIMULATED" in path.with_suffix(".png").read_bytes()
+        assert "SIMULATED".encode("utf-16-be") in path.with_suffix(".pdf").read_bytes()
+
+
+def test_the_default_agreement_says_that_it_is_not_the_published_set(default_results):
+    table = read_table(default_results, "agreement")
+    assert table["n"].tolist() == [50] * 13 * 5
+    assert table.query("variant == 'base'")["accuracy"].mean() > 0.75
+    for name in ("agreement.tsv", "agreement.md", "agreement_items.tsv"):
+        assert "NOT the published set" in (default_results / "tables" / name).read_text()
+    figure = default_results / "figures/brain_and_agreement.png"
+    assert b"NOT the published set" in figure.read_bytes()
+
+
+def test_two_conditions_of_table_1_are_as_published(marvin_linzen_folder, tmp_path):
+    config = yaml.safe_load((ROOT / "examples/table1.yaml").read_text())
+    config["agreement"]["items"]["folder"] = str(marvin_linzen_folder)
+    config["agreement"]["conditions"] = ["simple_agrmt", "simple_reflexives"]
+    config["agreement"]["uniform_attention"] = [3, 6]
+    run_script(tmp_path, config)
+    table = read_table(tmp_path / config["output"], "agreement")
+    assert table["variant"].tolist() == ["base", "uniform_3", "uniform_6"] * 2
+    assert table["n"].tolist() == [120] * 3 + [280] * 3
+    assert table["accuracy"].tolist() == pytest.approx([1, 0.96, 1, 0.94, 0.99, 0.99], abs=0.01)
 
 
 @pytest.fixture(scope="module")

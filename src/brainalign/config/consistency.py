@@ -1,10 +1,11 @@
-"""Checks of settings against the data set and the model, which no schema can make."""
+"""Checks of settings against the data, which no schema can make."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from brainalign.errors import InputError
+from brainalign.spelling import suggestion
 from brainalign.timeline import Timeline, make_folds, run_labels
 
 
@@ -35,13 +36,15 @@ def check_folds(timeline: Timeline, config: Mapping[str, Any], recording: str) -
             )
 
 
-def resolve_layers(model: str, layers: str | Sequence[int], depth: int) -> list[int]:
-    """The layers that a model's `layers` setting stands for."""
-    if isinstance(layers, str):
-        return list(range(depth + 1))
-    if max(layers) > depth:
-        raise InputError(
-            f"models.{model}.layers: this model has no layer {max(layers)}. "
-            f"Choose from 0 (the word embedding) to {depth}, or write all."
-        )
-    return sorted(layers)
+def resolve_conditions(conditions: str | Sequence[str], known: Sequence[str]) -> list[str]:
+    """The conditions that `agreement.conditions` stands for."""
+    known = list(dict.fromkeys(known))
+    if isinstance(conditions, str):
+        return known
+    for condition in conditions:
+        if condition not in known:
+            raise InputError(
+                f"agreement.conditions: the items have no condition {condition}. "
+                + suggestion(condition, known)
+            )
+    return list(conditions)

@@ -1,7 +1,7 @@
 $schema: https://json-schema.org/draft/2020-12/schema
 type: object
 additionalProperties: false
-required: [dataset, models]
+required: [models]
 properties:
   output:
     description: The folder for all results.
@@ -95,7 +95,7 @@ properties:
       required: [source]
       properties:
         source:
-          description: The name of a BERT on Hugging Face, such as `google-bert/bert-base-uncased`, or a folder.
+          description: The name of a model on Hugging Face, such as `google-bert/bert-base-uncased`, or a folder.
           type: string
           minLength: 1
         layers:
@@ -111,6 +111,22 @@ properties:
           uniqueItems: true
           items: {type: integer, minimum: 1}
           default: [1, 10]
+        uniform_attention:
+          description: "`all`, or a list of layers from 1. Each is also scored with its attention made uniform."
+          anyOf: &altered_layers
+            - const: all
+            - {type: array, minItems: 0, uniqueItems: true, items: {type: integer, minimum: 1}}
+          default: []
+        uniform_values:
+          description: An altered head's value weights, the `identity` as in the paper, or the `learned` ones as a control.
+          enum: [identity, learned]
+          default: identity
+        uniform_heads:
+          description: "`all`, or a list of the heads to alter, numbered from 1."
+          anyOf:
+            - const: all
+            - {type: array, minItems: 1, uniqueItems: true, items: {type: integer, minimum: 1}}
+          default: all
 
   encoding:
     description: The ridge regression from words to recordings.
@@ -205,3 +221,61 @@ properties:
         exclusiveMinimum: 0
         exclusiveMaximum: 1
         default: 0.05
+
+  agreement:
+    description: The test of whether a model prefers the grammatical sentence of a pair.
+    type: object
+    additionalProperties: false
+    properties:
+      model:
+        description: The name, under `models`, of the model to test.
+        type: string
+      uniform_attention:
+        description: "`all`, or a list of layers from 1. Each gives a variant with that layer's attention made uniform."
+        anyOf: *altered_layers
+      items:
+        description: Where the sentence pairs come from.
+        type: object
+        additionalProperties: false
+        default: {}
+        properties:
+          kind:
+            description: The published `marvin_linzen` set, pairs `generated` from templates, or your own `file`.
+            enum: [marvin_linzen, generated, file]
+            default: marvin_linzen
+          folder:
+            description: A local copy of the published pickles, read in place of downloading.
+            type: [string, "null"]
+          url:
+            description: Where the published pickles are downloaded from.
+            type: string
+            pattern: ^https?://
+          templates:
+            description: A YAML file with your own templates and word lists.
+            type: [string, "null"]
+          path:
+            description: A table with the columns `good` and `bad`, or BLiMP's JSON Lines, or a folder of such files.
+            type: [string, "null"]
+      conditions:
+        description: "`all`, or a list of the conditions to test."
+        anyOf:
+          - const: all
+          - {type: array, minItems: 1, uniqueItems: true, items: {type: string}}
+        default: all
+      per_condition:
+        description: "`all`, or the number of pairs to sample from each condition."
+        anyOf:
+          - const: all
+          - {type: integer, minimum: 1}
+        default: all
+      seed:
+        description: Seeds the sample and the resampled intervals.
+        type: integer
+        minimum: 0
+        default: 0
+      q:
+        description: The false discovery rate at which gains and losses are marked.
+        type: number
+        exclusiveMinimum: 0
+        exclusiveMaximum: 1
+        default: 0.01

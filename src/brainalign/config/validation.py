@@ -1,7 +1,6 @@
 """Checking a config against the schema, with one message that says what to change."""
 
 import copy
-import difflib
 import json
 import re
 from collections.abc import Iterable, Mapping
@@ -12,6 +11,7 @@ import yaml
 from jsonschema import Draft202012Validator, ValidationError
 
 from brainalign.errors import InputError
+from brainalign.spelling import suggestion
 
 SCHEMA = yaml.safe_load(Path(__file__).with_name("schema.yaml").read_text(encoding="utf-8"))
 
@@ -28,39 +28,24 @@ def validated(config: Mapping[str, Any]) -> dict[str, Any]:
     first = min(errors, key=lambda error: error.validator != "additionalProperties", default=None)
     if first is not None:
         raise InputError(_message(first))
+    if not complete.keys() & {"dataset", "agreement"}:
+        raise InputError(f"dataset is missing. Add it, or agreement: {describe(['dataset'])}")
     return complete
-
-
-def refuse_repeated_keys(path: Path) -> None:
-    """YAML keeps the last of two equal keys without a word, which would lose a setting."""
-    pending = [yaml.compose(path.read_bytes())]
-    while pending:
-        node = pending.pop()
-        if not isinstance(node, yaml.MappingNode):
-            continue
-        seen = set()
-        for key, value in node.value:
-            if key.value in seen:
-                raise InputError(
-                    f"{path}, line {key.start_mark.line + 1}: the key {key.value} is given twice. "
-                    "Keep one of them."
-                )
-            seen.add(key.value)
-            pending.append(value)
 
 
 def _completed(value: Any, schema: Mapping[str, Any]) -> Any:
     """Add defaults, and give scalars the type that the schema expects."""
-    types = schema.get("type", [])
-    if "object" in types and (value is None or isinstance(value, Mapping)):
+    if "object" in schema.get("type", []) and (value is None or isinstance(value, Mapping)):
         known, other = schema.get("properties", {}), schema.get("additionalProperties") or {}
         defaults = {key: part["default"] for key, part in known.items() if "default" in part}
         given = {**copy.deepcopy(defaults), **(value or {})}
         return {str(key): _completed(part, known.get(key, other)) for key, part in given.items()}
+    schema = schema.get("anyOf", [schema])[-1]  # A word such as `all` comes first.
     if isinstance(value, list | tuple):
-        items = schema.get("anyOf", [schema])[-1].get("items", {})
-        return [_completed(item, items) for item in value]
-    return _typed(value, types)
+        return [_completed(item, schema.get("items", {})) for item in value]
+    if schema.get("minItems") == 0 and str(value).lower() in _NULLS:
+        return []
+    return _typed(value, schema.get("type", []))
 
 
 def _typed(value: Any, types: str | list[str]) -> Any:
@@ -84,7 +69,7 @@ def _message(error: ValidationError) -> str:
     given: Any = error.instance
     if error.validator == "additionalProperties":
         unknown = next(key for key in given if key not in schema["properties"])
-        hint = _suggestion(unknown, schema["properties"])
+        hint = suggestion(unknown, schema["properties"])
         return f"{'.'.join([*keys, unknown])} is not a known key. {hint}"
     if error.validator == "required":
         missing = next(key for key in schema["required"] if key not in given)
@@ -115,8 +100,3 @@ def _requirement(error: ValidationError) -> str:
         "uniqueItems": "it must not repeat a value",
     }.get(str(error.validator))
     return f", {wording}" if wording else ""
-
-
-def _suggestion(unknown: str, known: Iterable[str]) -> str:
-    close = difflib.get_close_matches(unknown, known, n=1)
-    return f"Did you mean {close[0]}?" if close else f"Use one of: {', '.join(known)}."

@@ -1,23 +1,33 @@
 """What a model's config.json says, read without transformers."""
 
 import json
+from dataclasses import dataclass
 from pathlib import Path
 
 from brainalign.errors import InputError
 
+# The keys under which each family gives its number of blocks and of heads.
+_ENCODERS = {
+    "bert": ("num_hidden_layers", "num_attention_heads"),
+    "roberta": ("num_hidden_layers", "num_attention_heads"),
+    "distilbert": ("n_layers", "n_heads"),
+}
 
-def read_depth(config_file: Path, source: str) -> int:
-    """The number of blocks of a model that the embedding stage can run."""
+
+@dataclass(frozen=True)
+class Architecture:
+    family: str
+    depth: int | None = None  # known for the encoders that can be embedded and altered
+    n_heads: int | None = None
+
+
+def read_architecture(config_file: Path) -> Architecture:
     try:
         config = json.loads(config_file.read_bytes())
-    except (OSError, ValueError) as error:
+        family = str(config["model_type"]) + (" decoder" if config.get("is_decoder") else "")
+        return Architecture(family, *(int(config[key]) for key in _ENCODERS.get(family, ())))
+    except (OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(
-            f"{config_file} cannot be read ({error}). "
+            f"{config_file} cannot be read ({error!r}). "
             "A model's folder must be one that save_pretrained wrote."
         ) from error
-    if config.get("model_type") != "bert":
-        raise InputError(
-            f"The model {source} is of type {config.get('model_type')}. "
-            "Give a BERT as source, such as google-bert/bert-base-uncased."
-        )
-    return int(config["num_hidden_layers"])

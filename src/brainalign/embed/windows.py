@@ -46,14 +46,16 @@ def _tokenize(
     parted, n_empty = [], 0
     for part in split(len(words), _WINDOWS_PER_CALL):
         indices = range(part.start, part.stop)
-        texts = [" ".join(words[max(0, index - context + 1) : index + 1]) for index in indices]
+        # The leading space gives a word the same RoBERTa tokens in first place as in any other.
+        texts = [" " + " ".join(words[max(0, at - context + 1) : at + 1]) for at in indices]
         encoded = tokenizer(
             texts, add_special_tokens=False, split_special_tokens=True, return_offsets_mapping=True
         )
         for text, word, tokens, offsets in zip(
             texts, words[part], encoded["input_ids"], encoded["offset_mapping"], strict=True
         ):
-            n_before = sum(end <= len(text) - len(word) for _, end in offsets)
+            space = len(text) - len(word) - 1  # If it is a token of its own, it is the word's.
+            n_before = sum(end <= space for _, end in offsets) if space else 0
             n_empty += n_before == len(tokens)
             parted.append((tokens[:n_before], tokens[n_before:] or [tokenizer.unk_token_id]))
     if n_empty:

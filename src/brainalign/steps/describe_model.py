@@ -1,12 +1,13 @@
-"""Find a model's depth and revision, without loading it."""
+"""Find a model's architecture and revision, without loading it."""
 
 import json
 import logging
+from dataclasses import asdict
 from pathlib import Path
 
 from huggingface_hub import hf_hub_download
 
-from brainalign.embed.architecture import read_depth
+from brainalign.embed.architecture import read_architecture
 from brainalign.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -18,7 +19,8 @@ def run(*, description: Path, model: str, source: str) -> None:
     else:
         config_file = _fetch_config(model, source)
         revision = config_file.parent.name  # The hub's cache keeps a folder per commit.
-    facts = {"source": source, "revision": revision, "depth": read_depth(config_file, source)}
+    architecture = asdict(read_architecture(config_file))
+    facts = {"source": source, "revision": revision, "architecture": architecture}
     description.write_text(json.dumps(facts, indent=2) + "\n")
 
 

@@ -10,7 +10,7 @@ from brainalign.errors import InputError
 log = logging.getLogger(__name__)
 
 
-def run(*, file: Path, url: str, name: str, sha256: str) -> None:
+def run(*, file: Path, url: str, name: str, sha256: str, folder_key: str) -> None:
     pooch.get_logger().setLevel(logging.WARNING)
     try:
         # pooch writes to a temporary file, and moves it into place only if the checksum holds.
@@ -21,5 +21,5 @@ def run(*, file: Path, url: str, name: str, sha256: str) -> None:
         folder = file.parents[len(Path(name).parts) - 1]
         raise InputError(
             f"The files at {url} {cause}. Fetch them by hand, put them in a folder such as "
-            f"{folder} with their subfolders, and set dataset.folder to it."
+            f"{folder} with their subfolders, and set {folder_key} to it."
         ) from error

@@ -12,4 +12,8 @@ from brainalign.words import read_words
 def run(*, source: Path, words: Path, table: Path, dataset: str) -> None:
     texts, onsets = read_words(source)
     save_arrays(words, words=texts, onsets=onsets)
-    write_tsv(pd.DataFrame({"word": texts, "onset": onsets, "dataset": dataset}), table, None)
+    write_tsv(
+        pd.DataFrame({"word": texts, "onset": onsets, "dataset": dataset}),
+        table,
+        unrounded=["onset"],
+    )

@@ -1,0 +1,13 @@
+"""Draw what uniform attention changes in the brain fit, and write the table behind it."""
+
+from pathlib import Path
+
+from brainalign.report.attention import brain_changes
+from brainalign.report.figures import attention_change, save_figure
+from brainalign.report.tsv import read_tsv, write_tsv
+
+
+def run(*, scores: Path, png: Path, pdf: Path, table: Path) -> None:
+    changes = brain_changes(read_tsv(scores))
+    save_figure(attention_change(changes), png, pdf)
+    write_tsv(changes, table)

@@ -1,0 +1,172 @@
+"""Uniform attention and agreement in the small study."""
+
+import copy
+import re
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+from transformers import AutoModelForMaskedLM, AutoTokenizer
+
+import reference
+from brainalign.agreement.pairs import Pair
+from small_study import VOCABULARY, only_error, planned_jobs, read_table, snakemake
+
+ALTERATION = {"values": "learned", "heads": [1, 2, 4]}
+PAIRS = [
+    Pair(condition, frame.format(noun, good), frame.format(noun, bad), noun)
+    for condition, frame in [("007", "the {} {}"), ("=1+1", "a cold {} {} the bell")]
+    for noun in VOCABULARY[2:7]
+    for good, bad in [("ring", "turn"), ("walk", "ring"), ("turn", "walk"), ("cold", "a")]
+]
+
+
+@pytest.fixture(scope="module")
+def altered(finished, tmp_path_factory):
+    folder = shutil.copytree(finished[0], tmp_path_factory.mktemp("altered") / "study")
+    config = copy.deepcopy(finished[1])
+    config["models"]["tiny"]["uniform_attention"] = [1, 2]
+    config["models"]["tiny"] |= {f"uniform_{key}": value for key, value in ALTERATION.items()}
+    config["agreement"] = {"items": {"kind": "file", "path": "pairs.csv"}}
+    skipped = Pair("007", "the bell rings", "the bell ring", "bell")
+    pd.DataFrame([skipped, *PAIRS]).to_csv(folder / "pairs.csv", index=False)
+    return folder, config, snakemake(folder, config)
+
+
+@pytest.fixture
+def altered_study(altered, tmp_path):
+    return shutil.copytree(altered[0], tmp_path / "copy"), copy.deepcopy(altered[1])
+
+
+@pytest.fixture(scope="module")
+def network(tiny_bert):
+    model = AutoModelForMaskedLM.from_pretrained(tiny_bert).double()
+    return AutoTokenizer.from_pretrained(tiny_bert), model
+
+
+def figure_table(folder, name):
+    return pd.read_csv(folder / f"results/figures/{name}.tsv", sep="\t")
+
+
+def computed(output):
+    return re.findall(r"agreement_scores: (\S+): \d+ pairs through (.*) on ", output)
+
+
+def test_each_altered_layer_is_scored_beside_the_learned_one(altered, finished, network):
+    folder = altered[0]
+    scores = read_table(folder / "results", "scores")
+    layers = scores.groupby("attention")["layer"].agg(set).to_dict()
+    assert layers == {"learned": {0, 1, 2}, "uniform": {1, 2}}
+    unchanged = scores.query("attention == 'learned' and layer != 1").reset_index(drop=True)
+    pd.testing.assert_frame_equal(unchanged, read_table(finished[0] / "results", "scores"))
+
+    tokenizer, model = network
+    words = read_table(folder / "results", "words")["word"].tolist()
+    expected = reference.altered_vectors(tokenizer, model.base_model, words, 3, **ALTERATION)
+    stored = np.load(folder / "results/cache/embeddings/tiny/uniform/context-3/layer-2.npz")
+    np.testing.assert_allclose(stored["vectors"], expected[1], atol=2e-5)
+
+
+def test_the_figures_show_the_paired_changes(altered):
+    folder = altered[0]
+    r = read_table(folder / "results", "scores").pivot(
+        index=["layer", "subject"], columns="attention", values="r"
+    )
+    change = (r["uniform"] - r["learned"]).dropna().groupby("layer")
+    accuracy = read_table(folder / "results", "agreement").groupby("variant")["accuracy"].mean()
+    for name in ("uniform_attention", "brain_and_agreement"):
+        shown = figure_table(folder, name)
+        assert (shown["r_change"] != 0).all()
+        np.testing.assert_allclose(shown["r_change"], change.mean(), atol=2e-6)
+        np.testing.assert_allclose(shown["r_change_sem"], change.sem(), atol=2e-6)
+    expected = accuracy[["uniform_1", "uniform_2"]] - accuracy["base"]
+    np.testing.assert_allclose(shown["agreement_change"], expected, atol=2e-6)
+    assert set(figure_table(folder, "layer_by_context")["attention"]) == {"learned"}
+
+
+def test_agreement_is_that_of_a_plainly_altered_model(altered, network):
+    folder, _, output = altered
+    tokenizer, model = network
+    table = read_table(folder / "results", "agreement").set_index("variant")
+    by_pair = read_table(folder / "results", "agreement_items")
+    for layer, variant in enumerate(["base", "uniform_1", "uniform_2"]):
+        plain = reference.with_uniform_attention(model, layer, **ALTERATION)
+        margins = np.subtract(*reference.masked_logits(tokenizer, plain, PAIRS).T)
+        np.testing.assert_allclose(by_pair[f"{variant}_margin"], [np.nan, *margins], atol=2e-5)
+        np.testing.assert_array_equal(by_pair[f"{variant}_correct"], [np.nan, *(margins > 0)])
+        rows = table.loc[variant]
+        assert rows["accuracy"].tolist() == (margins > 0).reshape(2, -1).mean(1).tolist()
+        assert rows[["condition", "n", "n_skipped"]].to_numpy().tolist() == [
+            ["007", 20, 1], ["'=1+1", 20, 0],
+        ]  # fmt: skip
+    assert "warning: 1 of 41 sentence pairs are skipped: 1 not one token." in output
+
+
+def test_a_new_variant_or_changed_condition_computes_only_itself(altered_study, altered):
+    folder, config = altered_study
+    config["agreement"]["uniform_attention"] = "all"
+    assert computed(snakemake(folder, config)) == [("007", "uniform_3"), ("=1+1", "uniform_3")]
+    before, after = (read_table(at / "results", "agreement_items") for at in (altered[0], folder))
+    pd.testing.assert_frame_equal(after[before.columns], before)
+    with (folder / "pairs.csv").open("a") as file:
+        file.write("007,a rope,a boat,rope\n")
+    output = snakemake(folder, config, "results/tables/agreement.tsv")
+    assert computed(output) == [("007", "base, uniform_1, uniform_2, uniform_3")]
+
+
+def test_kept_scores_never_outlive_the_alteration_or_the_models_files(altered_study, tiny_bert):
+    folder, config = altered_study
+    del config["dataset"]
+    config["agreement"]["conditions"] = ["007"]
+    config["models"]["tiny"]["uniform_values"] = "identity"
+    assert computed(snakemake(folder, config)) == [("007", "uniform_1, uniform_2")]
+    config["models"]["tiny"]["source"] = str(shutil.copytree(tiny_bert, folder / "model"))
+    snakemake(folder, config)
+    (folder / "model/model.safetensors").touch()
+    assert computed(snakemake(folder, config)) == [("007", "base, uniform_1, uniform_2")]
+
+
+@pytest.mark.parametrize(
+    ("section", "change", "expected"),
+    [
+        ("tiny", {"uniform_heads": "all"}, [1, 1, 2, 1]),
+        ("tiny", {"uniform_attention": [1]}, [0, 1, 2, 1]),
+        ("agreement", {"q": 0.05}, [0, 0, 0, 0]),
+    ],
+)
+def test_a_setting_leaves_the_learned_layers_alone(altered_study, section, change, expected):
+    folder, config = altered_study
+    (config["models"] if section == "tiny" else config)[section].update(change)
+    jobs = planned_jobs(folder, config)
+    assert [jobs[name] for name in ("embed", "design", "fit", "agreement_scores")] == expected
+
+
+def test_a_causal_model_needs_no_dataset(tiny_models, tmp_path):
+    (tmp_path / "blimp").mkdir()
+    for name in ("b", "a"):
+        line = f'{{"sentence_good": "a bell", "sentence_bad": "the bells", "UID": "{name}"}}'
+        (tmp_path / "blimp" / f"{name}.jsonl").write_text(line)
+    items = {"kind": "file", "path": "blimp"}
+    config = {
+        "models": {"gpt": {"source": str(tiny_models["gpt2"])}},
+        "agreement": {"items": items},
+    }
+    snakemake(tmp_path, config)
+    table = read_table(tmp_path / "results", "agreement")
+    assert table[["condition", "variant", "n"]].to_numpy().tolist() == [
+        ["a", "base", 1], ["b", "base", 1],
+    ]  # fmt: skip
+    assert table["p"].isna().all()
+
+
+@pytest.mark.slow
+def test_a_hub_model_of_another_architecture_is_refused_before_embedding(study):
+    folder, config = study
+    config["output"] = "new"
+    config["models"]["gpt"] = {"source": "distilbert/distilgpt2", "uniform_attention": [1]}
+    output = snakemake(folder, config, check=False)
+    assert "the model gpt is of type gpt2. Embeddings and uniform attention need" in only_error(
+        output
+    )
+    assert not (folder / "new/cache/embeddings").exists()
