@@ -82,7 +82,7 @@ rule attention_figure:
     resources:
         mem_mb=1000,
     params:
-        step=step("attention_figure"),
+        step=step("attention_figure", uniform={name: study.uniform(name) for name in study.models}),
     script:
         "../src/run_step.py"
 

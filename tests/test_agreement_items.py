@@ -162,10 +162,18 @@ def test_without_a_condition_the_files_name_is_one(tmp_path):
     assert read_pair_file(tmp_path / "mine.tsv") == [Pair("mine", "dogs are", "dogs is", "dog")]
 
 
-def test_conditions_that_differ_only_in_case_draw_a_warning(tmp_path, caplog):
-    (tmp_path / "a.csv").write_text("good,bad,condition\na,b,prep\nc,d,Prep\n")
+@pytest.mark.parametrize(
+    ("text", "warning"),
+    [
+        ("good,bad,condition\na,b,prep\nc,d,Prep", "Prep and prep count as two conditions"),
+        ("good,bad,conditions\na,b,prep", "the column conditions is not read"),
+        ("a,b\ngood,bad\nc,d", "the lines above the header in line 2 are not read"),
+    ],
+)
+def test_a_likely_slip_draws_a_warning(tmp_path, caplog, text, warning):
+    (tmp_path / "a.csv").write_text(text)
     read_pair_file(tmp_path / "a.csv")
-    assert "Prep and prep count as two conditions" in caplog.text
+    assert warning in caplog.text
 
 
 def test_blimps_json_lines(tmp_path):
@@ -181,6 +189,9 @@ def test_blimps_json_lines(tmp_path):
         ("a.tsv", "good\tbad\tcondition\na\tb\n", "a.tsv, line 2 has no text under condition"),
         ("a.csv", "good,bad\nno, it is,no, it are\n", "a.csv, line 2 has more cells"),
         ("a.csv", "right,wrong\na,b\n", "a.csv has no header with one column good and one column"),
+        ("a.csv", 'good,bad\n"it is,it are\n', "a.csv, line 2 opens a quote"),
+        ("a.csv", "good,bad\na,b\ngood,bad\n", "a.csv, line 3 repeats the header"),
+        ("a.csv", "good,bad,subject_noun\na,b,\nc,d,e", "a.csv, line 2 has no subject_noun"),
         ("a.csv", "good,bad\n", "a.csv holds no sentence pairs"),
         ("a.jsonl", '\n{"sentence_good": "a", ', "a.jsonl, line 2 is not a whole JSON object"),
         ("a.jsonl", '{"sentence_good": "a"}', "a.jsonl, line 1 has no text under sentence_bad"),

@@ -34,6 +34,10 @@ def test_a_skipped_pair_has_its_reason_and_shifts_no_other(tiny_models, family):
     np.testing.assert_array_equal(values[-1:], score(tiny_models[family], kept)[0])
 
 
+def test_words_that_the_model_cannot_tell_apart_are_skipped(tiny_bert):
+    assert score(tiny_bert, ("the Bell", "the bell"))[1] == ["identical"]
+
+
 def test_a_sentences_own_full_stop_is_neither_masked_nor_doubled(tiny_bert):
     values, _ = score(
         tiny_bert, ("The bell ring.", "The bell turn."), ("the bell ring", "the bell turn")

@@ -77,6 +77,10 @@ def test_the_interval_covers_where_the_t_test_misfires():
     assert np.mean(rejected) > 0.3
 
 
+def test_few_nouns_give_no_interval():
+    assert np.isnan(cluster_interval(np.arange(70) % 3 - 1, np.arange(70) % 7, seed=0)).all()
+
+
 def test_two_pairs_that_both_change_prove_nothing():
     assert t_test_p(np.array([1, 1])) == 0.5
 

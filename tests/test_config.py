@@ -161,6 +161,11 @@ def test_agreement_alters_the_models_layers_unless_it_names_its_own(config, sect
     assert any("brain_and_agreement" in path for path in study.targets()) == (expected == [2])
 
 
+@pytest.mark.parametrize("off", [None, "none"])
+def test_agreement_can_be_switched_off(config, off):
+    assert Study({**config, "agreement": off}).agreement is None
+
+
 def test_a_key_given_twice_is_refused(tmp_path):
     (tmp_path / "study.yaml").write_text("encoding:\n  gap: 1\n  gap: 2\n")
     with pytest.raises(InputError, match="line 3: the key gap is given twice"):

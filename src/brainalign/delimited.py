@@ -19,6 +19,11 @@ def read_rows(path: Path, required: Sequence[str]) -> Iterator[tuple[str, dict[s
     """Each row that is not empty: its place for messages, and its cells by snake_case name."""
     lines = read_lines(path)
     header_index, separator, names = _find_header(path, lines, required)
+    above = [line.split(separator) for line in lines[:header_index]]
+    if any(sum(map(bool, cells)) >= len(required) for cells in above):
+        log.warning("%s: the lines above the header in line %d are not read.", path, len(above) + 1)
+    if repeated := [name for name in names if name and names.count(name) > 1]:
+        log.warning("%s: of the columns named %s, the last is read.", path, repeated[0])
     for number, cells in enumerate(_rows(lines[header_index:], separator), header_index + 1):
         if number == header_index + 1 or not any(cells):
             continue

@@ -78,6 +78,7 @@ def test_the_figures_show_the_paired_changes(altered):
     for name in ("uniform_attention", "brain_and_agreement"):
         shown = figure_table(folder, name)
         assert (shown["r_change"] != 0).all()
+        assert set(shown["alteration"]) == {"learned values in heads 1, 2, 4"}
         np.testing.assert_allclose(shown["r_change"], change.mean(), atol=2e-6)
         np.testing.assert_allclose(shown["r_change_sem"], change.sem(), atol=2e-6)
     expected = accuracy[["uniform_1", "uniform_2"]] - accuracy["base"]

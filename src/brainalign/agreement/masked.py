@@ -64,12 +64,14 @@ def _probe(tokenizer: Any, pair: Pair, limit: int) -> _Probe:
             encoded["offset_mapping"], (word.span() for word in differing[0]), strict=True
         )
     )
-    if len(good) != 1 or len(bad) != 1:
+    if len(good) != 1 or good != bad:
         return _Probe(skipped="not one token")
     tokens, bad_tokens = encoded["input_ids"]
     candidates = (tokens[good[0]], bad_tokens[bad[0]])
     if tokenizer.unk_token_id in candidates:
         return _Probe(skipped="not one token")
+    if tokens == bad_tokens:  # as when only the case differs, and the model ignores it
+        return _Probe(skipped="identical")
     if len(tokens) > limit:
         return _Probe(skipped="too long")
     tokens[good[0]] = tokenizer.mask_token_id

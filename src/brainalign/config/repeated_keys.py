@@ -16,6 +16,8 @@ def refuse_repeated_keys(path: Path) -> None:
             continue
         seen = set()
         for key, value in node.value:
+            if not isinstance(key, yaml.ScalarNode):
+                continue
             if key.value in seen:
                 raise InputError(
                     f"{path}, line {key.start_mark.line + 1}: the key {key.value} is given twice. "

@@ -256,6 +256,7 @@ properties:
           path:
             description: A table with the columns `good` and `bad`, or BLiMP's JSON Lines, or a folder of such files.
             type: [string, "null"]
+            minLength: 1
       conditions:
         description: "`all`, or a list of the conditions to test."
         anyOf:

@@ -22,6 +22,8 @@ _BOOLEANS = {"true": True, "false": False}
 
 def validated(config: Mapping[str, Any]) -> dict[str, Any]:
     """A checked copy of the config, with the schema's defaults filled in."""
+    if str(config.get("agreement")).lower() in _NULLS:
+        config = {key: value for key, value in config.items() if key != "agreement"}
     complete: dict[str, Any] = _completed(config, SCHEMA)
     errors = Draft202012Validator(SCHEMA).iter_errors(complete)
     # A misspelt key also makes the right one missing; the misspelling is the one to report.

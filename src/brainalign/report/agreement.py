@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy.stats import false_discovery_control
 
+from brainalign.agreement.pairs import BASE_VARIANT
 from brainalign.significance.paired import cluster_interval, mcnemar_p, t_test_p
 
-BASE_VARIANT = "base"
 _COLUMNS = [
     *("condition", "variant", "n", "n_skipped", "accuracy", "p", "q", "verdict", "n_ties"),
     *("change", "change_low", "change_high", "resampled", "n_resampled"),

@@ -2,10 +2,15 @@
 
 import pandas as pd
 
-from brainalign.report.agreement import BASE_VARIANT
+from brainalign.agreement.pairs import BASE_VARIANT
 from brainalign.report.tables import EVERY_CHANNEL, group_table
 
 _PAIRED_BY = ["subject", "model", "layer", "context", "region", "dataset"]
+
+
+def describe_alteration(values: str, heads: str | list[int]) -> str:
+    altered = "all heads" if heads == "all" else "heads " + ", ".join(map(str, heads))
+    return f"{values} values in {altered}"
 
 
 def brain_changes(scores: pd.DataFrame) -> pd.DataFrame:

@@ -5,6 +5,7 @@ from scipy import stats
 
 _RESAMPLES = 10_000
 _LEVEL = 0.95
+FEWEST_CLUSTERS = 8  # With five, the interval misses twice as often as it should.
 
 
 def mcnemar_p(change: np.ndarray) -> float:
@@ -21,11 +22,11 @@ def t_test_p(change: np.ndarray) -> float:
 
 
 def cluster_interval(change: np.ndarray, clusters: np.ndarray, seed: int) -> tuple[float, float]:
-    """A 95% interval of the mean change, from resampling whole clusters. NaN for only one."""
+    """A 95% interval of the mean change, from resampling whole clusters. NaN for too few."""
     cluster_of = np.unique(clusters, return_inverse=True)[1]
     totals = np.column_stack([np.bincount(cluster_of, change), np.bincount(cluster_of)])
     n = len(totals)
-    if n < 2:
+    if n < FEWEST_CLUSTERS:
         return np.nan, np.nan
     # Clusters with equal totals are drawn as one kind, so that thousands of them cost little.
     kinds, counts = np.unique(totals, axis=0, return_counts=True)

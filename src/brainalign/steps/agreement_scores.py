@@ -18,7 +18,7 @@ import numpy as np
 import torch
 import transformers
 
-from brainalign.agreement.pairs import Pair, Scores
+from brainalign.agreement.pairs import Pair, Scores, variant_name
 from brainalign.agreement.scorer import load_scorer
 from brainalign.devices import resolve_device
 from brainalign.embed.uniform import BASE, Uniform
@@ -62,7 +62,7 @@ def run(
         group = [every_pair[row] for row in rows]
         files = {layer: stored_file(group, layer) for layer in altered}
         if due := [layer for layer in altered if not files[layer].exists()]:
-            names = ", ".join("base" if layer == BASE else f"uniform_{layer}" for layer in due)
+            names = ", ".join(map(variant_name, due))
             log.info("%s: %d pairs through %s on %s", condition, len(group), names, device)
             _store(scorer()(group, due), [files[layer] for layer in due])
         for index, layer in enumerate(altered):

@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from brainalign.agreement.pairs import Pair
+from brainalign.agreement.pairs import BASE_VARIANT, Pair, variant_name
 from brainalign.errors import InputError
-from brainalign.report.agreement import BASE_VARIANT, agreement_table
+from brainalign.report.agreement import agreement_table
 from brainalign.report.agreement_page import agreement_page
+from brainalign.report.attention import describe_alteration
 from brainalign.report.tsv import write_tsv
+from brainalign.significance.paired import FEWEST_CLUSTERS
 from brainalign.storage import load_arrays
 
 log = logging.getLogger(__name__)
@@ -33,12 +35,17 @@ def run(
     scored = load_arrays(scores)
     rows = pd.DataFrame(load_arrays(pairs)["pairs"], columns=Pair._fields)
     rows["skipped"] = scored["skipped"]
-    variants = [f"uniform_{layer}" if layer else BASE_VARIANT for layer in scored["altered"]]
+    variants = [variant_name(layer) for layer in scored["altered"]]
     margins = scored["values"][..., 0] - scored["values"][..., 1]
     _check(rows["skipped"], margins, model)
 
     summary = agreement_table(rows, dict(zip(variants, margins, strict=True)), q, seed)
-    alteration = np.where(summary["variant"] == BASE_VARIANT, "", _described(**uniform))
+    if len(few := summary[summary["n_resampled"] < FEWEST_CLUSTERS]):
+        log.warning(
+            "No interval is given for %s: it takes %d subject nouns, or else as many pairs.",
+            *(", ".join(few["condition"].unique()), FEWEST_CLUSTERS),
+        )
+    alteration = np.where(summary["variant"] == BASE_VARIANT, "", describe_alteration(**uniform))
     summary = summary.assign(model=model, alteration=alteration, items=items)
     write_tsv(summary, table, unrounded=["p", "q", "p_mcnemar", "q_mcnemar"])
     page.write_text(agreement_page(summary, q), encoding="utf-8")
@@ -63,8 +70,3 @@ def _check(skipped: pd.Series, margins: np.ndarray, model: str) -> None:
         log.warning(
             "%d of %d sentence pairs are skipped: %s.", sum(~is_kept), len(is_kept), reasons
         )
-
-
-def _described(values: str, heads: str | list[int]) -> str:
-    altered = "all heads" if heads == "all" else "heads " + ", ".join(map(str, heads))
-    return f"{values} values in {altered}"

@@ -45,7 +45,10 @@ def _read(path: Path) -> tuple[_Lists, _Lists]:
         # This loader makes nothing but text, so that `no` and `on` stay words.
         content = yaml.load(path.read_bytes(), yaml.BaseLoader)
     except yaml.YAMLError as error:
-        raise InputError(f"{path} is not valid YAML in UTF-8: {error}") from error
+        raise InputError(
+            f"{path} is not valid YAML in UTF-8 ({error}). "
+            "Put a template that starts with a brace in quotes."
+        ) from error
     for section in ("words", "templates"):
         lists = content.get(section) if isinstance(content, dict) else None
         if not lists or not isinstance(lists, dict):

@@ -28,7 +28,7 @@ words:
     - has lived in this town for many years|have lived in this town for many years
     - spends the whole summer in the mountains|spend the whole summer in the mountains
   place: [beside, behind, near, opposite]
-  reported: [thought, heard, believed]
+  reported: [thought, claimed, believed] # not `heard` or `saw`, which take a bare infinitive
   treated: [blamed, taught, introduced, surprised, defended]
   self: [himself|themselves, herself|themselves]
 
