@@ -20,7 +20,7 @@ if not workflow.overwrite_configfiles:
 
 
 study = load_study(config, workflow.configfiles)
-paths, brain, agreement = study.paths, study.brain, study.agreement
+paths, models, brain, agreement = study.paths, study.models, study.brain, study.agreement
 earlier_logs = {}
 
 
@@ -30,7 +30,7 @@ wildcard_constraints:
     model="[^/]+",
     attention="learned|uniform",
     use="learned|uniform|agreement",
-    context=r"\d+",
+    context=r"\d+|full",
 
 
 rule all:

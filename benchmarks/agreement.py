@@ -16,6 +16,7 @@ import transformers
 from brainalign.agreement.items.marvin_linzen import CONDITIONS, read_marvin_linzen
 from brainalign.agreement.masked import score_masked
 from brainalign.agreement.pairs import Pair
+from brainalign.embed.checkpoint import Checkpoint
 from brainalign.embed.network import Network
 from brainalign.embed.uniform import BASE, Uniform
 from timing import side_by_side
@@ -66,7 +67,9 @@ def main() -> None:
     if not folder.is_dir():
         sys.exit(f"The sentence pairs are not at {folder}. See docs/development.md.")
     transformers.logging.set_verbosity_error()
-    bert = Network.load("google-bert/bert-base-uncased", loader=transformers.AutoModelForMaskedLM)
+    bert = Network.load(
+        Checkpoint("google-bert/bert-base-uncased"), loader=transformers.AutoModelForMaskedLM
+    )
     pairs = sample(folder)
     skipped = score_masked(bert, pairs, [BASE], Uniform()).skipped
     pairs = [pair for pair, reason in zip(pairs, skipped, strict=True) if not reason]

@@ -4,8 +4,10 @@ import numpy as np
 import torch
 import transformers
 
+from brainalign.embed.checkpoint import Checkpoint
+from brainalign.embed.kinds.huggingface import embed_words
 from brainalign.embed.network import Network
-from brainalign.embed.vectors import embed_words
+from brainalign.embed.text import Text
 from brainalign.simulate.story import story_words
 from timing import side_by_side
 
@@ -27,12 +29,12 @@ def one_window_at_a_time(bert: Network, words: list[str]) -> np.ndarray:
 
 def main() -> None:
     transformers.logging.set_verbosity_error()
-    bert = Network.load("google-bert/bert-base-uncased")
+    bert = Network.load(Checkpoint("google-bert/bert-base-uncased"))
     words = [word for word, _ in story_words(tr=2)[:N_WORDS]]
     times, vectors = side_by_side(
         {
             "one window at a time": lambda: one_window_at_a_time(bert, words),
-            "batched": lambda: embed_words(bert, words, CONTEXT)[1:],
+            "batched": lambda: embed_words(bert, Text(words, CONTEXT))[1:],
         }
     )
     print(

@@ -5,9 +5,11 @@ from functools import partial
 import torch
 import transformers
 
+from brainalign.embed.checkpoint import Checkpoint
+from brainalign.embed.kinds.huggingface import embed_words, embed_words_altered
 from brainalign.embed.network import Network
+from brainalign.embed.text import Text
 from brainalign.embed.uniform import Uniform
-from brainalign.embed.vectors import embed_words, embed_words_altered
 from brainalign.simulate.story import story_words
 from timing import side_by_side
 
@@ -17,10 +19,10 @@ ALTERATIONS = {"all heads": Uniform(), "heads 1 to 6": Uniform(heads=range(1, 7)
 
 def main() -> None:
     transformers.logging.set_verbosity_error()
-    bert = Network.load("google-bert/bert-base-uncased")
+    bert = Network.load(Checkpoint("google-bert/bert-base-uncased"))
     print(f"BERT in float32, {torch.get_num_threads()} threads. Seconds, medians of 3:")
     for context, n_words in N_WORDS.items():
-        arguments = (bert, [word for word, _ in story_words(tr=2)[:n_words]], context)
+        arguments = (bert, Text([word for word, _ in story_words(tr=2)[:n_words]], context))
         contenders = {"unaltered": partial(embed_words, *arguments)}
         for name, uniform in ALTERATIONS.items():
             contenders[f"12 altered, {name}"] = partial(embed_words_altered, *arguments, uniform)

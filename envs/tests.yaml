@@ -3,6 +3,7 @@ channels:
   - conda-forge
 dependencies:
   - python=3.12
+  - accelerate=1.13.0
   - conda=26.7.3
   - matplotlib-base=3.11.2
   - mypy=1.20.0

@@ -3,6 +3,7 @@ channels:
   - conda-forge
 dependencies:
   - python=3.12
+  - accelerate=1.13.0
   - numpy=2.5.4
   - pytorch=2.13.0
   - scikit-learn=1.9.1

@@ -16,6 +16,7 @@ rule design:
     params:
         step=lambda w: step(
             "design",
+            model=w.model,
             timeline=brain.timelines[w.timeline],
             **study.settings("encoding", "folds", "gap", "delays", "components"),
         ),

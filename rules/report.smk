@@ -82,7 +82,10 @@ rule attention_figure:
     resources:
         mem_mb=1000,
     params:
-        step=step("attention_figure", uniform={name: study.uniform(name) for name in study.models}),
+        step=step(
+            "attention_figure",
+            uniform={name: model.uniform for name, model in models.items() if model.altered},
+        ),
     script:
         "../src/run_step.py"
 

@@ -28,6 +28,11 @@ def marvin_linzen_folder():
 
 
 @pytest.fixture(scope="session")
+def elmo_folder():
+    return shared_folder("elmo_tiny")
+
+
+@pytest.fixture(scope="session")
 def tiny_models(tmp_path_factory):
     """By family, the folder of a language model with three blocks and random weights."""
     return {family: save_tiny_model(family, tmp_path_factory.mktemp(family)) for family in FAMILIES}

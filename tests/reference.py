@@ -13,16 +13,22 @@ PENALTIES = 10.0 ** np.arange(-6, 10)
 
 
 @torch.no_grad()
-def word_vectors(tokenizer, model, words, context):
-    """(layers + 1, words, dimensions), one window at a time."""
+def word_vectors(tokenizer, model, words, context, start=(), pooling="mean"):
+    """(words, dimensions) for each layer, one window at a time. `start` goes before each."""
+    embeddings = getattr(model, "embeddings", None) or model.get_input_embeddings()
     rows = []
     for index, word in enumerate(words):
         pieces = tokenizer.encode(" " + word, add_special_tokens=False)
-        alone = model.embeddings(torch.tensor([pieces]))[0].mean(0)
-        window = tokenizer(window_text(words, index, context))["input_ids"]
-        states = model(torch.tensor([window]), output_hidden_states=True).hidden_states
-        rows.append([alone, *(state[0, -1 - len(pieces) : -1].mean(0) for state in states[1:])])
-    return np.array([[vector.numpy() for vector in row] for row in rows]).swapaxes(0, 1)
+        window = tokenizer(window_text(words, index, context), return_special_tokens_mask=True)
+        tokens = [*start, *window["input_ids"]]
+        stop = len(tokens) - window["special_tokens_mask"][-1]
+        assert tokens[stop - len(pieces) : stop] == pieces
+        n_pooled = 1 if pooling == "last" else len(pieces)
+        span = slice(len(start), None) if pooling == "window" else slice(stop - n_pooled, stop)
+        alone = embeddings(torch.tensor([pieces]))[0, -n_pooled:].mean(0)
+        states = model(input_ids=torch.tensor([tokens]), output_hidden_states=True).hidden_states
+        rows.append([alone, *(state[0, span].mean(0) for state in states[1:])])
+    return [torch.stack(layer).numpy() for layer in zip(*rows, strict=True)]
 
 
 def window_text(words, index, context):

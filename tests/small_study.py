@@ -4,7 +4,11 @@ import os
 import re
 import subprocess
 import sys
+import threading
 from collections import Counter
+from contextlib import contextmanager
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import nibabel as nib
@@ -99,3 +103,15 @@ def only_error(output):
 
 def read_table(output, name):
     return pd.read_csv(output / "tables" / f"{name}.tsv", sep="\t", dtype={"subject": str})
+
+
+@contextmanager
+def serving(what):
+    """The URL of a server on this machine, for a folder or a request handler."""
+    handler = partial(SimpleHTTPRequestHandler, directory=what) if isinstance(what, Path) else what
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()

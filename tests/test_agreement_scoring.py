@@ -5,6 +5,7 @@ from transformers import AutoModelForCausalLM, AutoModelForMaskedLM, AutoTokeniz
 import reference
 from brainalign.agreement.pairs import Pair
 from brainalign.agreement.scorer import load_scorer
+from brainalign.embed.checkpoint import Checkpoint
 from brainalign.embed.network import Network
 from brainalign.embed.uniform import Uniform
 from brainalign.errors import InputError
@@ -12,7 +13,7 @@ from brainalign.errors import InputError
 
 def score(source, *sentences, device="cpu"):
     pairs = [Pair("", good, bad) for good, bad in sentences]
-    scores = load_scorer(str(source), None, device, Uniform())(pairs, [0])
+    scores = load_scorer(Checkpoint(str(source)), device, Uniform())(pairs, [0])
     return scores.values[0], scores.skipped
 
 
@@ -61,7 +62,7 @@ def test_text_that_looks_like_the_mask_is_text(tiny_models, family, mask):
 def test_a_masked_model_that_cannot_be_altered_runs_as_it_is(tiny_models, device):
     source = tiny_models["electra"]
     sentences = [("the bell ring", "the bell turn"), ("a boat turn a wheel", "a rope turn a wheel")]
-    network = Network.load(str(source), loader=AutoModelForMaskedLM)
+    network = Network.load(Checkpoint(str(source)), loader=AutoModelForMaskedLM)
     pairs = [Pair("", *pair) for pair in sentences]
     expected = reference.masked_logits(network.tokenizer, network.model, pairs)
     np.testing.assert_allclose(score(source, *sentences, device=device)[0], expected, atol=2e-5)
@@ -71,7 +72,7 @@ def test_a_masked_model_that_cannot_be_altered_runs_as_it_is(tiny_models, device
 def test_a_causal_model_gives_each_sentences_log_probability(tiny_models, is_real, device):
     source = "distilbert/distilgpt2" if is_real else str(tiny_models["gpt2"])
     sentences = [("a bell rings", "the cold bells rings"), ("The boats turn", "The boats turns")]
-    network = Network.load(source, loader=AutoModelForCausalLM)
+    network = Network.load(Checkpoint(source), loader=AutoModelForCausalLM)
     expected = [
         [reference.log_probability(network.tokenizer, network.model, text + ".") for text in pair]
         for pair in sentences
@@ -82,7 +83,7 @@ def test_a_causal_model_gives_each_sentences_log_probability(tiny_models, is_rea
 
 
 def test_a_model_without_its_language_head_is_refused(tiny_bert, tmp_path):
-    network = Network.load(str(tiny_bert))
+    network = Network.load(Checkpoint(str(tiny_bert)))
     network.model.save_pretrained(tmp_path)
     network.tokenizer.save_pretrained(tmp_path)
     with pytest.raises(InputError, match=r"lacks weights such as cls\.predictions"):

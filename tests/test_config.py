@@ -39,7 +39,7 @@ def changed(config, key, value):
         ("models.tiny.source", "./nowhere", "models.tiny.source: there is no folder ./nowhere"),
         ("models.tiny.layers", [0, 4], "models.tiny.layers: this model has no layer 4"),
         ("models.tiny.layers", [-1], "models.tiny.layers: [-1] is not allowed"),
-        ("models.tiny.contexts", [0], "models.tiny.contexts: 0 is not allowed, it must be at"),
+        ("models.tiny.contexts", [0], "models.tiny.contexts: 0 is not allowed. A list of"),
         ("models.tiny.contexts", 10, "models.tiny.contexts: 10 is not allowed, it must be of"),
         ("device", "gpu", 'device: "gpu" is not allowed, it must be auto or cpu or cuda'),
         ("dataset.tr", ..., "dataset.tr is missing"),
@@ -60,6 +60,18 @@ def changed(config, key, value):
         ("scoring.set_size", 25, "fold 2 of data/01.npy has only 50 samples in 2 runs"),
         ("encoding.gap", 90, "encoding.inner_folds: fold 2 of data/01.npy leaves 10 training"),
         ("encoding.delays", [2000], "encoding.delays: 2000 is beyond the longest run"),
+        (
+            "models.a",
+            {"kind": "elmo", "untrained": True},
+            "a.untrained does not apply to kind elmo",
+        ),
+        ("models.a", {"kind": "elmo", "layers": [3]}, "models.a.layers: this model has no layer 3"),
+        ("models.a", {"kind": "use", "source": "lost"}, "a.source: there is no folder lost"),
+        ("models.a", {"kind": "use", "contexts": ["full"]}, "a.contexts: full needs a causal"),
+        ("models.a", {"kind": "static", "source": "a.vec"}, "a.source: there is no file a.vec"),
+        ("models.a", {"kind": "properties"}, "models.a.properties is missing"),
+        ("models.a", {"kind": "imported", "source": "a.npy"}, "a.source: no file matches a.npy"),
+        ("models.a", {"source": "a", "contexts": ["full"], "pooling": "window"}, "a.pooling: at"),
         ("dataset", ..., "dataset is missing. Add it, or agreement"),
         ("models.tiny.uniform_attention", [0], "models.tiny.uniform_attention: [0] is not allowed"),
         ("models.tiny.uniform_attention", [4], "tiny.uniform_attention: this model has no layer 4"),
@@ -164,6 +176,22 @@ def test_agreement_alters_the_models_layers_unless_it_names_its_own(config, sect
 @pytest.mark.parametrize("off", [None, "none"])
 def test_agreement_can_be_switched_off(config, off):
     assert Study({**config, "agreement": off}).agreement is None
+
+
+def test_part_of_speech_takes_a_column_if_there_is_one_and_else_spacy(config, tmp_path):
+    config["models"]["tags"] = {"kind": "properties", "properties": ["part_of_speech"]}
+    assert Study(config).models["tags"].environment == "spacy"
+    (tmp_path / "story.tsv").write_text("word\tonset\tPart of speech\nthe\t0\tDET\n")
+    tags = Study(config).models["tags"]
+    assert tags.environment == "analysis"
+    assert tags.options("learned", 1)["tag_column"] == "part_of_speech"
+
+
+@pytest.mark.parametrize(("dtype", "expected"), [("float32", 44_000), ("bfloat16", 24_000)])
+def test_memory_follows_the_parameter_count(config, tmp_path, dtype, expected):
+    (tmp_path / "a.json").write_text('{"architecture": {"n_parameters": 8000000000}}')
+    model = Study(changed(config, "models.tiny.dtype", dtype)).models["tiny"]
+    assert model.memory_mb("a.json") == expected
 
 
 def test_a_key_given_twice_is_refused(tmp_path):

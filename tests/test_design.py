@@ -3,9 +3,8 @@ import pytest
 from sklearn.model_selection import KFold
 
 import reference
-from brainalign.design.alignment import UNCOVERED, word_samples
+from brainalign.design.alignment import UNCOVERED, delayed_features, word_samples
 from brainalign.design.matrices import fold_design
-from brainalign.errors import InputError
 from brainalign.timeline import Timeline, make_folds
 
 TIMELINE = Timeline(runs=[50, 70, 45], tr=1.5, start_time=4.0, trim=(3, 2))
@@ -65,6 +64,21 @@ def test_components_beyond_the_rank_of_the_words_are_zero(words):
     assert train.any(axis=0).tolist() == [True, True, False, False, False] * len(DELAYS)
 
 
-def test_more_components_than_dimensions_are_refused(words):
-    with pytest.raises(InputError, match=r"encoding\.components is 13"):
-        build(*words, FOLDS[0], 13)
+def test_features_narrower_than_the_components_are_kept_whole(words):
+    np.testing.assert_array_equal(build(*words, FOLDS[0], 13)[0], build(*words, FOLDS[0], None)[0])
+
+
+def test_word_properties_are_summed_or_averaged_and_never_reduced(words):
+    samples = word_samples(words[1], TIMELINE)
+    lengths = np.arange(len(samples)) % 7
+    properties, is_summed = (
+        np.column_stack([np.ones(len(samples)), lengths]),
+        np.array([True, False]),
+    )
+    features = delayed_features(properties, samples, TIMELINE, [0], is_summed)
+    held = [lengths[samples == sample] for sample in TIMELINE.kept_samples]
+    np.testing.assert_allclose(features, [[len(x), x.mean() if len(x) else 0] for x in held])
+    train, _ = fold_design(
+        properties, samples, TIMELINE, FOLDS[0], delays=[1], components=1, is_summed=is_summed
+    )
+    assert train.shape[1] == 2

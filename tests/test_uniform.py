@@ -7,9 +7,11 @@ from transformers import AutoModel, AutoModelForMaskedLM, AutoTokenizer
 import reference
 from brainalign.agreement.pairs import Pair
 from brainalign.agreement.scorer import load_scorer
+from brainalign.embed.checkpoint import Checkpoint
+from brainalign.embed.kinds.huggingface import embed_words, embed_words_altered
 from brainalign.embed.network import Network
+from brainalign.embed.text import Text
 from brainalign.embed.uniform import Uniform
-from brainalign.embed.vectors import embed_words, embed_words_altered
 from tiny_models import ALTERABLE
 
 WORDS = 'the cold rivers turned, "a bell ringing." the boat the boat walks the rope'.split()  # noqa: SIM905
@@ -37,13 +39,20 @@ def in_float64(source, loader):
 @pytest.mark.parametrize("context", [1, 4])
 def test_altered_layers(tiny_models, family, alteration, context, device):
     source = str(tiny_models[family])
-    network = Network.load(source, device=device)
-    vectors = embed_words_altered(network, WORDS, context, Uniform(**alteration), batch_tokens=30)
+    network = Network.load(Checkpoint(source), device=device)
+    vectors = embed_words_altered(
+        network, Text(WORDS, context), Uniform(**alteration), batch_tokens=30
+    )
     expected = reference.altered_vectors(
         *in_float64(source, AutoModel), WORDS, context, **alteration
     )
     np.testing.assert_allclose(vectors, expected, atol=2e-5)
-    assert np.abs(vectors - embed_words(network, WORDS, context)[1:]).max(axis=(1, 2)).min() > 0.05
+    assert (
+        np.abs(np.subtract(vectors, embed_words(network, Text(WORDS, context))[1:]))
+        .max(axis=(1, 2))
+        .min()
+        > 0.05
+    )
 
 
 @pytest.mark.parametrize("family", ALTERABLE)
@@ -51,7 +60,7 @@ def test_altered_layers(tiny_models, family, alteration, context, device):
 @pytest.mark.parametrize("layers", [[0, 1, 2, 3], [3, 1], [2]], ids=str)
 def test_altered_logits(tiny_models, family, alteration, layers, device):
     source = str(tiny_models[family])
-    scores = load_scorer(source, None, device, Uniform(**alteration))(PAIRS, layers)
+    scores = load_scorer(Checkpoint(source), device, Uniform(**alteration))(PAIRS, layers)
     tokenizer, model = in_float64(source, AutoModelForMaskedLM)
     for layer, logits in zip(layers, scores.values, strict=True):
         altered = reference.with_uniform_attention(model, layer, **alteration)
@@ -72,10 +81,10 @@ def test_altered_logits(tiny_models, family, alteration, layers, device):
 def test_the_real_models(source):
     words = ["Nobody", "unwound", "the", "ferryman's", "rope."]
     tokenizer, model = in_float64(source, AutoModelForMaskedLM)
-    vectors = embed_words_altered(Network.load(source), words, 4, Uniform())
+    vectors = embed_words_altered(Network.load(Checkpoint(source)), Text(words, 4), Uniform())
     expected = reference.altered_vectors(tokenizer, model.base_model, words, 4)
     np.testing.assert_allclose(vectors, expected, atol=2e-4)
-    scores = load_scorer(source, None, "cpu", Uniform())(PAIRS, [0, 3])
+    scores = load_scorer(Checkpoint(source), "cpu", Uniform())(PAIRS, [0, 3])
     for layer, logits in zip([0, 3], scores.values, strict=True):
         altered = reference.with_uniform_attention(model, layer)
         np.testing.assert_allclose(

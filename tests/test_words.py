@@ -27,7 +27,7 @@ SAVED_AS = {
 
 def read(tmp_path, content, name="story.tsv"):
     (tmp_path / name).write_bytes(content)
-    return read_words(tmp_path / name)
+    return read_words(tmp_path / name)[:2]
 
 
 @pytest.mark.parametrize("content", SAVED_AS.values(), ids=SAVED_AS)
@@ -57,7 +57,7 @@ def test_a_fault_is_named_with_its_file(tmp_path, content, message):
 
 
 def test_alices_textgrid(alice_folder):
-    words, onsets = read_words(next(alice_folder.glob("*/*.TextGrid")))
+    words, onsets, _ = read_words(next(alice_folder.glob("*/*.TextGrid")))
     assert (len(words), words[:3], words[-1]) == (2127, ["Alice", "was", "beginning"], "cake")
     assert onsets[0] == pytest.approx(20.0589, abs=1e-4)
 

@@ -9,23 +9,35 @@ from tokenizers import AddedToken, ByteLevelBPETokenizer
 from small_study import VOCABULARY
 
 ALTERABLE = ["bert", "roberta", "distilbert"]
-FAMILIES = [*ALTERABLE, "electra", "gpt2"]
+FAMILIES = [*ALTERABLE, "electra", "gpt2", "llama", "t5", "bart"]
 _SIZE = {"hidden_size": 24, "num_hidden_layers": 3, "num_attention_heads": 4}
+_OWN = {
+    "roberta": {"max_position_embeddings": 34},
+    "distilbert": {"hidden_dim": 48},
+    "electra": {"embedding_size": 12},
+    "t5": {"d_ff": 48, "d_kv": 6},
+    "bart": {
+        "encoder_ffn_dim": 48,
+        "decoder_ffn_dim": 48,
+        "decoder_layers": 1,
+        "init_std": 0.2,
+        "decoder_attention_heads": 4,
+    },
+}
+_LOADERS = {
+    **dict.fromkeys(["gpt2", "llama"], hf.AutoModelForCausalLM),
+    **dict.fromkeys(["t5", "bart"], hf.AutoModelForSeq2SeqLM),
+}
 
 
 def save_tiny_model(family, folder):
-    tokenizer = _byte_pairs(family) if family in ("roberta", "gpt2") else _word_pieces(family)
-    config = hf.AutoConfig.for_model(
-        family,
-        **_SIZE,
-        **{"hidden_dim" if family == "distilbert" else "intermediate_size": 48},
-        max_position_embeddings=34 if family == "roberta" else 32,
-        vocab_size=len(tokenizer),
-        initializer_range=0.2,
-    )
+    is_bytewise = family in ("roberta", "gpt2", "llama", "bart")
+    tokenizer = _byte_pairs(family) if is_bytewise else _word_pieces(family)
+    settings = {**_SIZE, "vocab_size": len(tokenizer), "initializer_range": 0.2}
+    settings |= {"max_position_embeddings": 32, "intermediate_size": 48, **_OWN.get(family, {})}
     torch.manual_seed(0)
-    loader = hf.AutoModelForCausalLM if family == "gpt2" else hf.AutoModelForMaskedLM
-    model = loader.from_config(config)
+    loader = _LOADERS.get(family, hf.AutoModelForMaskedLM)
+    model = loader.from_config(hf.AutoConfig.for_model(family, **settings))
     for weights in model.parameters():
         if weights.ndim == 1:  # Biases start at zero, where a forgotten one would not show.
             weights.data += 0.2 * torch.randn_like(weights)
@@ -51,6 +63,6 @@ def _byte_pairs(family):
     )
     model = json.loads(trained.to_str())["model"]
     parts = {"vocab": model["vocab"], "merges": [tuple(merge) for merge in model["merges"]]}
-    if family == "gpt2":
+    if family in ("gpt2", "llama"):
         return hf.GPT2Tokenizer(**parts)
     return hf.RobertaTokenizer(**parts, mask_token=AddedToken("<mask>", lstrip=True, special=True))

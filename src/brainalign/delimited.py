@@ -10,6 +10,7 @@ from pathlib import Path
 from brainalign.errors import InputError
 
 _SEPARATORS = "\t,;|"
+_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _QUOTED = re.compile(r'"([^"]|"")*"')
 
 log = logging.getLogger(__name__)
@@ -40,6 +41,15 @@ def read_lines(path: Path) -> list[str]:
     return re.split(r"\r\n|\r|\n", _decode(path))
 
 
+def column_name(header: str) -> str:
+    return re.sub(r"[\s-]+", "_", header.strip().strip('"').strip().lower())
+
+
+def read_number(cell: str) -> float | None:
+    """With a decimal point or a decimal comma. None for anything else, NaN included."""
+    return float(cell.replace(",", ".")) if _NUMBER.fullmatch(cell) else None
+
+
 def _decode(path: Path) -> str:
     content = path.read_bytes()
     if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
@@ -57,8 +67,7 @@ def _find_header(
     """The header's line, its separator and its names. A title may stand above it."""
     for index, line in enumerate(lines):
         for separator in _SEPARATORS:
-            cells = (cell.strip().strip('"').strip().lower() for cell in line.split(separator))
-            names = [re.sub(r"[\s-]+", "_", cell) for cell in cells]
+            names = [column_name(cell) for cell in line.split(separator)]
             if all(names.count(name) == 1 for name in required):
                 return index, separator, names
     raise InputError(

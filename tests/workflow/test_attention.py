@@ -167,7 +167,5 @@ def test_a_hub_model_of_another_architecture_is_refused_before_embedding(study):
     config["output"] = "new"
     config["models"]["gpt"] = {"source": "distilbert/distilgpt2", "uniform_attention": [1]}
     output = snakemake(folder, config, check=False)
-    assert "the model gpt is of type gpt2. Embeddings and uniform attention need" in only_error(
-        output
-    )
+    assert "uniform_attention: the model gpt is of type gpt2" in only_error(output)
     assert not (folder / "new/cache/embeddings").exists()

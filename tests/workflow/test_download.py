@@ -3,27 +3,14 @@
 import hashlib
 import re
 import shutil
-import threading
-from contextlib import contextmanager
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 import pytest
 
 from brainalign.workflow.study import Study
-from small_study import only_error, read_table, snakemake
+from small_study import only_error, read_table, serving, snakemake
 
 RECORDING = "alice_data_shared/10mm/s18-timecourses.txt"
-
-
-@contextmanager
-def serving(folder):
-    handler = partial(SimpleHTTPRequestHandler, directory=folder)
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}"
-        server.shutdown()
 
 
 @pytest.fixture

@@ -45,7 +45,7 @@ def score_masked(
     for batch, rows, places in equal_length_batches((p.tokens for p in probes), batch_tokens):
         candidates = [probes[row].candidates for row in rows]
         tensors = (torch.tensor(part, device=device) for part in (batch, places, candidates))
-        values[:, rows] = logits(*tensors).cpu().numpy()
+        values[:, rows] = logits(*tensors).float().cpu().numpy()
     return Scores(values, [probe.skipped for probe in probes])
 
 
@@ -87,7 +87,9 @@ def _altered_logits(network: Network, altered: Sequence[int], uniform: Uniform) 
         masked = tokens == network.tokenizer.mask_token_id
         last_layers = encoder.last_layers(tokens, masked, altered)
         states = torch.stack([transform(layer) for layer in last_layers])[:, places, None]
-        values: Tensor = (states * decoder.weight[candidates]).sum(-1) + decoder.bias[candidates]
+        values: Tensor = (states.float() * decoder.weight[candidates]).sum(-1) + decoder.bias[
+            candidates
+        ]
         return values
 
     return logits

@@ -2,18 +2,13 @@
 
 from collections.abc import Callable, Sequence
 
-from transformers import (
-    MODEL_FOR_CAUSAL_LM_MAPPING,
-    MODEL_FOR_MASKED_LM_MAPPING,
-    AutoConfig,
-    AutoModelForCausalLM,
-    AutoModelForMaskedLM,
-)
+from transformers import AutoModelForCausalLM, AutoModelForMaskedLM
 
 from brainalign.agreement.causal import score_causal
 from brainalign.agreement.masked import score_masked
 from brainalign.agreement.pairs import Pair, Scores
-from brainalign.embed.network import Network, explained_if_unloadable
+from brainalign.embed.checkpoint import Checkpoint, is_causal, is_masked
+from brainalign.embed.network import Network
 from brainalign.embed.uniform import Uniform
 from brainalign.errors import InputError
 
@@ -21,17 +16,16 @@ from brainalign.errors import InputError
 Scorer = Callable[[Sequence[Pair], Sequence[int]], Scores]
 
 
-def load_scorer(source: str, revision: str | None, device: str, uniform: Uniform) -> Scorer:
-    with explained_if_unloadable(source):
-        config = AutoConfig.from_pretrained(source, revision=revision, trust_remote_code=False)
-    is_masked = type(config) in MODEL_FOR_MASKED_LM_MAPPING
-    if config.is_encoder_decoder or not (is_masked or type(config) in MODEL_FOR_CAUSAL_LM_MAPPING):
+def load_scorer(checkpoint: Checkpoint, device: str, uniform: Uniform) -> Scorer:
+    config = checkpoint.config()
+    if is_masked(config):
+        network = Network.load(checkpoint, device, AutoModelForMaskedLM)
+        return lambda pairs, altered: score_masked(network, pairs, altered, uniform)
+    if not is_causal(config):
         raise InputError(
-            f"agreement.model: {source} is of type {config.model_type}. "
+            f"agreement.model: {checkpoint.source} is of type {config.model_type}. "
             "Choose a masked or a causal language model."
         )
-    if is_masked and not getattr(config, "is_decoder", False):
-        network = Network.load(source, revision, device, AutoModelForMaskedLM)
-        return lambda pairs, altered: score_masked(network, pairs, altered, uniform)
-    network = Network.load(source, revision, device, AutoModelForCausalLM)
+    network = Network.load(checkpoint, device, AutoModelForCausalLM)
+    network.require_causal("A sentence's probability")
     return lambda pairs, _: score_causal(network, pairs)

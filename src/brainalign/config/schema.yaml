@@ -89,13 +89,17 @@ properties:
       type: string
       pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
     additionalProperties:
-      description: A model's `source`, and optionally its `layers` and `contexts`.
+      # Which of these keys apply, and their defaults, depend on `kind`: see kinds.py.
+      description: A model's `source` or `kind`, and optionally its `layers` and `contexts`.
       type: object
       additionalProperties: false
-      required: [source]
       properties:
+        kind:
+          description: What makes the features.
+          enum: [huggingface, surprisal, transformer_xl, elmo, use, static, one_hot, tfidf, properties, imported]
+          default: huggingface
         source:
-          description: The name of a model on Hugging Face, such as `google-bert/bert-base-uncased`, or a folder.
+          description: A name on Hugging Face, such as `google-bert/bert-base-uncased`, or the model's folder or files.
           type: string
           minLength: 1
         layers:
@@ -103,30 +107,72 @@ properties:
           anyOf:
             - const: all
             - {type: array, minItems: 1, uniqueItems: true, items: {type: integer, minimum: 0}}
-          default: all
         contexts:
-          description: A list of window lengths in words, the word itself included.
+          description: A list of window lengths in words, the word itself included. A causal model also takes `full`.
           type: array
           minItems: 1
           uniqueItems: true
-          items: {type: integer, minimum: 1}
-          default: [1, 10]
+          items:
+            anyOf:
+              - const: full
+              - {type: integer, minimum: 1}
+        restart_each_run:
+          description: "`true` keeps a run's words out of the next run's context."
+          type: boolean
+        revision:
+          description: A commit, tag or branch on Hugging Face. Put one made of digits in quotes.
+          type: [string, "null"]
+        pooling:
+          description: The `mean` of the last word's pieces, its `last` piece, or the mean of the `window`.
+          enum: [mean, last, window]
+        untrained:
+          description: "`true` gives the network random weights."
+          type: boolean
+        seed:
+          description: Seeds the weights of an untrained network.
+          type: integer
+          minimum: 0
+        trust_remote_code:
+          description: "`true` lets the model run the Python code that comes with it."
+          type: boolean
+        dtype:
+          description: The precision in which the network runs.
+          enum: [float32, bfloat16, float16]
+        device_map:
+          description: How to spread a large network over GPUs and memory, as in transformers.
+          type: [string, "null"]
+          enum: [auto, balanced, balanced_low_0, sequential, null]
+        window_tokens:
+          description: The tokens in each strided window at a context of `full`.
+          type: integer
+          minimum: 8
         uniform_attention:
           description: "`all`, or a list of layers from 1. Each is also scored with its attention made uniform."
           anyOf: &altered_layers
             - const: all
             - {type: array, minItems: 0, uniqueItems: true, items: {type: integer, minimum: 1}}
-          default: []
         uniform_values:
           description: An altered head's value weights, the `identity` as in the paper, or the `learned` ones as a control.
           enum: [identity, learned]
-          default: identity
         uniform_heads:
           description: "`all`, or a list of the heads to alter, numbered from 1."
           anyOf:
             - const: all
             - {type: array, minItems: 1, uniqueItems: true, items: {type: integer, minimum: 1}}
-          default: all
+        properties:
+          description: A list of word properties.
+          type: array
+          uniqueItems: true
+          items:
+            enum: [rate, length, position, sentence_position, punctuation, part_of_speech]
+        columns:
+          description: A list of numeric columns of the words table.
+          type: array
+          uniqueItems: true
+          items: {type: string}
+        numbering:
+          description: How imported files number their layers. `auto` knows the names that the paper's code gives them.
+          enum: [auto, plain, elmo, use, transformer_xl]
 
   encoding:
     description: The ridge regression from words to recordings.

@@ -3,7 +3,7 @@
 import copy
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,8 @@ from brainalign.errors import InputError
 from brainalign.spelling import suggestion
 
 SCHEMA = yaml.safe_load(Path(__file__).with_name("schema.yaml").read_text(encoding="utf-8"))
+
+REQUIRED = object()  # among the defaults of a kind
 
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 _NULLS = ("null", "none", "~")
@@ -33,6 +35,22 @@ def validated(config: Mapping[str, Any]) -> dict[str, Any]:
     if not complete.keys() & {"dataset", "agreement"}:
         raise InputError(f"dataset is missing. Add it, or agreement: {describe(['dataset'])}")
     return complete
+
+
+def with_defaults_of_kind(
+    section: Sequence[str], given: Mapping[str, Any], defaults: Mapping[str, Any]
+) -> dict[str, Any]:
+    """A section whose `kind` decides which keys it takes."""
+    settings = {**defaults, **given}
+    for key, value in settings.items():
+        name = ".".join([*section, key])
+        if key != "kind" and key not in defaults:
+            raise InputError(
+                f"{name} does not apply to kind {given['kind']}. Use one of: {', '.join(defaults)}."
+            )
+        if value is REQUIRED:
+            raise InputError(f"{name} is missing. Add it: {describe([*section, key])}")
+    return settings
 
 
 def _completed(value: Any, schema: Mapping[str, Any]) -> Any:

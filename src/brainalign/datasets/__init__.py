@@ -3,10 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from brainalign.config.validation import describe as describe_key
+from brainalign.config.validation import with_defaults_of_kind
 from brainalign.datasets import alice, files, simulated
-from brainalign.datasets.dataset import REQUIRED, Dataset
-from brainalign.errors import InputError
+from brainalign.datasets.dataset import Dataset
 
 _KINDS = {"files": files, "alice": alice, "simulated": simulated}
 
@@ -14,15 +13,6 @@ _KINDS = {"files": files, "alice": alice, "simulated": simulated}
 def describe_dataset(given: Mapping[str, Any], folder: str) -> Dataset:
     """Describe the `dataset` section. `folder` takes what is downloaded or simulated."""
     kind = _KINDS[given["kind"]]
-    settings = {**kind.DEFAULTS, **given}
-    for key, value in settings.items():
-        if key != "kind" and key not in kind.DEFAULTS:
-            raise InputError(
-                f"dataset.{key} does not apply to kind {given['kind']}. "
-                f"Use one of: {', '.join(kind.DEFAULTS)}."
-            )
-        if value is REQUIRED:
-            hint = describe_key(["dataset", key])
-            raise InputError(f"dataset.{key} is missing. Add it: {hint}")
+    settings = with_defaults_of_kind(["dataset"], given, kind.DEFAULTS)
     dataset: Dataset = kind.describe(settings, folder)
     return dataset

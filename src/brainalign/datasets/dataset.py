@@ -7,8 +7,6 @@ from typing import Any
 from brainalign.errors import InputError
 from brainalign.timeline import Timeline
 
-REQUIRED = object()
-
 
 @dataclass(frozen=True)
 class Dataset:

@@ -7,7 +7,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from brainalign.datasets.dataset import REQUIRED, Dataset, make_timeline
+from brainalign.config.validation import REQUIRED
+from brainalign.datasets.dataset import Dataset, make_timeline
 from brainalign.errors import InputError
 
 DEFAULTS: dict[str, Any] = {

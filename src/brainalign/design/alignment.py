@@ -18,24 +18,33 @@ def word_samples(onsets: np.ndarray, timeline: Timeline) -> np.ndarray:
 
 
 def delayed_features(
-    vectors: np.ndarray, samples: np.ndarray, timeline: Timeline, delays: Sequence[int]
+    vectors: np.ndarray,
+    samples: np.ndarray,
+    timeline: Timeline,
+    delays: Sequence[int],
+    is_summed: np.ndarray | bool = False,
 ) -> np.ndarray:
-    """From (words, dimensions) to (kept samples, delays x dimensions)."""
-    means = _mean_per_sample(vectors, samples, timeline.n_samples)
+    """From (words, dimensions) to (kept samples, delays x dimensions).
+
+    A sample gets the mean of its words, or their sum in the dimensions that are `is_summed`.
+    """
+    pooled = _pool_per_sample(vectors, samples, timeline.n_samples, is_summed)
     delayed = np.zeros((timeline.n_samples, len(delays), vectors.shape[1]))
     for run in run_ranges(timeline.runs):
         for column, delay in enumerate(delays):
             if delay < len(run):
-                delayed[run.start + delay : run.stop, column] = means[run.start : run.stop - delay]
+                delayed[run.start + delay : run.stop, column] = pooled[run.start : run.stop - delay]
     return delayed.reshape(timeline.n_samples, -1)[timeline.kept_samples]
 
 
-def _mean_per_sample(vectors: np.ndarray, samples: np.ndarray, n_samples: int) -> np.ndarray:
+def _pool_per_sample(
+    vectors: np.ndarray, samples: np.ndarray, n_samples: int, is_summed: np.ndarray | bool
+) -> np.ndarray:
     covered = samples != UNCOVERED
     sums = np.zeros((n_samples, vectors.shape[1]))
     np.add.at(sums, samples[covered], vectors[covered])
     counts = np.bincount(samples[covered], minlength=n_samples)
-    return sums / np.maximum(counts, 1)[:, None]
+    return sums / np.where(is_summed, 1, np.maximum(counts, 1)[:, None])
 
 
 def training_words(samples: np.ndarray, timeline: Timeline, train: Sequence[int]) -> np.ndarray:

@@ -19,20 +19,24 @@ def fold_design(
     *,
     delays: Sequence[int],
     components: int | None,
+    is_summed: np.ndarray | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Reduce, align, delay and z-score word vectors.
 
     vectors: (words, dimensions). samples: (words,), from `word_samples`.
+    is_summed: (dimensions,), for word properties. Their units differ, so they are not reduced.
     Returns float32 (training samples, columns) and (test samples, columns).
     """
     vectors = vectors.astype(np.float64)
-    if components is not None:
+    if components is not None and components <= vectors.shape[1] and is_summed is None:
         vectors = _reduce(vectors, training_words(samples, timeline, fold.train), components)
-    features = delayed_features(vectors, samples, timeline, delays)
+    features = delayed_features(
+        vectors, samples, timeline, delays, False if is_summed is None else is_summed
+    )
     runs = np.array(run_labels(timeline.kept_runs))
     train = training_rows(features, runs, fold.train)
     if not train.any():
-        raise InputError("The word vectors do not vary in a training fold. Check tables/words.tsv.")
+        raise InputError("its features do not vary in a training fold. Check tables/words.tsv.")
     test = zscore(zscore_runs(features, runs)[fold.test])
     return train.astype(np.float32), test.astype(np.float32)
 
@@ -40,10 +44,10 @@ def fold_design(
 def _reduce(vectors: np.ndarray, is_training: np.ndarray, components: int) -> np.ndarray:
     training = vectors[is_training]
     n_words, n_dimensions = training.shape
-    if components > min(n_words, n_dimensions):
+    if components > n_words:
         raise InputError(
-            f"encoding.components is {components}, but a training fold has {n_words} words "
-            f"of {n_dimensions} dimensions. Ask for fewer, or for null to keep all dimensions."
+            f"encoding.components is {components}, but a training fold has {n_words} words. "
+            "Ask for fewer, or for null to keep all dimensions."
         )
     # Both solvers are exact; the default would turn to a randomised one.
     solver = "covariance_eigh" if n_words >= n_dimensions else "full"

@@ -6,26 +6,29 @@ from pathlib import Path
 
 from brainalign.errors import InputError
 
-# The keys under which each family gives its number of blocks and of heads.
-_ENCODERS = {
+ALTERABLE = ("bert", "roberta", "distilbert")
+# The keys under which a family gives its number of blocks and of heads.
+_KEYS = {
     "bert": ("num_hidden_layers", "num_attention_heads"),
     "roberta": ("num_hidden_layers", "num_attention_heads"),
     "distilbert": ("n_layers", "n_heads"),
+    "transfo-xl": ("n_layer", "n_head"),
 }
 
 
 @dataclass(frozen=True)
 class Architecture:
     family: str
-    depth: int | None = None  # known for the encoders that can be embedded and altered
+    depth: int | None = None  # for other families than the above, only transformers can tell
     n_heads: int | None = None
+    n_parameters: int = 0  # not counted for the families above, which are all small
 
 
 def read_architecture(config_file: Path) -> Architecture:
     try:
         config = json.loads(config_file.read_bytes())
         family = str(config["model_type"]) + (" decoder" if config.get("is_decoder") else "")
-        return Architecture(family, *(int(config[key]) for key in _ENCODERS.get(family, ())))
+        return Architecture(family, *(int(config[key]) for key in _KEYS.get(family, ())))
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(
             f"{config_file} cannot be read ({error!r}). "

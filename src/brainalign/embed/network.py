@@ -1,14 +1,17 @@
-"""A Hugging Face model with its tokenizer."""
+"""A Hugging Face model with its tokenizer, ready to read windows."""
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 import torch
-from transformers import AutoModel, AutoTokenizer
+from torch import Tensor
 
+from brainalign.embed.checkpoint import Checkpoint, bare_loader, is_causal
+from brainalign.embed.pieces import plain_tokens
+from brainalign.embed.text import FULL, Text
+from brainalign.embed.windows import Frame, Window
 from brainalign.errors import InputError
 
 
@@ -16,42 +19,62 @@ from brainalign.errors import InputError
 class Network:
     tokenizer: Any
     model: Any
+    is_causal: bool
 
     @classmethod
-    def load(
-        cls, source: str, revision: str | None = None, device: str = "cpu", loader: Any = AutoModel
-    ) -> "Network":
-        with explained_if_unloadable(source):
-            tokenizer = AutoTokenizer.from_pretrained(source, revision=revision)
-            model, loading = loader.from_pretrained(
-                source, revision=revision, dtype=torch.float32, output_loading_info=True
-            )
-        # transformers would go on with random weights, or with every word unknown.
-        missing = [key for key in loading["missing_keys"] if not key.startswith("pooler.")]
-        if missing:
-            raise InputError(
-                f"The model {source} lacks weights such as {min(missing)}. "
-                f"Give a complete checkpoint of {type(model).__name__} as its source."
-            )
-        if len(tokenizer) <= len(tokenizer.all_special_ids):
-            raise InputError(f"The model {source} has no vocabulary. Save its tokenizer with it.")
-        return cls(tokenizer, model.to(device).eval())
+    def load(cls, checkpoint: Checkpoint, device: str = "cpu", loader: Any = None) -> "Network":
+        """Without a `loader`, the network without a head; of an encoder-decoder, the encoder."""
+        config, tokenizer = checkpoint.config(), checkpoint.tokenizer()
+        has_decoder, causal = config.is_encoder_decoder, is_causal(config)
+        model = checkpoint.model(config, loader or bare_loader(config), device)
+        return cls(tokenizer, model.get_encoder() if has_decoder else model, causal)
 
     @property
     def token_limit(self) -> int:
-        positions = getattr(self.model.config, "max_position_embeddings", None) or sys.maxsize
+        positions = getattr(self.model.config.get_text_config(), "max_position_embeddings", None)
+        if not positions or positions < 0:  # Positions are relative, as in T5.
+            return min(int(self.tokenizer.model_max_length), sys.maxsize)
         # RoBERTa numbers its positions from just above the padding token's.
         embeddings = getattr(self.model.base_model, "embeddings", None)
-        padding = getattr(embeddings, "padding_idx", None)
-        return positions if padding is None else positions - int(padding) - 1
+        padding = getattr(getattr(embeddings, "position_embeddings", None), "padding_idx", None)
+        return int(positions if padding is None else positions - padding - 1)
 
+    @property
+    def frame(self) -> Frame:
+        """A causal network's first position is unlike the others, so a start token takes it."""
+        tokenizer = self.tokenizer
+        if self.is_causal:
+            starts = [tokenizer.bos_token_id, tokenizer.eos_token_id]
+            starts += [*plain_tokens(tokenizer, "\n"), *plain_tokens(tokenizer, ".")]
+            start = next(token for token in starts if token is not None)
+            return Frame(tokenizer, (start,), (), self.token_limit)
+        plain, framed = plain_tokens(tokenizer, "a"), tuple(tokenizer("a")["input_ids"])
+        at = framed.index(plain[0])
+        return Frame(tokenizer, framed[:at], framed[at + len(plain) :], self.token_limit)
 
-@contextmanager
-def explained_if_unloadable(source: str) -> Iterator[None]:
-    try:
-        yield
-    except (OSError, ValueError) as error:
-        raise InputError(
-            f"The model {source} cannot be loaded ({error}). Save it with its tokenizer by "
-            "save_pretrained on a machine that can, and give that folder as its source."
-        ) from error
+    def windows(self, text: Text, window_tokens: int) -> Iterator[Window]:
+        if text.context != FULL:
+            return self.frame.sliding(text)
+        self.require_causal("A context of full")
+        return self.frame.strided(text, window_tokens)
+
+    def run(self, tokens: Tensor, **options: Any) -> Any:
+        return self.model(
+            input_ids=tokens, **options, **{"use_cache": False} if self.is_causal else {}
+        )
+
+    def require_causal(self, purpose: str) -> None:
+        if not self.is_causal or self._looks_ahead():
+            raise InputError(
+                f"{purpose} needs a causal model, but {self.tokenizer.name_or_path} lets a word "
+                "see later ones. Choose a model such as openai-community/gpt2."
+            )
+
+    @torch.inference_mode()
+    def _looks_ahead(self) -> bool:
+        """Some embedding models are causal by their type but were set to read both ways."""
+        first, second = (plain_tokens(self.tokenizer, word)[-1] for word in ("the", "a"))
+        tokens = torch.tensor([[first, second, first], [first, second, second]])
+        states = self.run(tokens.to(self.model.device), output_hidden_states=True).hidden_states[-1]
+        change = (states[0] - states[1]).float().norm(dim=-1)
+        return bool(change[1] > 0.05 * change[2])

@@ -1,63 +1,74 @@
-"""The tokens that the network reads for each word."""
+"""The tokens that a network reads for each word."""
 
 import logging
-from collections.abc import Sequence
+import math
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any, NamedTuple
 
-from brainalign.blocks import split
-
-_WINDOWS_PER_CALL = 1024
+from brainalign.embed.batches import Tokens
+from brainalign.embed.pieces import tokenize_windows
+from brainalign.embed.text import Text
 
 log = logging.getLogger(__name__)
 
 
 class Window(NamedTuple):
-    tokens: tuple[int, ...]
-    start: int  # tokens[start:stop] are the last word's pieces
+    tokens: Tokens
+    start: int  # tokens[start:stop] are pooled
     stop: int
 
 
-def context_windows(tokenizer: Any, words: Sequence[str], context: int, limit: int) -> list[Window]:
-    """For each word, `[CLS] window [SEP]` in at most `limit` tokens."""
-    windows, n_cut = [], 0
-    for before, pieces in _tokenize(tokenizer, words, context):
-        n_cut += len(before) + len(pieces) + 2 > limit
-        text = [*before, *pieces][2 - limit :]
-        tokens = (tokenizer.cls_token_id, *text, tokenizer.sep_token_id)
-        windows.append(Window(tokens, max(1, len(tokens) - 1 - len(pieces)), len(tokens) - 1))
-    if n_cut:
-        log.warning(
-            "At context %d, %d windows exceed the model's %d tokens and are cut on the left.",
-            *(context, n_cut, limit),
-        )
-    return windows
+@dataclass(frozen=True)
+class Frame:
+    """The special tokens around a window, and the most tokens that the network takes in all."""
 
+    tokenizer: Any
+    before: Tokens = ()
+    after: Tokens = ()
+    limit: int = sys.maxsize
 
-def lone_words(tokenizer: Any, words: Sequence[str], limit: int) -> list[Window]:
-    """Each word's pieces alone, without special tokens."""
-    kept = (pieces[-limit:] for _, pieces in _tokenize(tokenizer, words, context=1))
-    return [Window(tuple(pieces), 0, len(pieces)) for pieces in kept]
+    def lone_words(self, text: Text) -> Iterator[Window]:
+        """Each word's pieces alone, without special tokens."""
+        return replace(self, before=(), after=()).sliding(Text(text.words))
 
+    def sliding(self, text: Text) -> Iterator[Window]:
+        """For each word a window of its own."""
+        room, n_cut = self.limit - len(self.before) - len(self.after), 0
+        for context, pieces in tokenize_windows(self.tokenizer, text.words, text.windows()):
+            n_cut += len(context) + len(pieces) > room
+            yield self._window((*context, *pieces)[-room:], len(pieces))
+        if n_cut:
+            log.warning(
+                "At context %s, %d windows exceed the model's %d tokens and are cut on the left.",
+                *(text.context, n_cut, self.limit),
+            )
 
-def _tokenize(
-    tokenizer: Any, words: Sequence[str], context: int
-) -> list[tuple[list[int], list[int]]]:
-    """Tokenise each joined window, and part it by offsets into context and last word."""
-    parted, n_empty = [], 0
-    for part in split(len(words), _WINDOWS_PER_CALL):
-        indices = range(part.start, part.stop)
-        # The leading space gives a word the same RoBERTa tokens in first place as in any other.
-        texts = [" " + " ".join(words[max(0, at - context + 1) : at + 1]) for at in indices]
-        encoded = tokenizer(
-            texts, add_special_tokens=False, split_special_tokens=True, return_offsets_mapping=True
-        )
-        for text, word, tokens, offsets in zip(
-            texts, words[part], encoded["input_ids"], encoded["offset_mapping"], strict=True
-        ):
-            space = len(text) - len(word) - 1  # If it is a token of its own, it is the word's.
-            n_before = sum(end <= space for _, end in offsets) if space else 0
-            n_empty += n_before == len(tokens)
-            parted.append((tokens[:n_before], tokens[n_before:] or [tokenizer.unk_token_id]))
-    if n_empty:
-        log.warning("%d words yield no tokens and are read as the unknown token.", n_empty)
-    return parted
+    def strided(self, text: Text, size: int) -> Iterator[Window]:
+        """Windows of `size` tokens that overlap by half. A word takes the first that reaches it.
+
+        Only a causal network may read these, since they go on after the word.
+        """
+        room = min(size, self.limit) - len(self.before)
+        stride = max(1, room // 2)
+        parted = tokenize_windows(self.tokenizer, text.words, replace(text, context=2).windows())
+        for part in text.parts():
+            tokens, spans = [], []
+            for _, pieces in islice(parted, len(part)):
+                tokens += pieces
+                spans.append((len(tokens) - len(pieces), len(tokens)))
+            shared: Tokens = ()
+            offset = None
+            for start, stop in spans:
+                first = stride * max(0, math.ceil((stop - room) / stride))
+                if first != offset:
+                    offset, shared = first, (*self.before, *tokens[first : first + room])
+                shift = len(self.before) - first
+                yield Window(shared, max(start, first) + shift, stop + shift)
+        next(parted, None)  # Its warning comes at its end.
+
+    def _window(self, tokens: Tokens, n_pieces: int) -> Window:
+        stop = len(self.before) + len(tokens)
+        return Window((*self.before, *tokens, *self.after), stop - min(n_pieces, len(tokens)), stop)

@@ -21,6 +21,7 @@ import transformers
 from brainalign.agreement.pairs import Pair, Scores, variant_name
 from brainalign.agreement.scorer import load_scorer
 from brainalign.devices import resolve_device
+from brainalign.embed.checkpoint import Checkpoint
 from brainalign.embed.uniform import BASE, Uniform
 from brainalign.storage import load_arrays, save_arrays
 
@@ -34,6 +35,7 @@ def run(
     selection: Path,
     scores: Path,
     store: str,
+    checkpoint: dict[str, Any],
     uniform: dict[str, Any],
     stamps: Sequence[Any],
     device: str,
@@ -42,17 +44,15 @@ def run(
     device = resolve_device(device)
     torch.set_num_threads(threads)
     transformers.logging.set_verbosity_error()
-    facts = json.loads(description.read_text())
-    scorer = cache(
-        lambda: load_scorer(facts["source"], facts["revision"], device, Uniform(**uniform))
-    )
+    checkpoint["revision"] = json.loads(description.read_text())["revision"]
+    scorer = cache(lambda: load_scorer(Checkpoint(**checkpoint), device, Uniform(**uniform)))
     altered = [BASE, *json.loads(selection.read_text())]
     versions = [torch.__version__, transformers.__version__]
 
     def stored_file(group: Sequence[Pair], layer: int) -> Path:
         sentences = [(pair.good, pair.bad) for pair in group]
         variant = "base" if layer == BASE else [layer, uniform]
-        key = json.dumps([sentences, variant, facts, stamps, versions], sort_keys=True)
+        key = json.dumps([sentences, variant, checkpoint, stamps, versions], sort_keys=True)
         return Path(store, hashlib.sha256(key.encode()).hexdigest()[:32] + ".npz")
 
     every_pair = [Pair(*row) for row in load_arrays(pairs)["pairs"].tolist()]

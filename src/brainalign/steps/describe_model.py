@@ -1,36 +1,48 @@
 """Find a model's architecture and revision, without loading it."""
 
 import json
-import logging
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
-from huggingface_hub import hf_hub_download
-
-from brainalign.embed.architecture import read_architecture
+from brainalign.embed.architecture import Architecture, read_architecture
+from brainalign.embed.hub import model_file
 from brainalign.errors import InputError
 
-log = logging.getLogger(__name__)
 
-
-def run(*, description: Path, model: str, source: str) -> None:
-    if Path(source).is_dir():
-        config_file, revision = Path(source, "config.json"), None
-    else:
-        config_file = _fetch_config(model, source)
-        revision = config_file.parent.name  # The hub's cache keeps a folder per commit.
-    architecture = asdict(read_architecture(config_file))
-    facts = {"source": source, "revision": revision, "architecture": architecture}
+def run(
+    *,
+    description: Path,
+    model: str,
+    kind: str,
+    source: str,
+    revision: str | None,
+    trust_remote_code: bool,
+) -> None:
+    try:
+        config_file = model_file(source, "config.json", revision)
+        # The hub's cache keeps a folder per commit.
+        revision = None if Path(source).is_dir() else config_file.parent.name
+        architecture = read_architecture(config_file)
+        if (architecture.family == "transfo-xl") != (kind == "transformer_xl"):
+            right = "huggingface" if kind == "transformer_xl" else "transformer_xl"
+            raise InputError(f"{source} is of type {architecture.family}. Set kind: {right}.")
+        if architecture.depth is None:
+            architecture = _measured(architecture, source, revision, trust_remote_code)
+    except InputError as error:
+        raise InputError(f"models.{model}.source: {error}") from error
+    facts = {"source": source, "revision": revision, "architecture": asdict(architecture)}
     description.write_text(json.dumps(facts, indent=2) + "\n")
 
 
-def _fetch_config(model: str, source: str) -> Path:
-    try:
-        return Path(hf_hub_download(source, "config.json"))
-    except Exception as error:  # The hub passes on whatever its HTTP library raises.
-        log.info("%s", " ".join(str(error).split()))
+def _measured(known: Architecture, source: str, revision: str | None, trust: bool) -> Architecture:
+    from brainalign.embed.checkpoint import Checkpoint  # It takes seconds, which BERT is spared.
+
+    checkpoint = Checkpoint(source, revision, trust)
+    config = checkpoint.config()
+    text_config = config if config.is_encoder_decoder else config.get_text_config()
+    depth = getattr(text_config, "num_hidden_layers", None)
+    if depth is None:
         raise InputError(
-            f"models.{model}.source: {source} is no folder and cannot be fetched from Hugging "
-            "Face. Check the name and the network, or save the model and its tokenizer with "
-            "save_pretrained elsewhere and give that folder."
-        ) from error
+            f"{source}, of type {known.family}, is no text model with a stack of layers."
+        )
+    return replace(known, depth=depth, n_parameters=checkpoint.count_parameters(config))

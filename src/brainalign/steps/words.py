@@ -10,8 +10,10 @@ from brainalign.words import read_words
 
 
 def run(*, source: Path, words: Path, table: Path, dataset: str) -> None:
-    texts, onsets = read_words(source)
-    save_arrays(words, words=texts, onsets=onsets)
+    texts, onsets, columns = read_words(source)
+    save_arrays(
+        words, words=texts, onsets=onsets, column_names=list(columns), cells=list(columns.values())
+    )
     write_tsv(
         pd.DataFrame({"word": texts, "onset": onsets, "dataset": dataset}),
         table,

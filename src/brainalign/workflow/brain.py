@@ -5,14 +5,18 @@ from dataclasses import asdict
 from typing import Any
 
 from brainalign.config.consistency import check_folds
-from brainalign.datasets import describe_dataset
+from brainalign.datasets.dataset import Dataset
+from brainalign.timeline import run_ranges
+from brainalign.workflow.model import Model
 
 _MOST_THREADS = 8
 
 
 class BrainFit:
-    def __init__(self, config: Mapping[str, Any], folder: str) -> None:
-        self.dataset = describe_dataset(config["dataset"], folder)
+    def __init__(
+        self, config: Mapping[str, Any], dataset: Dataset, models: Mapping[str, Model]
+    ) -> None:
+        self.dataset = dataset
         self.kind: str = self.dataset.settings["kind"]
         self.subjects = list(self.dataset.recordings)
         self.timelines: dict[str, dict[str, Any]] = {}
@@ -23,9 +27,9 @@ class BrainFit:
         self.analyses = [
             {"subject": subject, "model": name, "attention": attention, "context": context}
             for subject in self.subjects
-            for name, model in config["models"].items()
-            for attention in (["learned", "uniform"] if model["uniform_attention"] else ["learned"])
-            for context in sorted(model["contexts"])
+            for name, model in models.items()
+            for attention in (["learned", "uniform"] if model.altered else ["learned"])
+            for context in model.contexts
         ]
         self.has_uniform = any(analysis["attention"] == "uniform" for analysis in self.analyses)
 
@@ -35,6 +39,11 @@ class BrainFit:
     def timeline_of(self, subject: str) -> str:
         """Subjects with as many samples share their timing, and so their designs."""
         return f"{self.dataset.timelines[subject].n_samples}-samples"
+
+    def run_starts(self) -> list[float]:
+        """When each run but the first starts. Subjects with several runs share their timing."""
+        clock = self.dataset.timelines[self.subjects[0]]
+        return [clock.start_time + run.start * clock.tr for run in run_ranges(clock.runs)[1:]]
 
     def threads_per_analysis(self, cores: int) -> int:
         """Jobs side by side use cores better than threads do, so threads take only those left."""

@@ -15,12 +15,17 @@ from typing import Any
 _SOURCE = Path(__file__).parents[2]
 
 
-def step(name: str, /, *, watch: Iterable[str | None] = (), **settings: Any) -> dict[str, Any]:
-    """A rule's params: the step to run, what it reads of the config, and the files to `watch`."""
+def step(
+    name: str, /, *, watch: Iterable[str | None] = (), uses: str | None = None, **settings: Any
+) -> dict[str, Any]:
+    """A rule's params: the step to run, what it reads of the config, and the files to `watch`.
+
+    `uses` names a module that the step imports by name.
+    """
     return {
         "name": name,
         "settings": settings,
-        "code": _fingerprint(f"brainalign.steps.{name}"),
+        "code": _fingerprint(f"brainalign.steps.{name}") + (_fingerprint(uses) if uses else ""),
         "files": [_stamp(path) for path in watch if path],
     }
 

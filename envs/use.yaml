@@ -1,0 +1,11 @@
+channels:
+  - conda-forge
+dependencies:
+  - python=3.11
+  - setuptools<81 # tensorflow-hub imports pkg_resources
+  - pip
+  - pip:
+      # conda-forge's TensorFlow does not resolve for every processor.
+      - tensorflow==2.19.1
+      - tensorflow-hub==0.16.1
+      - tf-keras==2.19.0

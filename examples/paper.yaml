@@ -1,0 +1,27 @@
+# The whole grid of Toneva & Wehbe (2019): four networks, every layer, and contexts of 1 to 40 words.
+# Their Harry Potter recordings cannot be shipped, so Alice stands in. Put your own dataset here.
+output: results/paper
+
+dataset:
+  kind: alice
+
+models:
+  bert:
+    source: google-bert/bert-base-uncased
+    contexts: &contexts [1, 5, 10, 15, 20, 25, 30, 35, 40]
+    uniform_attention: all
+  transformer_xl:
+    kind: transformer_xl
+    contexts: *contexts
+  elmo:
+    kind: elmo
+    contexts: *contexts
+  use:
+    kind: use
+    contexts: *contexts
+
+agreement:
+  model: bert
+  uniform_attention: [1, 2, 3, 4, 5, 6, 11]
+  items:
+    kind: marvin_linzen

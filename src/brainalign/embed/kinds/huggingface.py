@@ -1,0 +1,78 @@
+"""Any text model of Hugging Face: masked, causal, or the encoder of an encoder-decoder."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import transformers
+from torch import Tensor
+
+from brainalign.embed.checkpoint import Checkpoint
+from brainalign.embed.network import Network
+from brainalign.embed.pooling import pool_windows
+from brainalign.embed.text import Features, Text
+from brainalign.embed.uniform import AlteredEncoder, Uniform
+from brainalign.embed.windows import Window
+
+
+def embed(
+    text: Text,
+    *,
+    checkpoint: dict[str, Any],
+    pooling: str,
+    window_tokens: int,
+    uniform: dict[str, Any] | None = None,
+    device: str,
+) -> Features:
+    transformers.logging.set_verbosity_error()
+    network = Network.load(Checkpoint(**checkpoint), device)
+    if uniform is None:
+        return Features(dict(enumerate(embed_words(network, text, pooling, window_tokens))))
+    layers = embed_words_altered(network, text, Uniform(**uniform), pooling)
+    return Features(dict(enumerate(layers, start=1)))
+
+
+def embed_words(
+    network: Network,
+    text: Text,
+    pooling: str = "mean",
+    window_tokens: int = 1024,
+    batch_tokens: int = 2048,
+) -> list[np.ndarray]:
+    """(words, dimensions) for each layer. Layer 0 is the word alone through the embeddings."""
+    model = network.model
+    embeddings = getattr(model.base_model, "embeddings", None) or model.get_input_embeddings()
+
+    def embedding(tokens: Tensor, wanted: Tensor) -> Sequence[Tensor]:
+        return [embeddings(tokens)[wanted]]
+
+    def blocks(tokens: Tensor, wanted: Tensor) -> Sequence[Tensor]:
+        states = network.run(tokens, output_hidden_states=True).hidden_states
+        return [layer[wanted.to(layer.device)] for layer in states[1:]]
+
+    windows = _spans(network.windows(text, window_tokens), pooling, int(network.is_causal))
+    alone = _spans(network.frame.lone_words(text), pooling)
+    return [
+        *pool_windows(alone, len(text.words), embedding, model.device, batch_tokens),
+        *pool_windows(windows, len(text.words), blocks, model.device, batch_tokens),
+    ]
+
+
+def embed_words_altered(
+    network: Network, text: Text, uniform: Uniform, pooling: str = "mean", batch_tokens: int = 2048
+) -> list[np.ndarray]:
+    """(words, dimensions) for each layer from 1, when its own attention is made uniform."""
+    windows = _spans(network.frame.sliding(text), pooling)
+    forward = AlteredEncoder(network.model, uniform).altered_layers
+    return pool_windows(windows, len(text.words), forward, network.model.device, batch_tokens)
+
+
+def _spans(windows: Iterable[Window], pooling: str, n_start_tokens: int = 0) -> Iterator[Window]:
+    """`window` takes an encoder's special tokens in, as sentence-transformers does."""
+    for tokens, start, stop in windows:
+        spans = {
+            "mean": (start, stop),
+            "last": (stop - 1, stop),
+            "window": (n_start_tokens, len(tokens)),
+        }
+        yield Window(tokens, *spans[pooling])

@@ -1,0 +1,26 @@
+"""Parts of speech of English words, by spaCy."""
+
+from collections.abc import Sequence
+
+import spacy
+
+from brainalign.blocks import split
+
+_WORDS_AT_ONCE = 2000
+_MARGIN = 50  # words on each side of a stretch, more than the tagger's network can see
+
+
+def tag_words(words: Sequence[str]) -> list[str]:
+    """Each word's universal tag, which is that of its first token with a letter or digit."""
+    tagger = spacy.load("en_core_web_sm", exclude=["parser", "ner", "lemmatizer"])
+    tags = []
+    for part in split(len(words), _WORDS_AT_ONCE):
+        before = "".join(word + " " for word in words[max(0, part.start - _MARGIN) : part.start])
+        document = tagger(before + " ".join(words[part.start : part.stop + _MARGIN]))
+        at = len(before)
+        for word in words[part]:
+            tokens = document.char_span(at, at + len(word), alignment_mode="expand")
+            worded = (token for token in tokens if any(map(str.isalnum, token.text)))
+            tags.append(next(worded, tokens[0]).pos_)
+            at += len(word) + 1
+    return tags

@@ -1,0 +1,142 @@
+"""One entry of `models`, in the shapes that the rules ask for."""
+
+import json
+import os
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from brainalign.config.kinds import CHECKPOINT, KINDS, TRANSFORMER_XL, TRANSFORMER_XL_REVISION
+from brainalign.config.validation import with_defaults_of_kind
+from brainalign.delimited import read_rows
+from brainalign.errors import InputError
+from brainalign.workflow.imported_files import ImportedFiles
+
+_HUB_NAME = r"\w[\w.-]*(/[\w.-]+)?"
+# What a source may be, other than a folder.
+_REMOTE = {
+    **dict.fromkeys(["huggingface", "surprisal", "transformer_xl"], _HUB_NAME),
+    **dict.fromkeys(["elmo", "use"], r"https?://.+"),
+}
+_TAG_COLUMNS = ("pos", "part_of_speech", "upos", "pos_tag")
+_OWN_OPTIONS = ("pooling", "window_tokens", "properties", "columns")
+
+
+class Model:
+    def __init__(self, name: str, given: Mapping[str, Any], words: str | None = None) -> None:
+        self.name = name
+        self.kind: str = given["kind"]
+        kind = KINDS[self.kind]
+        defaults = {"layers": "all", **kind.defaults}
+        self.settings = with_defaults_of_kind(["models", name], given, defaults)
+        self.environment, self.layers, self.table = kind.environment, kind.layers, kind.table
+        self.altered: str | list[int] = self.settings.get("uniform_attention", [])
+        self.is_described = _REMOTE.get(self.kind) == _HUB_NAME
+        self._options = {key: self.settings[key] for key in _OWN_OPTIONS if key in self.settings}
+        self._imported = None
+        contexts = self.settings.get("contexts", [1])
+        if self.kind == "imported":
+            self._imported = ImportedFiles(name, self.settings)
+            self.layers, contexts = self._imported.layers, self._imported.contexts
+        elif "source" in self.settings:
+            self.settings["source"] = checked_source(
+                f"models.{name}.source", self.kind, self.settings["source"]
+            )
+        if self.kind == "properties":
+            self._plan_properties(words)
+        self.contexts: list[int | str] = sorted(contexts, key=lambda k: (k == "full", k))
+        self._check_full_context()
+
+    @property
+    def folder(self) -> str | None:
+        source: str = self.settings.get("source", "")
+        return source if os.path.isdir(source) else None
+
+    @property
+    def checkpoint(self) -> dict[str, Any]:
+        """What decides which network is loaded."""
+        checkpoint = {key: self.settings[key] for key in CHECKPOINT if key in self.settings}
+        if checkpoint["source"] == TRANSFORMER_XL and not checkpoint["revision"]:
+            checkpoint["revision"] = TRANSFORMER_XL_REVISION
+        return checkpoint
+
+    @property
+    def uniform(self) -> dict[str, Any]:
+        """How its attention is altered, for the brain fit and the agreement test alike."""
+        return {key: self.settings[f"uniform_{key}"] for key in ("values", "heads")}
+
+    def options(self, attention: str, context: int | str) -> dict[str, Any]:
+        """The arguments of its kind's `embed`."""
+        options = dict(self._options)
+        if "window_tokens" in options and context != "full":
+            options["window_tokens"] = 0  # Unused, so a change to it must rerun nothing.
+        if attention == "uniform":
+            options["uniform"] = self.uniform
+        if self._imported:
+            files = {str(k): path for k, path in self._imported.by_context[int(context)].items()}
+            return {"files": files, "numbering": self._imported.numbering}
+        if self.is_described:
+            return {**options, "checkpoint": self.checkpoint}
+        return options | {key: self.settings[key] for key in ["source"] if key in self.settings}
+
+    def files(self, context: int | str | None = None) -> list[str]:
+        """The user's files and folders that it reads."""
+        if self._imported:
+            return list(self._imported.by_context[int(context or 0)].values())
+        source = self.settings.get("source", "")
+        paths = [source, os.path.join(source, "variables")] if source else []
+        return [path for path in paths if os.path.exists(path)]
+
+    def memory_mb(self, description: str | Sequence[str]) -> int:
+        """Room to work, and a network's weights with a margin for loading them."""
+        if not description:
+            return 4000
+        n_parameters = json.loads(Path(str(description)).read_text())["architecture"][
+            "n_parameters"
+        ]
+        size = 4 if self.settings.get("dtype", "float32") == "float32" else 2
+        return 4000 + int(1.25 * size * n_parameters / 1e6)
+
+    def _plan_properties(self, words: str | None) -> None:
+        if not (self.settings["properties"] or self.settings["columns"]):
+            raise InputError(
+                f"models.{self.name}.properties is missing. List some, such as [rate, length], "
+                "or list columns of the words table under columns."
+            )
+        self._options["tag_column"] = None
+        if "part_of_speech" in self.settings["properties"]:
+            self._options["tag_column"] = _tag_column(words)
+            self.environment = self.environment if self._options["tag_column"] else "spacy"
+
+    def _check_full_context(self) -> None:
+        if "full" not in self.contexts:
+            return
+        if "window_tokens" not in self.settings or self.altered:
+            raise InputError(
+                f"models.{self.name}.contexts: full needs a causal model of Hugging Face. "
+                "Give a number of words."
+            )
+        if self.settings.get("pooling") == "window":
+            raise InputError(
+                f"models.{self.name}.pooling: at a context of full no word has a window of its "
+                "own. Choose mean or last."
+            )
+
+
+def checked_source(key: str, kind: str, source: str) -> str:
+    source = os.path.expanduser(source)
+    if kind not in _REMOTE:
+        if not os.path.isfile(source):
+            raise InputError(f"{key}: there is no file {source}. Correct the path.")
+    elif not os.path.isdir(source) and not re.fullmatch(_REMOTE[kind], source):
+        remote = "a name on Hugging Face" if _REMOTE[kind] == _HUB_NAME else "a URL"
+        raise InputError(f"{key}: there is no folder {source}. Correct the path, or give {remote}.")
+    return source
+
+
+def _tag_column(words: str | None) -> str | None:
+    if not words or not os.path.isfile(words) or words.lower().endswith(".textgrid"):
+        return None
+    _, row = next(read_rows(Path(words), ["word", "onset"]), ("", {}))
+    return next((name for name in _TAG_COLUMNS if name in row), None)

@@ -1,0 +1,144 @@
+"""ELMo, USE, Transformer-XL and spaCy: the real libraries in their own environments.
+
+The networks are small stand-ins for the released ones.
+"""
+
+import json
+import os
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.spatial.distance import pdist
+
+from small_study import ROOT, only_error, read_table, run_script, serving, snakemake, write_study
+
+pytestmark = pytest.mark.slow
+
+CONTEXTS = [1, 4]
+SENTENCE = 'The old sailors pulled the "heavy" rope, and they sang loudly.'.split()  # noqa: SIM905
+ODD_WORDS = ["<S>", "</S>", "<eos>", "[SEP]", "zzz", "don't", "--"]
+N_WORDS = 240
+MODELS = {
+    "elmo": {"kind": "elmo", "source": "elmo"},
+    "xl": {"kind": "transformer_xl", "source": "xl"},
+    "use1": {"kind": "use", "source": "use1"},
+    "use2": {"kind": "use", "source": "use2"},
+}
+
+
+def embedded(model, context):
+    return f"results/cache/embeddings/{model}/learned/context-{context}"
+
+
+def layers(folder, model, context):
+    files = sorted((folder / embedded(model, context)).glob("*.npz"))
+    return np.stack([np.load(file)["vectors"] for file in files])
+
+
+@pytest.fixture(scope="module")
+def networks(tmp_path_factory, elmo_folder):
+    """The folder, config and words of a finished study, and the reference rows."""
+    path = os.environ.get("BRAINALIGN_USER_PATH")
+    if not any(shutil.which(tool, path=path) for tool in ("micromamba", "mamba", "conda")):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("their environments need conda")
+    folder = tmp_path_factory.mktemp("networks")
+    config = write_study(folder, None)
+    shutil.copytree(elmo_folder, folder / "elmo")
+    story = pd.read_csv(folder / "story.tsv", sep="\t").iloc[::2][:N_WORDS]
+    published = json.loads((elmo_folder / "sentences.json").read_text())[0][0].split()
+    words = [*published, *SENTENCE]
+    words += [*story["word"][len(words) + len(ODD_WORDS) :], *ODD_WORDS]
+    story.assign(word=words).to_csv(folder / "story.tsv", sep="\t", index=False)
+    (folder / "words.json").write_text(json.dumps([words, CONTEXTS]))
+    files = ["elmo.npz", "use.npz", "transformer_xl.npz"]
+    run_script(folder, None, *files, "--snakefile", ROOT / "tests/networks/Snakefile")
+
+    config["dataset"]["subjects"] = ["01"]
+    config["models"] = {name: {**model, "contexts": [4]} for name, model in MODELS.items()}
+    config["models"]["tags"] = {"kind": "properties", "properties": ["part_of_speech"]}
+    extra = [*(embedded(name, 1) for name in MODELS), embedded("elmo", len(published))]
+    run_script(folder, config, "results/tables/scores.tsv", *extra)
+    return (
+        folder,
+        config,
+        words,
+        {k: v for file in files for k, v in np.load(folder / file).items()},
+    )
+
+
+@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("context", CONTEXTS)
+def test_rows_equal_those_of_each_joined_window_read_alone_and_afresh(networks, model, context):
+    folder, _, _, expected = networks
+    rows = layers(folder, model, context)
+    np.testing.assert_allclose(rows, expected[f"{model} {context}"], atol=1e-5)
+    assert (np.abs(rows[1:] - layers(folder, model, 1)[1:]).max() > 0.01) == (context > 1)
+
+
+def test_elmo_gives_allennlps_published_outputs(networks):
+    folder, _, _, expected = networks
+    published = expected["published 0"]
+    rows = layers(folder, "elmo", len(published))[2, : len(published)]
+    np.testing.assert_allclose(rows, published[:, :16], atol=1e-5)
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_words_alone_differ(networks, model):
+    folder, _, words, _ = networks
+    for layer in layers(folder, model, 1):
+        assert pdist(layer[[words.index(word) for word in ("river", "bell", "walk")]]).min() > 1e-3
+
+
+def test_every_layer_is_scored(networks):
+    scores = read_table(networks[0] / "results", "scores")
+    assert scores.groupby("model")["layer"].agg(list).to_dict() == {
+        "elmo": [0, 1, 2], "xl": [0, 1, 2, 3], "use1": [0, 1], "use2": [0, 1], "tags": [0],
+    }  # fmt: skip
+    assert scores["r"].notna().all()
+
+
+def test_a_vocabularys_pickle_runs_no_code(networks):
+    assert b"mkdir" in (networks[0] / "xl/vocab.pkl").read_bytes()
+    assert not (networks[0] / "unpickled").exists()
+
+
+def test_spacy_groups_the_words_by_part_of_speech(networks):
+    folder, _, words, _ = networks
+    start = words.index("sailors") - 2
+    tags = layers(folder, "tags", 1)[0, start : start + len(SENTENCE)].argmax(axis=1)
+    expected = ["DET", "ADJ", "NOUN", "VERB", "DET", "ADJ", "NOUN", "CCONJ", "PRON", "VERB", "ADV"]
+    assert pd.factorize(tags)[0].tolist() == pd.factorize(np.array(expected))[0].tolist()
+
+
+def test_downloads_give_the_same_rows_or_say_how_to_use_a_copy(networks, tmp_path, monkeypatch):
+    folder, config, _, _ = networks
+    for name in ("TFHUB_CACHE_DIR", "ALLENNLP_CACHE_ROOT"):
+        monkeypatch.setenv(name, str(tmp_path / name))
+    (served := tmp_path / "served").mkdir()
+    shutil.copy(folder / "elmo/options.json", served / "tiny_options.json")
+    shutil.copy(folder / "elmo/lm_weights.hdf5", served / "tiny_weights.hdf5")
+    shutil.make_archive(served / "use", "gztar", folder / "use1")
+    with serving(served) as url:
+        sources = {"elmo": "tiny", "use1": "use.tar.gz", "elmo-lost": "lost", "use1-lost": "lost"}
+        models = {
+            name: {"kind": MODELS[name[:4]]["kind"], "source": f"{url}/{source}"}
+            for name, source in sources.items()
+        }
+        config = {**config, "output": str(tmp_path / "results"), "models": models}
+        targets = [tmp_path / embedded(name, 4) for name in models]
+        output = run_script(folder, config, *targets, "--keep-going", check=False)
+    for name in ("elmo", "use1"):
+        np.testing.assert_array_equal(layers(tmp_path, name, 4), layers(folder, name, 4))
+    elmo, use = (line for line in output.splitlines() if line.startswith("error: "))
+    assert "lost_options.json cannot be downloaded. Give a folder" in elmo
+    assert "give the folder with its saved_model.pb" in use
+
+
+def test_without_its_environment_a_network_says_what_to_install(study):
+    folder, config = study
+    config["models"] = {"use": {"kind": "use", "source": "data", "contexts": [1]}}
+    assert "lacks a library (No module named 'tensorflow')" in only_error(
+        snakemake(folder, config, check=False)
+    )
