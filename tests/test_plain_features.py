@@ -85,6 +85,11 @@ def test_one_hot_ignores_case_and_punctuation_and_restarts():
     )
 
 
+def test_an_accent_or_a_vowel_sign_is_no_punctuation():
+    words = ["cafe", "caf\u00e9", "cafe\u0301!", "\u0915", "\u0915\u0940"]
+    assert one_hot.embed(Text(words)).layers[0].argmax(axis=1).tolist() == [0, 1, 1, 2, 3]
+
+
 def test_tfidf_is_scikit_learns_on_the_windows_so_far():
     words = np.random.default_rng(0).choice(["the", "the", "bell", "rope", "boat"], 20).tolist()
     windows = [" ".join(words[max(0, at - 2) : at + 1]) for at in range(len(words))]
@@ -110,10 +115,14 @@ def test_word_properties():
 
 @pytest.mark.parametrize(
     ("name", "message"),
-    [("count", "word 2, 'bell', has 'NA' under count"), ("cuont", "Did you mean count?")],
+    [
+        ("count", "word 2, 'bell', has 'NA' under count"),
+        ("cuont", "Did you mean count?"),
+        ("size", "the comma may part thousands"),
+    ],
 )
 def test_a_faulty_column_is_named(name, message):
-    text = Text(["a", "bell"], columns={"count": ["1", "NA"]})
+    text = Text(["a", "bell"], columns={"count": ["1", "NA"], "size": ["7", "1,200"]})
     with pytest.raises(InputError, match=re.escape(message)):
         properties.embed(text, properties=[], columns=[name], tag_column=None)
 

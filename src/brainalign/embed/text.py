@@ -1,6 +1,6 @@
 """What every kind of model reads, and what it returns."""
 
-import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 FULL = "full"
-_EDGES = re.compile(r"^\W+|\W+$")
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,8 @@ class Features:
 
 def bare(word: str) -> str:
     """Without the punctuation around it, unless that is all there is."""
-    return _EDGES.sub("", word) or word
+    marks = "".join(sign for sign in word if unicodedata.category(sign)[0] in "PS")
+    return unicodedata.normalize("NFC", word.strip(marks) or word)
 
 
 def word_numbers(words: Sequence[str]) -> np.ndarray:

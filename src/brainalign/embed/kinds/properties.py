@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from itertools import accumulate
+from unicodedata import normalize
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from brainalign.errors import InputError
 from brainalign.spelling import suggestion
 
 _SENTENCE_END = re.compile(r"[.!?…。]\W*$")
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 _OTHER_MARK = re.compile(r"[,;:\u2013\u2014]\W*$|--$")
 
 
@@ -59,7 +61,7 @@ def _tags(text: Text, column: str | None) -> Sequence[str]:
 
 def _one_hot(tags: Sequence[str]) -> np.ndarray:
     """A word without a tag gets zeros."""
-    names = np.array([tag.upper() for tag in tags])
+    names = np.array([normalize("NFKC", tag.rstrip(".") or tag).upper() for tag in tags])
     return np.asarray(names[:, None] == np.array([name for name in dict.fromkeys(names) if name]))
 
 
@@ -67,8 +69,14 @@ def _numbers(text: Text, name: str) -> np.ndarray:
     if column_name(name) not in text.columns:
         hint = suggestion(name, text.columns) if text.columns else "Add it to dataset.words."
         raise InputError(f"columns: the words table has no further column {name}. {hint}")
-    values = []
-    for index, cell in enumerate(text.columns[column_name(name)]):
+    cells, values = text.columns[column_name(name)], []
+    with_comma = [cell for cell in cells if "," in cell]
+    if with_comma and all(_THOUSANDS.fullmatch(cell) for cell in with_comma):
+        raise InputError(
+            f"dataset.words: in {with_comma[0]!r} under {name}, the comma may part thousands or "
+            "decimals. Write the column with decimal points and without separators."
+        )
+    for index, cell in enumerate(cells):
         if (value := read_number(cell)) is None:
             raise InputError(
                 f"dataset.words: word {index + 1}, {text.words[index]!r}, has {cell!r} under "
