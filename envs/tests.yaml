@@ -15,6 +15,7 @@ dependencies:
   - pooch=1.9.0
   - praatio=6.2.2
   - pytest=9.1.1
+  - pytest-xdist=3.8.0
   - pytorch=2.13.0
   - ruff=0.16.9
   - scikit-learn=1.9.1

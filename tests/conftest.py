@@ -9,6 +9,11 @@ from tiny_models import FAMILIES, save_tiny_model
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 
 
+def pytest_collection_modifyitems(items):
+    """The two longest files go first, so that the other tests run beside them."""
+    items.sort(key=lambda item: item.path.stem not in ("test_examples", "test_networks"))
+
+
 def shared_folder(name):
     folder = Path(os.environ.get("BRAINALIGN_TEST_DATA", SHARED_DATA)) / name
     if not folder.is_dir():

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 import threading
@@ -17,6 +18,8 @@ import pandas as pd
 import yaml
 
 ROOT = Path(__file__).parents[1]
+USER_PATH = os.environ.get("BRAINALIGN_USER_PATH", os.environ["PATH"])
+HAS_CONDA = any(shutil.which(tool, path=USER_PATH) for tool in ("micromamba", "mamba", "conda"))
 VOCABULARY = ["the", "a", "river", "bell", "rope", "wheel", "boat", "walk", "turn", "ring", "cold"]
 TR, RUNS = 1.5, [90, 110]
 # A flipped x axis and unequal voxel sizes, so that a map in the wrong order would show.
@@ -69,7 +72,7 @@ def snakemake(folder, config, *arguments, check=True):
 
 def run_script(folder, config, *arguments, check=True):
     """Run the workflow as a user does: through ./run, in the rules' own environments."""
-    user = {**os.environ, "PATH": os.environ.get("BRAINALIGN_USER_PATH", os.environ["PATH"])}
+    user = {**os.environ, "PATH": USER_PATH}
     return _execute([ROOT / "run"], folder, config, arguments, check, user)
 
 

@@ -25,4 +25,4 @@ def layers(window):
 
 
 with h5py.File("elmo/lm_embeddings_0.hdf5") as published:
-    save("elmo", elmo=one_at_a_time(layers), published={0: published["0"][:]})
+    save("elmo", elmo=one_at_a_time(layers), published={0: published["0"][0]})  # the forward half

@@ -1,9 +1,10 @@
 import copy
+import fcntl
 import shutil
 
 import pytest
 
-from small_study import snakemake, write_study
+from small_study import HAS_CONDA, ROOT, run_script, snakemake, write_study
 
 
 @pytest.fixture(scope="session")
@@ -19,3 +20,12 @@ def study(finished, tmp_path):
     """A copy of the finished study, to change."""
     folder, config, _ = finished
     return shutil.copytree(folder, tmp_path / "copy"), copy.deepcopy(config)
+
+
+@pytest.fixture(scope="session")
+def rule_environments(tmp_path_factory):
+    """Built by one test process at a time, since two would write into the same folders."""
+    first_step = "--conda-create-envs-only" if HAS_CONDA else "--dry-run"
+    with (ROOT / "run").open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        run_script(tmp_path_factory.mktemp("environments"), None, first_step)

@@ -12,7 +12,7 @@ from scipy.spatial import KDTree
 
 from small_study import ROOT, read_table, run_script
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("rule_environments")]
 
 WORD_CENTRES = [(-42, -62, -14), (42, -62, -14), (-46, 22, 12), (-56, -20, -4)]
 CONTEXT_CENTRES = [(-46, -62, 36), (54, -8, -16), (0, -56, 38), (0, 50, 24)]

@@ -128,6 +128,7 @@ def test_the_papers_grid_passes_a_dry_run(tmp_path):
     assert (jobs["embed"], jobs["fit"], jobs["agreement_scores"]) == (5 * 9, 5 * 9, 1)
 
 
+@pytest.mark.skipif(not shutil.which("conda"), reason="needs conda")
 def test_only_the_environments_in_use_are_created(study):
     folder, config = study
     config["models"]["elmo"] = {"kind": "elmo"}

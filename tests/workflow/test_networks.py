@@ -12,7 +12,16 @@ import pandas as pd
 import pytest
 from scipy.spatial.distance import pdist
 
-from small_study import ROOT, only_error, read_table, run_script, serving, snakemake, write_study
+from small_study import (
+    HAS_CONDA,
+    ROOT,
+    only_error,
+    read_table,
+    run_script,
+    serving,
+    snakemake,
+    write_study,
+)
 
 pytestmark = pytest.mark.slow
 
@@ -38,10 +47,9 @@ def layers(folder, model, context):
 
 
 @pytest.fixture(scope="module")
-def networks(tmp_path_factory, elmo_folder):
+def networks(tmp_path_factory, elmo_folder, rule_environments):
     """The folder, config and words of a finished study, and the reference rows."""
-    path = os.environ.get("BRAINALIGN_USER_PATH")
-    if not any(shutil.which(tool, path=path) for tool in ("micromamba", "mamba", "conda")):
+    if not HAS_CONDA:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("their environments need conda")
     folder = tmp_path_factory.mktemp("networks")
     config = write_study(folder, None)
@@ -81,7 +89,7 @@ def test_elmo_gives_allennlps_published_outputs(networks):
     folder, _, _, expected = networks
     published = expected["published 0"]
     rows = layers(folder, "elmo", len(published))[2, : len(published)]
-    np.testing.assert_allclose(rows, published[:, :16], atol=1e-5)
+    np.testing.assert_allclose(rows, published, atol=1e-5)
 
 
 @pytest.mark.parametrize("model", MODELS)
