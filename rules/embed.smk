@@ -13,7 +13,7 @@ rule embed:
         lambda w: f"../envs/{models[w.model].environment}.yaml"
     threads: lambda w: 1 if models[w.model].environment in ("analysis", "spacy") else 8
     resources:
-        mem_mb=lambda w, input: models[w.model].memory_mb(input.description),
+        mem_mb=lambda w, input: models[w.model].memory_mb(input.description, input.words),
     params:
         step=lambda w: step(
             "embed",

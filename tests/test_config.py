@@ -1,3 +1,4 @@
+import json
 import re
 
 import numpy as np
@@ -187,11 +188,14 @@ def test_part_of_speech_takes_a_column_if_there_is_one_and_else_spacy(config, tm
     assert tags.options("learned", 1)["tag_column"] == "part_of_speech"
 
 
-@pytest.mark.parametrize(("dtype", "expected"), [("float32", 44_000), ("bfloat16", 24_000)])
-def test_memory_follows_the_parameter_count(config, tmp_path, dtype, expected):
-    (tmp_path / "a.json").write_text('{"architecture": {"n_parameters": 8000000000}}')
+@pytest.mark.parametrize(("dtype", "weights_mb"), [("float32", 32_000), ("bfloat16", 16_000)])
+def test_memory_follows_the_parameter_count_and_the_output(config, tmp_path, dtype, weights_mb):
+    facts = {"family": "llama", "n_parameters": 8 * 10**9, "n_outputs": 100_000}
+    (tmp_path / "a.json").write_text(json.dumps({"architecture": facts}))
+    np.savez("words.npz", onsets=np.zeros(5000))
     model = Study(changed(config, "models.tiny.dtype", dtype)).models["tiny"]
-    assert model.memory_mb("a.json") == expected
+    expected = 4000 + 1.25 * weights_mb + 2000
+    assert model.memory_mb("a.json", "words.npz") == pytest.approx(expected, abs=10)
 
 
 def test_a_key_given_twice_is_refused(tmp_path):

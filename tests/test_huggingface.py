@@ -1,12 +1,21 @@
 import json
 import shutil
 from functools import cache
+from itertools import accumulate
 
 import numpy as np
 import pytest
 import torch
 from scipy.spatial.distance import pdist
-from transformers import AutoModel, AutoModelForCausalLM, AutoTokenizer, ByT5Tokenizer
+from transformers import (
+    AutoModel,
+    AutoModelForCausalLM,
+    AutoTokenizer,
+    ByT5Tokenizer,
+    FunnelConfig,
+    MambaConfig,
+    XLNetConfig,
+)
 
 import reference
 from brainalign.embed import pooling
@@ -141,6 +150,7 @@ def test_special_tokens_and_empty_words_are_read_as_text_and_as_unknown(tiny, ca
         vectors(tiny("bert"), typed, 3), vectors(tiny("bert"), meant, 3), atol=1e-6
     )
     assert "1 words yield no tokens" in caplog.text
+    assert "1 of 3 words hold a token that the model lacks" in caplog.text
 
 
 @pytest.mark.parametrize("context", [4, "full"])
@@ -154,20 +164,56 @@ def test_a_restart_reads_the_runs_as_separate_texts(tiny, context):
 def test_full_context_reads_overlapping_windows_once_each(tiny_models):
     network, calls = Network.load(Checkpoint(str(tiny_models["llama"]))), []
     words = np.random.default_rng(0).choice(["river", "bell", "rope", "the"], 25).tolist()
-    network.model.register_forward_hook(lambda _, __, out: calls.append(len(out.last_hidden_state)))
+    network.model.register_forward_hook(lambda _, __, out: calls.append(out[0].shape[:2]))
     full = vectors(network, words, "full", window_tokens=9)  # a start token and eight words
-    assert sum(calls[1:]) == 6  # The first call checks that the model is causal.
+    assert sum(n for n, length in calls if length > 3) == 6  # Shorter ones probe the model.
     for index in range(len(words)):
         first = 0 if index < 8 else index // 4 * 4 - 4
         expected = vectors(network, words[first : index + 1], 8)[-1]
         np.testing.assert_allclose(full[index], expected, atol=1e-5)
 
 
-def test_full_context_is_refused_where_a_word_would_see_later_ones(tiny):
-    posing = Network(tiny("bert").tokenizer, tiny("bert").model, is_causal=True)
-    for network in (tiny("t5"), posing):
+def saved(config, tokenizer, folder):
+    torch.manual_seed(0)
+    config.vocab_size = len(tokenizer)
+    AutoModel.from_config(config).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return Network.load(Checkpoint(str(folder)))
+
+
+def test_full_context_is_refused_where_a_word_would_see_later_ones(tiny, tmp_path):
+    config = XLNetConfig(d_model=16, n_layer=2, n_head=2, d_inner=32, initializer_range=0.3)
+    for network in (tiny("t5"), saved(config, tiny("bert").tokenizer, tmp_path)):
         with pytest.raises(InputError, match="full needs a causal model"):
             vectors(network, WORDS, "full")
+
+
+def test_layer_l_is_block_l_where_the_hidden_states_omit_the_embedding(tiny, tmp_path):
+    config = MambaConfig(hidden_size=16, num_hidden_layers=3, state_size=4)
+    network = saved(config, tiny("gpt2").tokenizer, tmp_path)
+    layers = embed_words(network, Text(["bell"]))
+    with torch.no_grad():
+        hidden = network.model.embeddings(
+            torch.tensor([network.tokenizer.encode("<|endoftext|> bell")])
+        )
+        states = [
+            *accumulate(network.model.layers, lambda state, block: block(state), initial=hidden)
+        ]
+        states[-1] = network.model.norm_f(states[-1])
+    assert_layers_close(layers, [state[:, -1].numpy() for state in states])
+
+
+def test_a_model_that_shortens_the_sequence_is_refused(tiny, tmp_path):
+    config = FunnelConfig(
+        block_sizes=[1, 1],
+        d_model=16,
+        n_head=2,
+        d_head=8,
+        d_inner=32,
+        architectures=["FunnelModel"],
+    )
+    with pytest.raises(InputError, match="does not give a vector for every token"):
+        vectors(saved(config, tiny("bert").tokenizer, tmp_path), WORDS, 1)
 
 
 def test_a_tokenizer_without_pad_start_or_unknown_token(tiny_models, tiny):

@@ -127,6 +127,19 @@ def test_a_faulty_column_is_named(name, message):
         properties.embed(text, properties=[], columns=[name], tag_column=None)
 
 
+def test_a_title_ends_no_sentence():
+    text = Text(["Then", "Mrs.", "Hill", "left.", "Why?"])
+    rows = properties.embed(text, properties=["sentence_position"], columns=[], tag_column=None)
+    assert rows.layers[0].ravel().tolist() == [0, 1, 2, 3, 0]
+
+
+@pytest.mark.parametrize("cells", [["1", "2"], ["", ""]])
+def test_a_pos_column_without_tags_is_refused(cells):
+    text = Text(["a", "bell"], columns={"pos": cells})
+    with pytest.raises(InputError, match="the column pos of the words table holds no tags"):
+        properties.embed(text, properties=["part_of_speech"], columns=[], tag_column="pos")
+
+
 def released_files(folder, model, numbers, **settings):
     for context in (1, 10):
         for number in numbers:
@@ -156,6 +169,14 @@ def test_the_released_codes_files_get_our_numbers(tmp_path, model, numbering, fi
     layers = imported.embed(Text("abc", 10), files=files, numbering=found.numbering).layers
     for layer, number in file_of_layer.items():
         np.testing.assert_array_equal(layers[layer][0], 1e4 * number + np.arange(width))
+
+
+def test_numbers_written_out_in_a_name_label_the_file(tmp_path):
+    source = str(tmp_path / "bert_length_10_layer_2.npy")
+    found = released_files(tmp_path, "bert", [2], source=source)
+    assert found.by_context == {10: {2: source}}
+    with pytest.raises(InputError, match="no file for context 5"):
+        released_files(tmp_path, "bert", [2], source=source, contexts=[5])
 
 
 def test_a_missing_imported_file_is_named(tmp_path):

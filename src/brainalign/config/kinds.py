@@ -31,17 +31,20 @@ class Kind(NamedTuple):
     environment: str
     layers: Sequence[int] | None  # None where the model or its files tell
     defaults: Mapping[str, Any]  # of the keys that it takes beside `kind` and `layers`
+    remote: str | None = None  # what a source may be if it is no folder: "hub" or "url"
     table: str | None = None  # where its summaries go
 
 
 KINDS = {
-    "huggingface": Kind("torch", None, {**_TRANSFORMER, "pooling": "mean", **_UNIFORM}),
-    "surprisal": Kind("torch", [1], {**_TRANSFORMER, "contexts": ["full"]}, table="perplexity"),
-    "transformer_xl": Kind(
-        "transformer_xl", None, {"source": TRANSFORMER_XL, "revision": None, **_WINDOWS}
+    "huggingface": Kind("torch", None, {**_TRANSFORMER, "pooling": "mean", **_UNIFORM}, "hub"),
+    "surprisal": Kind(
+        "torch", [1], {**_TRANSFORMER, "contexts": ["full"]}, "hub", table="perplexity"
     ),
-    "elmo": Kind("elmo", [0, 1, 2], {"source": _ELMO, **_WINDOWS}),
-    "use": Kind("use", [0, 1], {"source": _USE, **_WINDOWS}),
+    "transformer_xl": Kind(
+        "transformer_xl", None, {"source": TRANSFORMER_XL, "revision": None, **_WINDOWS}, "hub"
+    ),
+    "elmo": Kind("elmo", [0, 1, 2], {"source": _ELMO, **_WINDOWS}, "url"),
+    "use": Kind("use", [0, 1], {"source": _USE, **_WINDOWS}, "url"),
     "static": Kind("analysis", [0, 1], {"source": REQUIRED, **_WINDOWS}, table="unknown_words"),
     "one_hot": Kind("analysis", [0, 1], _WINDOWS),
     "tfidf": Kind("analysis", [1], _WINDOWS),

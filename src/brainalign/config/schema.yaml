@@ -172,7 +172,7 @@ properties:
           items: {type: string}
         numbering:
           description: How imported files number their layers. `auto` knows the names that the paper's code gives them.
-          enum: [auto, plain, elmo, use, transformer_xl]
+          enum: [auto, plain, bert, elmo, use, transformer_xl]
 
   encoding:
     description: The ridge regression from words to recordings.

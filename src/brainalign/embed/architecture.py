@@ -21,7 +21,9 @@ class Architecture:
     family: str
     depth: int | None = None  # for other families than the above, only transformers can tell
     n_heads: int | None = None
-    n_parameters: int = 0  # not counted for the families above, which are all small
+    # Not counted for the families above, which are all small.
+    n_parameters: int = 0
+    n_outputs: int = 0  # for each word, over all layers
 
 
 def read_architecture(config_file: Path) -> Architecture:

@@ -1,8 +1,9 @@
 """A Hugging Face model with its tokenizer, ready to read windows."""
 
 import sys
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import torch
@@ -27,7 +28,8 @@ class Network:
         config, tokenizer = checkpoint.config(), checkpoint.tokenizer()
         has_decoder, causal = config.is_encoder_decoder, is_causal(config)
         model = checkpoint.model(config, loader or bare_loader(config), device)
-        return cls(tokenizer, model.get_encoder() if has_decoder else model, causal)
+        network = cls(tokenizer, model.get_encoder() if has_decoder else model, causal)
+        return replace(network, is_causal=False) if causal and network._looks_ahead() else network
 
     @property
     def token_limit(self) -> int:
@@ -63,18 +65,49 @@ class Network:
             input_ids=tokens, **options, **{"use_cache": False} if self.is_causal else {}
         )
 
+    def block_outputs(self, tokens: Tensor) -> Sequence[Tensor]:
+        """(batch, tokens, dimensions) for each block, the last after the model's final norm."""
+        states = self.run(tokens, output_hidden_states=True).hidden_states
+        if len(states) != self._depth + 1 or any(s.shape[:2] != tokens.shape for s in states):
+            raise InputError(
+                f"{self.tokenizer.name_or_path} does not give a vector for every token in each of "
+                f"its {self._depth} layers. Choose another model."
+            )
+        return [*states[:-2], states[-1]] if self._omits_embedding else list(states[1:])
+
     def require_causal(self, purpose: str) -> None:
-        if not self.is_causal or self._looks_ahead():
+        if not self.is_causal:
             raise InputError(
                 f"{purpose} needs a causal model, but {self.tokenizer.name_or_path} lets a word "
                 "see later ones. Choose a model such as openai-community/gpt2."
             )
 
-    @torch.inference_mode()
+    @property
+    def _depth(self) -> int:
+        return int(self.model.config.get_text_config().num_hidden_layers)
+
+    @cached_property
+    def _omits_embedding(self) -> bool:
+        """Mamba's and RWKV's states start at the first block, and hold the last one twice."""
+        stacks = (part for part in self.model.modules() if isinstance(part, torch.nn.ModuleList))
+        stack = next((stack for stack in stacks if len(stack) == self._depth), None)
+        if stack is None:
+            return False
+        outputs = []
+        with stack[0].register_forward_hook(lambda _, __, output: outputs.append(output)):
+            first_state = self._probe()[0]
+        first_block = outputs[0] if isinstance(outputs[0], Tensor) else outputs[0][0]
+        return torch.equal(first_block.cpu(), first_state.cpu())
+
     def _looks_ahead(self) -> bool:
-        """Some embedding models are causal by their type but were set to read both ways."""
-        first, second = (plain_tokens(self.tokenizer, word)[-1] for word in ("the", "a"))
-        tokens = torch.tensor([[first, second, first], [first, second, second]])
-        states = self.run(tokens.to(self.model.device), output_hidden_states=True).hidden_states[-1]
+        """XLNet and some embedding models are causal by their type, but read both ways."""
+        states = self._probe()[-1]
         change = (states[0] - states[1]).float().norm(dim=-1)
         return bool(change[1] > 0.05 * change[2])
+
+    @torch.inference_mode()
+    def _probe(self) -> Sequence[Tensor]:
+        """The hidden states of two texts of three tokens, which differ in the last."""
+        first, second = (plain_tokens(self.tokenizer, word)[-1] for word in ("the", "a"))
+        tokens = torch.tensor([[first, second, first], [first, second, second]])
+        return list(self.run(tokens.to(self.model.device), output_hidden_states=True).hidden_states)

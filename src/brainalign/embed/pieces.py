@@ -25,15 +25,18 @@ def tokenize_windows(
         """Some vocabularies match `</s>` even when they are told to split it."""
         return [stand_in[-1] if token in special else token for token in tokens]
 
-    n_empty = 0
+    n_empty = n_unknown = 0
     for part in split(len(windows), _WINDOWS_PER_CALL):
         texts = [lead + " ".join(words[window]) for window in windows[part]]
         last_words = [words[window.stop - 1] for window in windows[part]]
         for tokens, n_before in _parted(tokenizer, texts, last_words, lead):
             n_empty += n_before == len(tokens)
+            n_unknown += unknown in tokens[n_before:]
             yield as_text(tokens[:n_before]), as_text(tokens[n_before:]) or stand_in
     if n_empty:
         log.warning("%d words yield no tokens and are read as the unknown token.", n_empty)
+    if n_unknown:
+        log.warning("%d of %d words hold a token that the model lacks.", n_unknown, len(windows))
 
 
 def plain_tokens(tokenizer: Any, text: str) -> list[int]:

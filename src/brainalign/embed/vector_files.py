@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import re
+import zlib
 from collections.abc import Collection, Iterator
 from io import BufferedIOBase
 from pathlib import Path
@@ -34,7 +35,7 @@ def read_vectors(path: Path, wanted: Collection[str]) -> dict[str, np.ndarray]:
             for word, vector in _entries(path, file, spellings):
                 if vector is not None:
                     vectors.setdefault(spellings[word], vector)
-        except (EOFError, gzip.BadGzipFile) as error:
+        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
             raise InputError(f"{path} is cut short or damaged. Download it again.") from error
     return vectors
 

@@ -1,7 +1,7 @@
 """Find a model's architecture and revision, without loading it."""
 
 import json
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 
 from brainalign.embed.architecture import Architecture, read_architecture
@@ -45,4 +45,5 @@ def _measured(known: Architecture, source: str, revision: str | None, trust: boo
         raise InputError(
             f"{source}, of type {known.family}, is no text model with a stack of layers."
         )
-    return replace(known, depth=depth, n_parameters=checkpoint.count_parameters(config))
+    n_outputs = (depth + 1) * getattr(text_config, "hidden_size", 0)
+    return Architecture(known.family, depth, None, checkpoint.count_parameters(config), n_outputs)

@@ -10,9 +10,10 @@ from typing import Any
 from brainalign.errors import InputError
 
 _PLACEHOLDER = re.compile(r"\{(context|layer)\}")
-_RELEASED_NAME = re.compile(r"(elmo|use|transformer_xl)_length_.+_layer_", re.IGNORECASE)
+_NAMED = re.compile(r"(length|layer)_(\d+)")
+_RELEASED_NAME = re.compile(r"(bert|elmo|use|transformer_xl)_length_.+_layer_", re.IGNORECASE)
 # From the layer in a file's name to ours.
-_SHIFTS = {"plain": 0, "elmo": 0, "use": 1, "transformer_xl": -1}
+_SHIFTS = {"plain": 0, "bert": 0, "elmo": 0, "use": 1, "transformer_xl": -1}
 
 
 class ImportedFiles:
@@ -27,9 +28,12 @@ class ImportedFiles:
             raise InputError(
                 f"models.{name}.source: no file matches {pattern}. Correct the path, in which "
                 "{context} and {layer} stand for numbers."
+                + " Transformer-XL's files count from 1."
+                * (self.numbering == "transformer_xl")
             )
         contexts = settings["contexts"] or sorted(self.by_context)
-        if "{context}" not in pattern and len(contexts) == 1:  # It only labels the results.
+        has_context = "{context}" in pattern or re.search(r"length_\d", os.path.basename(pattern))
+        if not has_context and len(contexts) == 1:  # It only labels the results.
             self.by_context = {contexts[0]: self.by_context[1]}
         self.contexts = contexts
         found = {layer for context in contexts for layer in self.by_context.get(context, {})}
@@ -52,14 +56,11 @@ def _find(pattern: str, shift: int) -> dict[int, dict[int, str]]:
     files: dict[int, dict[int, str]] = defaultdict(dict)
     for path in sorted(glob.glob("*".join(map(glob.escape, texts)))):
         if match := expression.fullmatch(path):
-            numbers = dict(zip(names, map(int, match.groups()), strict=True))
-            layer = numbers["layer"] + shift if "layer" in numbers else _named_layer(path, shift)
+            # A number may also be written out, as in use_length_10_layer_0.npy.
+            named = _NAMED.findall(os.path.basename(path))
+            numbers = {key.replace("length", "context"): int(number) for key, number in named}
+            numbers |= zip(names, map(int, match.groups()), strict=True)
+            layer = numbers["layer"] + shift if "layer" in numbers else 0
             if layer >= 0:
                 files[numbers.get("context", 1)][layer] = path
     return dict(files)
-
-
-def _named_layer(path: str, shift: int) -> int:
-    """That of a single file, such as use_length_10_layer_0.npy."""
-    named = re.search(r"layer_(\d+)", os.path.basename(path))
-    return int(named[1]) + shift if named else 0

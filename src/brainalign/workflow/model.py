@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import zipfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -10,16 +11,16 @@ from typing import Any
 from brainalign.config.kinds import CHECKPOINT, KINDS, TRANSFORMER_XL, TRANSFORMER_XL_REVISION
 from brainalign.config.validation import with_defaults_of_kind
 from brainalign.delimited import read_rows
+from brainalign.embed.architecture import Architecture
 from brainalign.errors import InputError
 from brainalign.workflow.imported_files import ImportedFiles
 
-_HUB_NAME = r"\w[\w.-]*(/[\w.-]+)?"
-# What a source may be, other than a folder.
 _REMOTE = {
-    **dict.fromkeys(["huggingface", "surprisal", "transformer_xl"], _HUB_NAME),
-    **dict.fromkeys(["elmo", "use"], r"https?://.+"),
+    "hub": (r"\w[\w.-]*(/[\w.-]+)?", "a name on Hugging Face"),
+    "url": ("https?://.+", "a URL"),
 }
-_TAG_COLUMNS = ("pos", "part_of_speech", "upos", "pos_tag")
+_WORKING_MB = 4000
+_TAG_COLUMNS = ("part_of_speech", "upos", "pos_tag", "pos")
 _OWN_OPTIONS = ("pooling", "window_tokens", "properties", "columns")
 
 
@@ -32,7 +33,7 @@ class Model:
         self.settings = with_defaults_of_kind(["models", name], given, defaults)
         self.environment, self.layers, self.table = kind.environment, kind.layers, kind.table
         self.altered: str | list[int] = self.settings.get("uniform_attention", [])
-        self.is_described = _REMOTE.get(self.kind) == _HUB_NAME
+        self.is_described = kind.remote == "hub"
         self._options = {key: self.settings[key] for key in _OWN_OPTIONS if key in self.settings}
         self._imported = None
         contexts = self.settings.get("contexts", [1])
@@ -69,8 +70,8 @@ class Model:
     def options(self, attention: str, context: int | str) -> dict[str, Any]:
         """The arguments of its kind's `embed`."""
         options = dict(self._options)
-        if "window_tokens" in options and context != "full":
-            options["window_tokens"] = 0  # Unused, so a change to it must rerun nothing.
+        if context != "full":
+            options.pop("window_tokens", None)  # Unused, so a change to it must rerun nothing.
         if attention == "uniform":
             options["uniform"] = self.uniform
         if self._imported:
@@ -80,23 +81,25 @@ class Model:
             return {**options, "checkpoint": self.checkpoint}
         return options | {key: self.settings[key] for key in ["source"] if key in self.settings}
 
-    def files(self, context: int | str | None = None) -> list[str]:
+    def files(self, context: int | str = 1) -> list[str]:
         """The user's files and folders that it reads."""
         if self._imported:
-            return list(self._imported.by_context[int(context or 0)].values())
+            return list(self._imported.by_context[int(context)].values())
         source = self.settings.get("source", "")
-        paths = [source, os.path.join(source, "variables")] if source else []
-        return [path for path in paths if os.path.exists(path)]
+        parts = [os.path.join(source, name) for name in ("variables", "assets")]  # of a SavedModel
+        return [path for path in (source, *parts) if source and os.path.exists(path)]
 
-    def memory_mb(self, description: str | Sequence[str]) -> int:
-        """Room to work, and a network's weights with a margin for loading them."""
+    def memory_mb(self, description: str | Sequence[str], words: str | None = None) -> int:
+        """Room to work, a network's weights with a margin for loading them, and its output."""
         if not description:
-            return 4000
-        n_parameters = json.loads(Path(str(description)).read_text())["architecture"][
-            "n_parameters"
-        ]
-        size = 4 if self.settings.get("dtype", "float32") == "float32" else 2
-        return 4000 + int(1.25 * size * n_parameters / 1e6)
+            return _WORKING_MB
+        facts = Architecture(**json.loads(Path(str(description)).read_text())["architecture"])
+        n_bytes = 1.25 * facts.n_parameters * (4 if self.settings.get("dtype") == "float32" else 2)
+        if words:
+            with zipfile.ZipFile(words) as archive:  # The workflow reads it without NumPy.
+                n_words = archive.getinfo("onsets.npy").file_size / 8
+            n_bytes += 4 * n_words * facts.n_outputs
+        return _WORKING_MB + int(n_bytes / 1e6)
 
     def _plan_properties(self, words: str | None) -> None:
         if not (self.settings["properties"] or self.settings["columns"]):
@@ -126,12 +129,14 @@ class Model:
 
 def checked_source(key: str, kind: str, source: str) -> str:
     source = os.path.expanduser(source)
-    if kind not in _REMOTE:
+    remote = KINDS[kind].remote
+    if remote is None:
         if not os.path.isfile(source):
             raise InputError(f"{key}: there is no file {source}. Correct the path.")
-    elif not os.path.isdir(source) and not re.fullmatch(_REMOTE[kind], source):
-        remote = "a name on Hugging Face" if _REMOTE[kind] == _HUB_NAME else "a URL"
-        raise InputError(f"{key}: there is no folder {source}. Correct the path, or give {remote}.")
+    elif not os.path.isdir(source) and not re.fullmatch(_REMOTE[remote][0], source):
+        raise InputError(
+            f"{key}: there is no folder {source}. Correct the path, or give {_REMOTE[remote][1]}."
+        )
     return source
 
 

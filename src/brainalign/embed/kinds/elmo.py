@@ -65,7 +65,7 @@ def _load(source: str) -> Any:
 def _find(source: str, name: str) -> str:
     remedy = f"Give a folder with one *{_FILES[0]} and one *{_FILES[1]} as the model's source."
     if Path(source).is_dir():
-        found = list(Path(source).glob(f"[!.]*{name[1:]}"))
+        found = [file for file in Path(source).glob(f"*{name}") if not file.name.startswith(".")]
         if len(found) != 1:
             raise InputError(f"{source} holds {len(found)} files that end in {name}. {remedy}")
         return str(found[0])

@@ -20,7 +20,7 @@ def embed(
     *,
     checkpoint: dict[str, Any],
     pooling: str,
-    window_tokens: int,
+    window_tokens: int = 0,
     uniform: dict[str, Any] | None = None,
     device: str,
 ) -> Features:
@@ -47,8 +47,7 @@ def embed_words(
         return [embeddings(tokens)[wanted]]
 
     def blocks(tokens: Tensor, wanted: Tensor) -> Sequence[Tensor]:
-        states = network.run(tokens, output_hidden_states=True).hidden_states
-        return [layer[wanted.to(layer.device)] for layer in states[1:]]
+        return [layer[wanted.to(layer.device)] for layer in network.block_outputs(tokens)]
 
     windows = _spans(network.windows(text, window_tokens), pooling, int(network.is_causal))
     alone = _spans(network.frame.lone_words(text), pooling)

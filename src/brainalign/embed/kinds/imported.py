@@ -15,7 +15,9 @@ log = logging.getLogger(__name__)
 def embed(text: Text, *, files: Mapping[str, str], numbering: str) -> Features:
     if numbering != "plain":
         log.warning(
-            "Files are read as the paper's code numbers its %s: see docs/models.md.", numbering
+            "Files are read as the paper's code writes them for %s. Their first rows differ from "
+            "those computed here: see docs/models.md.",
+            numbering,
         )
     layers = {int(layer): _read(Path(path), len(text.words)) for layer, path in files.items()}
     if numbering == "elmo":

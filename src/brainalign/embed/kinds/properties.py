@@ -12,7 +12,7 @@ from brainalign.embed.text import Features, Text
 from brainalign.errors import InputError
 from brainalign.spelling import suggestion
 
-_SENTENCE_END = re.compile(r"[.!?…。]\W*$")
+_SENTENCE_END = re.compile(r"^(?!\W*(Mrs?|Ms|Dr|St|Prof|vs|e\.g|i\.e)\.$).*[.!?…。]\W*$")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 _OTHER_MARK = re.compile(r"[,;:\u2013\u2014]\W*$|--$")
 
@@ -53,7 +53,13 @@ def _sentence_positions(text: Text) -> list[int]:
 
 def _tags(text: Text, column: str | None) -> Sequence[str]:
     if column is not None:
-        return text.columns[column]
+        tags = text.columns[column]
+        if all(read_number(tag) is not None for tag in tags if tag):
+            raise InputError(
+                f"the column {column} of the words table holds no tags, only numbers or nothing. "
+                "Fill it with tags such as NOUN, or rename it so that spaCy tags the words."
+            )
+        return tags
     from brainalign.embed.tagger import tag_words  # Only its own environment has spaCy.
 
     return tag_words(text.words)

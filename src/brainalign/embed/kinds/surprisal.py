@@ -17,7 +17,9 @@ from brainalign.embed.text import Features, Text
 _BATCH_TOKENS = 512  # Each has a logit for the whole vocabulary.
 
 
-def embed(text: Text, *, checkpoint: dict[str, Any], window_tokens: int, device: str) -> Features:
+def embed(
+    text: Text, *, checkpoint: dict[str, Any], window_tokens: int = 0, device: str
+) -> Features:
     transformers.logging.set_verbosity_error()
     chosen = Checkpoint(**checkpoint)
     loader = transformers.AutoModelForCausalLM if is_causal(chosen.config()) else None
