@@ -25,11 +25,10 @@ class ImportedFiles:
             self.numbering = released[1].lower() if released else "plain"
         self.by_context = _find(pattern, _SHIFTS[self.numbering])
         if not self.by_context:
+            hint = " Transformer-XL's file 0 is not read." if _SHIFTS[self.numbering] < 0 else ""
             raise InputError(
                 f"models.{name}.source: no file matches {pattern}. Correct the path, in which "
-                "{context} and {layer} stand for numbers."
-                + " Transformer-XL's files count from 1."
-                * (self.numbering == "transformer_xl")
+                f"{{context}} and {{layer}} stand for numbers.{hint}"
             )
         contexts = settings["contexts"] or sorted(self.by_context)
         has_context = "{context}" in pattern or re.search(r"length_\d", os.path.basename(pattern))
