@@ -21,7 +21,7 @@ import reference
 from brainalign.embed import pooling
 from brainalign.embed.checkpoint import Checkpoint
 from brainalign.embed.kinds import surprisal
-from brainalign.embed.kinds.huggingface import embed_words
+from brainalign.embed.kinds.huggingface import embed, embed_words
 from brainalign.embed.network import Network
 from brainalign.embed.pieces import tokenize_windows
 from brainalign.embed.text import Text
@@ -171,6 +171,15 @@ def test_full_context_reads_overlapping_windows_once_each(tiny_models):
         first = 0 if index < 8 else index // 4 * 4 - 4
         expected = vectors(network, words[first : index + 1], 8)[-1]
         np.testing.assert_allclose(full[index], expected, atol=1e-5)
+
+
+@pytest.mark.parametrize(("family", "warns"), [("gpt2", True), ("llama", False)])
+def test_full_context_warns_of_a_table_of_positions(tiny_models, caplog, family, warns):
+    checkpoint = {"source": str(tiny_models[family])}
+    embed(
+        Text(WORDS, "full"), checkpoint=checkpoint, pooling="mean", window_tokens=16, device="cpu"
+    )
+    assert ("position in its window" in caplog.text) == warns
 
 
 def saved(config, tokenizer, folder):

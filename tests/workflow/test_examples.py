@@ -58,6 +58,11 @@ def test_word_regions_favour_the_embedding_and_context_regions_the_middle(defaul
     assert r["planted_nothing"].abs().max() < 0.01
 
 
+def test_uniform_attention_costs_most_in_the_layer_that_was_planted(default_results):
+    changes = pd.read_csv(default_results / "figures/uniform_attention.tsv", sep="\t")
+    assert changes.set_index(["layer", "context"])["r_change"].idxmin() == (6, 10)
+
+
 def test_every_default_output_says_that_it_is_simulated(default_results):
     tables = [*default_results.glob("tables/[!a]*"), *default_results.glob("figures/*.tsv")]
     images = list(default_results.rglob("*.nii.gz"))
@@ -101,8 +106,8 @@ def alice_r(alice_folder, tmp_path_factory):
     config["dataset"]["folder"] = str(alice_folder)
     config["models"]["bert"] |= {"layers": [0, 1, 4, 7, 10, 12], "contexts": [10]}
 
-    def run(**overrides):
-        run_script(folder, {**config, "dataset": config["dataset"] | overrides})
+    def run(models=config["models"], **overrides):
+        run_script(folder, {**config, "models": models, "dataset": config["dataset"] | overrides})
         scores = read_table(folder / config["output"], "scores").query("region == 'all'")
         assert scores.groupby("layer")["n_channels"].sum().eq(26 * 6).all()
         return scores.groupby("layer")["r"].mean().to_dict()
@@ -113,6 +118,11 @@ def alice_r(alice_folder, tmp_path_factory):
 def test_alice_gives_the_figures_of_a_plain_float64_script(alice_r):
     expected = {0: 0.067, 1: 0.088, 4: 0.092, 7: 0.111, 10: 0.089, 12: 0.082}
     assert alice_r() == pytest.approx(expected, abs=0.01)
+
+
+def test_word_rate_on_alice_gives_the_figure_of_a_plain_float64_script(alice_r):
+    rate = {"kind": "properties", "properties": ["rate"]}
+    assert alice_r({"rate": rate}) == pytest.approx({0: 0.096}, abs=0.002)
 
 
 @pytest.mark.parametrize("error", [-60, 60])

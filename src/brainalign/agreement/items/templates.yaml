@@ -7,6 +7,7 @@
 #
 # The subject noun is the first slot with the tested slot's letter.
 # Two slots of one sentence never take the same entry.
+# Avoid verbs such as `hear`, `see` and `help`: "heard the baker sing" is grammatical.
 
 words:
   person: [baker|bakers, doctor|doctors, lawyer|lawyers, nurse|nurses, painter|painters,
@@ -19,7 +20,7 @@ words:
   acts: [sings|sing, waits|wait, sleeps|sleep, arrives|arrive, is tired|are tired,
          was late|were late, has left|have left]
   seems: [is heavy|are heavy, looks new|look new, was lost|were lost, has vanished|have vanished]
-  meets: [helps|help, follows|follow, sees|see, calls|call, visits|visit]
+  meets: [trusts|trust, follows|follow, respects|respect, pays|pay, visits|visit]
   handles: [wants|want, needs|need, finds|find, sells|sell]
   routine:
     - walks to the old market every morning|walk to the old market every morning
@@ -28,7 +29,7 @@ words:
     - has lived in this town for many years|have lived in this town for many years
     - spends the whole summer in the mountains|spend the whole summer in the mountains
   place: [beside, behind, near, opposite]
-  reported: [thought, claimed, believed] # not `heard` or `saw`, which take a bare infinitive
+  reported: [thought, claimed, believed]
   treated: [blamed, taught, introduced, surprised, defended]
   self: [himself|themselves, herself|themselves]
 

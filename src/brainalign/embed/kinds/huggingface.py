@@ -1,5 +1,7 @@
 """Any text model of Hugging Face: masked, causal, or the encoder of an encoder-decoder."""
 
+import logging
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -10,9 +12,13 @@ from torch import Tensor
 from brainalign.embed.checkpoint import Checkpoint
 from brainalign.embed.network import Network
 from brainalign.embed.pooling import pool_windows
-from brainalign.embed.text import Features, Text
+from brainalign.embed.text import FULL, Features, Text
 from brainalign.embed.uniform import AlteredEncoder, Uniform
 from brainalign.embed.windows import Window
+
+_POSITIONS = re.compile(r"\b(wpe|embed_positions|position_embeddings)\.weight")
+
+log = logging.getLogger(__name__)
 
 
 def embed(
@@ -26,6 +32,12 @@ def embed(
 ) -> Features:
     transformers.logging.set_verbosity_error()
     network = Network.load(Checkpoint(**checkpoint), device)
+    if text.context == FULL and any(_POSITIONS.search(key) for key in network.model.state_dict()):
+        log.warning(
+            "At a context of full, a word's position in its window can dominate the layers of %s. "
+            "Compare with a context of a fixed number of words.",
+            checkpoint["source"],
+        )
     if uniform is None:
         return Features(dict(enumerate(embed_words(network, text, pooling, window_tokens))))
     layers = embed_words_altered(network, text, Uniform(**uniform), pooling)
