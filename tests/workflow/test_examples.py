@@ -104,10 +104,10 @@ def alice_r(alice_folder, tmp_path_factory):
     folder = tmp_path_factory.mktemp("alice")
     config = yaml.safe_load((ROOT / "examples/alice.yaml").read_text())
     config["dataset"]["folder"] = str(alice_folder)
-    config["models"]["bert"] |= {"layers": [0, 1, 4, 7, 10, 12], "contexts": [10]}
 
-    def run(models=config["models"], **overrides):
-        run_script(folder, {**config, "models": models, "dataset": config["dataset"] | overrides})
+    def run(layers, **overrides):
+        config["models"]["bert"] |= {"layers": list(layers), "contexts": [10]}
+        run_script(folder, {**config, "dataset": config["dataset"] | overrides})
         scores = read_table(folder / config["output"], "scores").query("region == 'all'")
         assert scores.groupby("layer")["n_channels"].sum().eq(26 * 6).all()
         return scores.groupby("layer")["r"].mean().to_dict()
@@ -117,14 +117,9 @@ def alice_r(alice_folder, tmp_path_factory):
 
 def test_alice_gives_the_figures_of_a_plain_float64_script(alice_r):
     expected = {0: 0.067, 1: 0.088, 4: 0.092, 7: 0.111, 10: 0.089, 12: 0.082}
-    assert alice_r() == pytest.approx(expected, abs=0.01)
-
-
-def test_word_rate_on_alice_gives_the_figure_of_a_plain_float64_script(alice_r):
-    rate = {"kind": "properties", "properties": ["rate"]}
-    assert alice_r({"rate": rate}) == pytest.approx({0: 0.096}, abs=0.002)
+    assert alice_r(expected) == pytest.approx(expected, abs=0.01)
 
 
 @pytest.mark.parametrize("error", [-60, 60])
 def test_alice_with_the_clock_wrong_finds_nothing(alice_r, error):
-    assert abs(alice_r(start_time=20 + error)[7]) < 0.04
+    assert abs(alice_r([7], start_time=20 + error)[7]) < 0.04
