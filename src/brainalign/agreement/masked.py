@@ -9,9 +9,10 @@ import torch
 from torch import Tensor, nn
 
 from brainalign.agreement.pairs import Pair, Scores, closed
+from brainalign.embed.architecture import ALTERABLE
 from brainalign.embed.batches import Tokens, equal_length_batches
 from brainalign.embed.network import Network
-from brainalign.embed.uniform import AlteredEncoder, Uniform, is_alterable
+from brainalign.embed.uniform import AlteredEncoder, Uniform
 
 _WORD = re.compile(r"\w+(?:['\u2019-]\w+)*|\S")
 
@@ -37,7 +38,7 @@ def score_masked(
     """The logits of the good and the bad word, with each of the `altered` layers in turn."""
     device, limit = network.model.device, network.token_limit
     probes = [_probe(network.tokenizer, pair, limit) for pair in pairs]
-    if is_alterable(network.model):
+    if network.model.config.model_type in ALTERABLE:
         logits = _altered_logits(network, altered, uniform)
     else:
         logits = _plain_logits(network)
@@ -87,9 +88,8 @@ def _altered_logits(network: Network, altered: Sequence[int], uniform: Uniform) 
         masked = tokens == network.tokenizer.mask_token_id
         last_layers = encoder.last_layers(tokens, masked, altered)
         states = torch.stack([transform(layer) for layer in last_layers])[:, places, None]
-        values: Tensor = (states.float() * decoder.weight[candidates]).sum(-1) + decoder.bias[
-            candidates
-        ]
+        weights, biases = decoder.weight[candidates], decoder.bias[candidates]
+        values: Tensor = (states.float() * weights).sum(-1) + biases
         return values
 
     return logits

@@ -82,10 +82,6 @@ class _Block:
         return mixed.transpose(1, 2).flatten(2)
 
 
-def is_alterable(model: Any) -> bool:
-    return model.config.model_type in _LAYOUTS
-
-
 class AlteredEncoder:
     """A BERT, RoBERTa or DistilBERT, run with one layer at a time made uniform.
 

@@ -8,7 +8,6 @@ under each variant are kept in `store`, named by a hash of all that they depend 
 import hashlib
 import json
 import logging
-from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -18,7 +17,7 @@ import numpy as np
 import torch
 import transformers
 
-from brainalign.agreement.pairs import Pair, Scores, variant_name
+from brainalign.agreement.pairs import Pair, Scores, rows_by_condition, variant_name
 from brainalign.agreement.scorer import load_scorer
 from brainalign.devices import resolve_device
 from brainalign.embed.checkpoint import Checkpoint
@@ -58,7 +57,7 @@ def run(
     every_pair = [Pair(*row) for row in load_arrays(pairs)["pairs"].tolist()]
     values = np.empty((len(altered), len(every_pair), 2), np.float32)
     skipped = np.empty(len(every_pair), object)
-    for condition, rows in _rows_by_condition(every_pair).items():
+    for condition, rows in rows_by_condition(every_pair).items():
         group = [every_pair[row] for row in rows]
         files = {layer: stored_file(group, layer) for layer in altered}
         if due := [layer for layer in altered if not files[layer].exists()]:
@@ -69,13 +68,6 @@ def run(
             stored = load_arrays(files[layer])
             values[index, rows], skipped[rows] = stored["values"], stored["skipped"]
     save_arrays(scores, altered=altered, values=values, skipped=skipped.astype(str))
-
-
-def _rows_by_condition(pairs: Sequence[Pair]) -> dict[str, list[int]]:
-    rows = defaultdict(list)
-    for row, pair in enumerate(pairs):
-        rows[pair.condition].append(row)
-    return rows
 
 
 def _store(scores: Scores, files: Sequence[Path]) -> None:
