@@ -25,7 +25,7 @@ FORMATS = {
     "windows": f"4 3\n{GLOVE}\n".replace("\n", "\r\n").encode("utf-8-sig"),
     "tabs": GLOVE.replace(" ", "\t").encode(),
     "binary": b"4 3\n" + b"\n".join(BINARY) + b"\n",
-    "binary, gzipped, without newlines": gzip.compress(b"4 3\n" + b"".join(BINARY)),
+    "binary, gzipped, without newlines": gzip.compress(b"4 3\n" + b"".join(BINARY), mtime=0),
 }
 
 
