@@ -28,6 +28,7 @@ wildcard_constraints:
     subject="[^/]+",
     timeline="[^/]+",
     model="[^/]+",
+    pair="[^/]+",
     attention="learned|uniform",
     use="learned|uniform|agreement",
     context=r"\d+|full",
@@ -39,6 +40,7 @@ rule all:
 
 
 include: "rules/models.smk"
+include: "rules/check.smk"
 
 
 if brain:
@@ -49,6 +51,7 @@ if brain:
     include: "rules/prepare.smk"
     include: "rules/embed.smk"
     include: "rules/encode.smk"
+    include: "rules/sensors.smk" if dataset.is_meg else "rules/fmri.smk"
     include: "rules/report.smk"
 
 

@@ -2,13 +2,16 @@ channels:
   - conda-forge
 dependencies:
   - python=3.12
+  - h5py=3.16.0
   - matplotlib-base=3.11.2
+  - mne-base=1.13.2
   - nibabel=5.4.2
   - nilearn=0.13.1
   - numpy=2.5.4
   - pandas=3.0.6
   - pooch=1.9.0
   - praatio=6.2.2
+  - pymatreader=1.3.2
   - pyyaml=6.0.3
   - scikit-learn=1.9.1
   - scipy=1.18.1

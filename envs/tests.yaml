@@ -5,7 +5,10 @@ dependencies:
   - python=3.12
   - accelerate=1.13.0
   - conda=26.7.3
+  - h5py=3.16.0
+  - hypothesis=6.170.1
   - matplotlib-base=3.11.2
+  - mne-base=1.13.2
   - mypy=1.20.0
   - nibabel=5.4.2
   - nilearn=0.13.1
@@ -14,6 +17,7 @@ dependencies:
   - pandas=3.0.6
   - pooch=1.9.0
   - praatio=6.2.2
+  - pymatreader=1.3.2
   - pytest=9.1.1
   - pytest-xdist=3.8.0
   - pytorch=2.13.0
@@ -23,6 +27,7 @@ dependencies:
   - transformers=5.17.0
   - pip
   - pip:
+      - hdf5storage==0.2.2
       - himalaya==0.4.11
       - snakefmt==2.1.0
       - snakemake==9.27.2

@@ -1,9 +1,10 @@
 # The whole grid of Toneva & Wehbe (2019): four networks, every layer, and contexts of 1 to 40 words.
-# Their Harry Potter recordings cannot be shipped, so Alice stands in. Put your own dataset here.
+# Their Harry Potter recordings cannot be shipped: docs/data.md says where to fetch them.
 output: results/paper
 
 dataset:
-  kind: alice
+  kind: harry_potter
+  folder: null # the folder that holds fMRI/ and voxel_neighborhoods/; null allows only a dry run
 
 models:
   bert:

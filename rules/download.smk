@@ -22,3 +22,23 @@ if dataset.checksums:
             ),
         script:
             "../src/run_step.py"
+
+
+if dataset.advice:
+
+    rule absent:
+        """Say how to get a data set that cannot be downloaded. A dry run needs none of it."""
+        output:
+            os.path.join(paths.dataset, "absent", "{name}"),
+        log:
+            paths.log("absent", "name"),
+        priority: 3
+        conda:
+            "../envs/analysis.yaml"
+        threads: 1
+        resources:
+            mem_mb=500,
+        params:
+            step=step("absent", advice=dataset.advice),
+        script:
+            "../src/run_step.py"

@@ -1,3 +1,6 @@
+from brainalign.workflow.shared import joint
+
+
 rule design:
     """Reduce, align and delay each layer's vectors, per fold."""
     input:
@@ -8,6 +11,8 @@ rule design:
         designs=directory(paths.designs),
     log:
         paths.log("design", "timeline", "model", "attention", "context"),
+    wildcard_constraints:
+        model="[^_/][^/]*",
     conda:
         "../envs/analysis.yaml"
     threads: 1
@@ -17,9 +22,29 @@ rule design:
         step=lambda w: step(
             "design",
             model=w.model,
-            timeline=brain.timelines[w.timeline],
-            **study.settings("encoding", "folds", "gap", "delays", "components"),
+            **study.settings("encoding", "folds", "gap", "gap_from", "resampling", "components"),
         ),
+    script:
+        "../src/run_step.py"
+
+
+rule joint_design:
+    """Put the designs of a pair's two feature sets side by side."""
+    input:
+        parts=lambda w: [
+            paths.designs.format(timeline=w.timeline, **each) for each in brain.pairs[w.pair]
+        ],
+    output:
+        designs=directory(paths.designs.format(timeline="{timeline}", **joint("{pair}"))),
+    log:
+        paths.log("joint_design", "timeline", "pair"),
+    conda:
+        "../envs/analysis.yaml"
+    threads: 1
+    resources:
+        mem_mb=2000,
+    params:
+        step=lambda w: step("joint_design", pair=w.pair, layers=brain.pair_layers[w.pair]),
     script:
         "../src/run_step.py"
 
@@ -40,26 +65,6 @@ rule fit:
         mem_mb=lambda w, input: 2500 + int(6 * input.size_mb),
     params:
         step=step("fit", **study.settings("encoding", "penalties", "inner_folds", "penalty_search")),
-    script:
-        "../src/run_step.py"
-
-
-rule score:
-    """Compute searchlight accuracy and r on the held-out samples."""
-    input:
-        recording=paths.recording,
-        fits=paths.fits,
-    output:
-        scores=directory(paths.scores),
-    log:
-        paths.analysis_log("score"),
-    conda:
-        "../envs/analysis.yaml"
-    threads: lambda w: brain.threads_per_analysis(workflow.cores)
-    resources:
-        mem_mb=lambda w, input: 1000 + int(8 * input.size_mb),
-    params:
-        step=step("score", **study.config["scoring"]),
     script:
         "../src/run_step.py"
 

@@ -2,9 +2,9 @@
 
 
 rule words:
-    """Read the words."""
+    """Read the distinct texts."""
     input:
-        source=dataset.words,
+        sources=brain.texts.files,
         history=study.history.start,
     output:
         words=paths.words,
@@ -18,7 +18,12 @@ rule words:
     resources:
         mem_mb=500,
     params:
-        step=step("words", dataset=brain.kind, watch=brain.own_files(dataset.words)),
+        step=step(
+            "words",
+            word_format=dataset.word_format,
+            dataset=brain.kind,
+            watch=brain.word_sources(*brain.texts.files),
+        ),
     script:
         "../src/run_step.py"
 
@@ -27,6 +32,8 @@ rule align:
     """Find each word's sample, and check that the recording covers the words."""
     input:
         words=paths.words,
+        sources=lambda w: dataset.subjects[brain.timelines[w.timeline]].words,
+        layout=lambda w: brain.measured_by(w.timeline, paths.layout),
     output:
         alignment=paths.alignment,
     log:
@@ -40,37 +47,64 @@ rule align:
     params:
         step=lambda w: step(
             "align",
-            timeline=brain.timelines[w.timeline],
-            recordings=dataset.settings.get("recordings", "the simulated recordings"),
-            **study.settings("encoding", "folds", "gap", "delays"),
+            word_format=dataset.word_format,
+            recordings=brain.recordings_label(w.timeline),
+            watch=brain.word_sources(*dataset.subjects[brain.timelines[w.timeline]].words),
+            **brain.alignment_settings(brain.timelines[w.timeline]),
+            **study.settings(
+                "encoding", "folds", "gap", "gap_from", "delays", "delay_seconds", "boundary"
+            ),
         ),
     script:
         "../src/run_step.py"
 
 
-rule prepare:
-    """Trim, filter and z-score one recording."""
+rule quality:
+    """Count the words and channels that were left out, and check the folds."""
     input:
-        source=lambda w: dataset.recordings[w.subject],
-        mask=dataset.mask or [],
-        history=study.history.start,
+        recordings=expand(paths.recording, subject=brain.subjects),
+        layouts=expand(paths.layout, subject=brain.subjects),
+        alignments=expand(paths.alignment, timeline=map(brain.timeline_of, brain.subjects)),
     output:
-        recording=paths.recording,
+        table=paths.table("quality"),
     log:
-        paths.log("prepare", "subject"),
+        paths.log("quality"),
     priority: 1
     conda:
         "../envs/analysis.yaml"
     threads: 1
     resources:
-        mem_mb=lambda w, input: 1000 + int(6 * input.size_mb),
+        mem_mb=1000,
     params:
-        step=lambda w: step(
-            "prepare",
-            timeline=brain.timelines[brain.timeline_of(w.subject)],
-            high_pass=dataset.settings["high_pass"],
-            folds=study.config["encoding"]["folds"],
-            watch=brain.own_files(dataset.recordings[w.subject], dataset.mask),
+        step=step(
+            "quality",
+            files={name: own.runs[0][0] for name, own in dataset.subjects.items()},
+            bare_matrices=brain.bare_matrices(),
+            channels=dataset.settings.get("channels"),
+            config={key: study.config[key] for key in ("encoding", "scoring")},
+            dataset=brain.kind,
         ),
+    script:
+        "../src/run_step.py"
+
+
+rule check_plots:
+    """Draw each subject's words against the samples."""
+    input:
+        words=paths.words,
+        recordings=expand(paths.recording, subject=brain.subjects),
+        layouts=expand(paths.layout, subject=brain.subjects),
+        alignments=expand(paths.alignment, timeline=map(brain.timeline_of, brain.subjects)),
+    output:
+        folder=directory(paths.check),
+    log:
+        paths.log("check_plots"),
+    conda:
+        "../envs/analysis.yaml"
+    threads: 1
+    resources:
+        mem_mb=1000,
+    params:
+        step=step("check_plots", subjects=brain.subjects, dataset=brain.kind),
     script:
         "../src/run_step.py"

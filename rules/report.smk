@@ -3,7 +3,9 @@ rule tables:
     input:
         scores=brain.each_analysis(paths.scores),
         significance=brain.each_analysis(paths.significance),
+        layouts=expand(paths.layout, subject=brain.subjects),
         regions=dataset.regions or [],
+        checked=paths.table("quality"),
     output:
         table=paths.table("scores"),
         group=paths.table("group"),
@@ -25,22 +27,30 @@ rule tables:
         "../src/run_step.py"
 
 
-rule quality:
-    """Count the words and channels that were left out."""
+rule shared_table:
+    """Average each pair's shared accuracy over regions."""
     input:
-        recordings=expand(paths.recording, subject=brain.subjects),
-        alignments=expand(paths.alignment, timeline=map(brain.timeline_of, brain.subjects)),
+        scores=study.pair_scores(brain.subjects, brain.pairs),
+        layouts=expand(paths.layout, subject=brain.subjects),
+        regions=dataset.regions or [],
+        checked=paths.table("quality"),
     output:
-        table=paths.table("quality"),
+        table=paths.table("shared"),
     log:
-        paths.log("quality"),
+        paths.log("shared_table"),
     conda:
         "../envs/analysis.yaml"
     threads: 1
     resources:
-        mem_mb=lambda w, input: 1000 + int(2 * input.size_mb / len(brain.subjects)),
+        mem_mb=1000,
     params:
-        step=step("quality", subjects=brain.subjects, dataset=brain.kind),
+        step=step(
+            "shared_table",
+            subjects=brain.subjects,
+            pairs=brain.pairs,
+            channels=dataset.settings.get("channels"),
+            dataset=brain.kind,
+        ),
     script:
         "../src/run_step.py"
 
@@ -86,26 +96,5 @@ rule attention_figure:
             "attention_figure",
             uniform={name: model.uniform for name, model in models.items() if model.altered},
         ),
-    script:
-        "../src/run_step.py"
-
-
-rule maps:
-    """Write accuracy, r and thresholded accuracy as NIfTI images."""
-    input:
-        scores=paths.scores,
-        significance=paths.significance,
-        mask=dataset.mask or [],
-    output:
-        maps=directory(paths.maps),
-    log:
-        paths.analysis_log("maps"),
-    conda:
-        "../envs/analysis.yaml"
-    threads: 1
-    resources:
-        mem_mb=1000,
-    params:
-        step=step("maps", dataset=brain.kind, **study.settings("significance", "q")),
     script:
         "../src/run_step.py"

@@ -3,10 +3,21 @@ from pathlib import Path
 
 import pytest
 import torch
+from hypothesis import HealthCheck, settings
 
 from tiny_models import FAMILIES, save_tiny_model
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
 
 
 def pytest_collection_modifyitems(items):
@@ -30,6 +41,11 @@ def alice_folder():
 @pytest.fixture(scope="session")
 def marvin_linzen_folder():
     return shared_folder("marvin_linzen")
+
+
+@pytest.fixture(scope="session")
+def word_timings_folder():
+    return shared_folder("word_timings")
 
 
 @pytest.fixture(scope="session")

@@ -73,6 +73,23 @@ def changed(config, key, value):
         ("models.a", {"kind": "properties"}, "models.a.properties is missing"),
         ("models.a", {"kind": "imported", "source": "a.npy"}, "a.source: no file matches a.npy"),
         ("models.a", {"source": "a", "contexts": ["full"], "pooling": "window"}, "a.pooling: at"),
+        ("dataset.start_time", [0], "dataset.start_time lists 1 times"),
+        ("dataset.start_time", [0, 0], "the runs of data/01.npy overlap"),
+        ("dataset.per_subject.1.tr", 2, "dataset.per_subject: there is no file data/1.npy"),
+        ("dataset.per_subject.01.mask", "a", "dataset.per_subject.01.mask is not a known key"),
+        ("dataset.confounds", ["a"], "dataset.confounds: data/01.npy has no table"),
+        ("dataset.labels", "mask.nii.gz", "dataset.labels: the channels are parcels or voxels"),
+        ("dataset.pretrimmed", [1, 1], "dataset.runs less dataset.pretrimmed adds up to 196"),
+        ("dataset", {"kind": "harry_potter", "folder": "data"}, "harry_potter_original"),
+        ("dataset", {"kind": "bids", "folder": "data"}, "dataset.folder: data holds no sub-"),
+        ("encoding", {"delays": [1], "delay_seconds": [2]}, "delay_seconds takes the place"),
+        ("encoding.delay_seconds", [4000], "encoding.delays: 2667 is beyond the longest run"),
+        ("shared.a", ["tiny", "tyni"], "shared.a: the layer of tiny is missing"),
+        ("shared.a", ["tinny", "tiny"], "shared.a: tinny is not under models. Did you mean tiny?"),
+        ("shared.a", [{"model": "tiny", "layer": 1}] * 2, "tiny is not scored at layer 1"),
+        ("shared.a", [{"model": "tiny", "layer": 2}] * 2, "its two feature sets are the same"),
+        ("shared.a", [{"model": "tiny", "layr": 2}] * 2, "shared.a.layr is not a known key"),
+        ("shared.a", ["tiny"], 'shared.a: ["tiny"] is not allowed. A list of two'),
         ("dataset", ..., "dataset is missing. Add it, or agreement"),
         ("models.tiny.uniform_attention", [0], "models.tiny.uniform_attention: [0] is not allowed"),
         ("models.tiny.uniform_attention", [4], "tiny.uniform_attention: this model has no layer 4"),
@@ -135,7 +152,7 @@ def test_values_typed_as_text_are_understood(config):
 def test_subjects_share_a_timeline_only_if_they_are_as_long(config):
     np.save("data/03.npy", np.zeros((180, 92)))
     brain = Study(changed(config, "dataset.runs", None)).brain
-    assert [brain.timelines[brain.timeline_of(name)]["runs"] for name in brain.subjects] == [
+    assert [brain.alignment_settings(name)["timeline"]["runs"] for name in brain.subjects] == [
         [200], [200], [180],
     ]  # fmt: skip
     assert len(brain.timelines) == 2
@@ -146,7 +163,9 @@ def test_a_subjects_name_may_stand_twice_in_an_unusual_path(config, tmp_path):
         (tmp_path / "[raw]" / folder).mkdir(parents=True)
         np.save(tmp_path / "[raw]" / folder / f"{name}.npy", np.zeros((200, 92)))
     study = Study(changed(config, "dataset.recordings", "./[raw]/sub-{subject}/{subject}.npy"))
-    assert study.brain.dataset.recordings == {"a b": "[raw]/sub-a b/a b.npy"}
+    assert {name: own.runs[0] for name, own in study.brain.dataset.subjects.items()} == {
+        "a b": ["[raw]/sub-a b/a b.npy"]
+    }
 
 
 def test_a_head_that_the_model_lacks_is_refused(config):
@@ -206,6 +225,8 @@ def test_a_key_given_twice_is_refused(tmp_path):
 
 def test_the_alice_example_has_26_subjects_and_a_checksum_for_each_file(config):
     dataset = Study(yaml.safe_load((ROOT / "examples" / "alice.yaml").read_text())).brain.dataset
-    assert len(dataset.recordings) == 26
-    assert not {"s33", "s40"} & set(dataset.recordings)
-    assert {dataset.words, *dataset.recordings.values()} <= set(dataset.checksums)
+    assert len(dataset.subjects) == 26
+    assert not {"s33", "s40"} & set(dataset.subjects)
+    assert {dataset.words, *(own.files[0] for own in dataset.subjects.values())} <= set(
+        dataset.checksums
+    )

@@ -1,9 +1,12 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from sklearn.model_selection import KFold
 
 import reference
-from brainalign.design.alignment import UNCOVERED, delayed_features, word_samples
+from brainalign.design.alignment import UNCOVERED, delayed_features, word_positions, word_samples
+from brainalign.design.delays import check_delays, delays_in_samples
 from brainalign.design.matrices import fold_design
 from brainalign.timeline import Timeline, make_folds
 
@@ -82,3 +85,68 @@ def test_word_properties_are_summed_or_averaged_and_never_reduced(words):
         properties, samples, TIMELINE, FOLDS[0], delays=[1], components=1, is_summed=is_summed
     )
     assert train.shape[1] == 2
+
+
+@given(
+    runs=st.lists(st.tuples(st.integers(4, 12), st.integers(-20, 20)), min_size=1, max_size=3),
+    tr=st.integers(3, 25),
+    words=st.lists(st.tuples(st.integers(-30, 300), st.integers(0, 2)), min_size=1, max_size=40),
+    boundary=st.sampled_from(["start", "end"]),
+    resampling=st.sampled_from(["mean", "sum", "lanczos"]),
+)
+def test_alignment_equals_a_loop_in_whole_tenths_of_a_second(runs, tr, words, boundary, resampling):
+    lengths, starts = zip(*runs, strict=True)
+    tenths, of_run = np.array(words).T
+    vectors = np.arange(1.0, len(words) + 1)[:, None]
+    expected = []
+    for run, (length, start) in enumerate(runs):
+        offsets = tenths - start - (boundary == "end") / 2  # which takes it off the boundary
+        is_own = (of_run == run) & (offsets >= 0) & (offsets < length * tr)
+        for sample in range(1 - 2, length - 2):  # one trimmed, and a delay of two
+            held = vectors[is_own & (offsets // tr == sample), 0]
+            distance = sample + 0.5 - (tenths[is_own] - start) / tr
+            window = np.sinc(distance) * np.sinc(distance / 3) * (np.abs(distance) < 3)
+            pooled = {
+                "mean": held.sum() / max(1, len(held)),
+                "sum": held.sum(),
+                "lanczos": window @ vectors[is_own, 0],
+            }
+            expected.append(pooled[resampling] if sample >= 0 else 0)
+    timeline = Timeline(lengths, tr / 10, [start / 10 for start in starts], trim=(1, 0))
+    placed = (tenths / 10, timeline, of_run, boundary)
+    positions = word_positions(*placed) if resampling == "lanczos" else None
+    features = delayed_features(
+        vectors, word_samples(*placed), timeline, [2], resampling == "sum", positions
+    )
+    np.testing.assert_allclose(features[:, 0], expected, atol=1e-3)
+
+
+def test_one_clock_may_pause_between_runs():
+    samples = word_samples(np.array([1.0, 7, 9, 21, 29]), Timeline([4, 4], 2, [0, 20]))
+    assert samples.tolist() == [0, 3, UNCOVERED, 4, UNCOVERED]
+
+
+def test_folds_by_run_and_as_in_the_released_code():
+    by_run = TIMELINE.folds("runs", gap=5)
+    assert [(fold.test[0], len(fold.test), len(fold.train)) for fold in by_run] == [
+        (0, 45, 105), (45, 65, 85), (110, 40, 110),
+    ]  # fmt: skip
+    released = Timeline([1211], 2).folds(4, 5, "test")
+    assert [(fold.test[0], fold.test[-1], len(fold.train)) for fold in released] == [
+        (0, 301, 904), (307, 598, 909), (609, 900, 909), (906, 1210, 901),
+    ]  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("seconds", "tr", "expected", "misses"),
+    [
+        ([2, 4, 6, 8], 0.8, [3, 5, 8, 10], False),
+        ([1, 1.2, 3], 1, [1, 3], True),
+        (None, 0.72, [1, 2, 3, 4], True),
+        (None, 3.5, [1, 2, 3, 4], False),
+    ],
+)
+def test_delays_that_miss_the_peak_draw_a_warning(caplog, seconds, tr, expected, misses):
+    assert delays_in_samples([1, 2, 3, 4], seconds, tr) == expected
+    check_delays(expected, seconds, tr)
+    assert ("miss the haemodynamic peak" in caplog.text) == misses

@@ -7,8 +7,8 @@ from scipy.stats import zscore
 from brainalign.errors import InputError
 from brainalign.prepare.cleaning import clean
 from brainalign.prepare.geometry import read_mask
-from brainalign.prepare.matrices import read_matrix
-from brainalign.prepare.recording import Recording, searchlights
+from brainalign.prepare.neighbours import searchlights
+from brainalign.prepare.recording import Recording
 from brainalign.storage import load_arrays
 from brainalign.timeline import Timeline
 from small_study import AFFINE, INSIDE
@@ -64,7 +64,7 @@ def test_channels_are_in_nilearns_order_and_maps_keep_the_space(tmp_path):
     values = np.arange(INSIDE.sum()) + 0.5
     mask.to_image(values, 0, "").to_filename(tmp_path / "map.nii")
     written = nib.load(tmp_path / "map.nii")
-    np.testing.assert_array_equal(masking.apply_mask(written, mask.image), values)
+    np.testing.assert_array_equal(masking.apply_mask(written, nib.squeeze_image(image)), values)
     np.testing.assert_array_equal(written.affine, AFFINE)
     assert written.header["sform_code"] == 4
     assert mask.positions[0].tolist() == [30, -16, 6]
@@ -76,12 +76,26 @@ def test_a_file_that_is_no_mask_is_refused(tmp_path):
         read_mask(tmp_path / "mask.nii")
 
 
-def test_a_truncated_matrix_is_refused(tmp_path, raw):
-    path = tmp_path / "cut.npy"
-    np.save(path, raw)
-    path.write_bytes(path.read_bytes()[:1000])
-    with pytest.raises(InputError, match=r"cut\.npy"):
-        read_matrix(path)
+@pytest.mark.parametrize("high_pass", [None, 0.01])
+def test_trend_drift_and_confounds_are_removed_in_one_regression(raw, high_pass):
+    confounds = np.random.default_rng(1).standard_normal((270, 3)).cumsum(0)
+    raw += 5 * confounds[:, :1]
+    expected = []
+    for kept in (np.arange(4, 118), np.arange(124, 268)):
+        n = len(kept)
+        orders = np.arange(int(2 * n * 2 * (high_pass or 0)) + 1)
+        cosines = np.cos(np.pi * np.outer(np.arange(n) + 0.5, orders) / n)
+        nuisance = np.column_stack([cosines, kept, confounds[kept]])
+        expected.append(zscore(raw[kept] - nuisance @ np.linalg.lstsq(nuisance, raw[kept])[0]))
+    redundant = np.column_stack([confounds, np.ones(270), confounds[:, 0], np.full(270, np.nan)])
+    recording = clean(raw, TIMELINE, high_pass, detrend=True, confounds=np.split(redundant, [120]))
+    np.testing.assert_allclose(recording.data, np.concatenate(expected), atol=1e-4)
+
+
+def test_confounds_that_would_leave_nothing_are_refused(raw):
+    confounds = np.random.default_rng(1).standard_normal((270, 100))
+    with pytest.raises(InputError, match=r"dataset\.confounds: 100 regressors .* run 1"):
+        clean(raw, TIMELINE, confounds=np.split(confounds, [120]))
 
 
 def test_a_recording_survives_storage(tmp_path, raw):

@@ -4,29 +4,64 @@ import codecs
 import csv
 import logging
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from brainalign.errors import InputError
+
+MISSING = ("", "n/a", "na", "#n/a", "nan", "null", "none", ".", "-", "?")  # in place of a number
+THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 _SEPARATORS = "\t,;|"
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _QUOTED = re.compile(r'"([^"]|"")*"')
+_LAST_HEADER_LINE = 1000
 
 log = logging.getLogger(__name__)
 
+Rows = Iterator[tuple[str, dict[str, str]]]  # each one's place for messages, and its cells by name
 
-def read_rows(path: Path, required: Sequence[str]) -> Iterator[tuple[str, dict[str, str]]]:
-    """Each row that is not empty: its place for messages, and its cells by snake_case name."""
+
+class Header(NamedTuple):
+    line: int  # from 0
+    separator: str
+    names: list[str]  # in snake_case
+
+
+def read_rows(path: Path, required: Sequence[str]) -> Rows:
     lines = read_lines(path)
-    header_index, separator, names = _find_header(path, lines, required)
-    above = [line.split(separator) for line in lines[:header_index]]
-    if any(sum(map(bool, cells)) >= len(required) for cells in above):
-        log.warning("%s: the lines above the header in line %d are not read.", path, len(above) + 1)
+    header = find_header(lines, lambda names: all(names.count(name) == 1 for name in required))
+    if header is None:
+        raise InputError(
+            f"{path} has no header with one column {' and one column '.join(required)}. "
+            "Name the columns so, and save the table as text with tabs or commas."
+        )
+    return rows_under(header, lines, path)
+
+
+def find_header(lines: Sequence[str], fits: Callable[[list[str]], bool]) -> Header | None:
+    """The first line whose names fit. A title may stand above it."""
+    for index, line in enumerate(lines[:_LAST_HEADER_LINE]):
+        for separator in sorted(_SEPARATORS, key=line.count, reverse=True):
+            names = [column_name(cell) for cell in split_cells(line, separator)]
+            if fits(names):
+                return Header(index, separator, names)
+    return None
+
+
+def rows_under(header: Header, lines: Sequence[str], path: Path) -> Rows:
+    """Those that are not empty."""
+    index, separator, names = header
+    if any(sum(map(bool, line.split(separator))) > 1 for line in lines[:index]):
+        log.warning("%s: the lines above the header in line %d are not read.", path, index + 1)
     if repeated := [name for name in names if name and names.count(name) > 1]:
         log.warning("%s: of the columns named %s, the last is read.", path, repeated[0])
-    for number, cells in enumerate(_rows(lines[header_index:], separator), header_index + 1):
-        if number == header_index + 1 or not any(cells):
+    is_quoting = separator != "\t" or _has_spreadsheet_quotes(lines[index:])
+    for number, line in enumerate(lines[index + 1 :], index + 2):
+        cells = split_cells(line, separator, is_quoting)
+        if not any(cells):
             continue
         where = f"{path}, line {number}"
         if any(cells[len(names) :]):
@@ -37,20 +72,20 @@ def read_rows(path: Path, required: Sequence[str]) -> Iterator[tuple[str, dict[s
         yield where, dict.fromkeys(names, "") | dict(zip(names, cells, strict=False))
 
 
+def split_cells(line: str, separator: str, is_quoting: bool = True) -> list[str]:
+    """One line at a time, so that a lone quote never swallows the words after it."""
+    cells = line.split(separator)
+    if is_quoting and '"' in line:
+        with suppress(csv.Error):  # The quotes do not pair up, so they belong to the text.
+            (cells,) = csv.reader([line], delimiter=separator, skipinitialspace=True, strict=True)
+    return [cell.strip() for cell in cells]
+
+
 def read_lines(path: Path) -> list[str]:
-    return re.split(r"\r\n|\r|\n", _decode(path))
+    return re.split(r"\r\n|\r|\n", read_text(path))
 
 
-def column_name(header: str) -> str:
-    return re.sub(r"[\s-]+", "_", header.strip().strip('"').strip().lower())
-
-
-def read_number(cell: str) -> float | None:
-    """With a decimal point or a decimal comma. None for anything else, NaN included."""
-    return float(cell.replace(",", ".")) if _NUMBER.fullmatch(cell) else None
-
-
-def _decode(path: Path) -> str:
+def read_text(path: Path) -> str:
     content = path.read_bytes()
     if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return content.decode("utf-16", errors="replace")
@@ -61,33 +96,13 @@ def _decode(path: Path) -> str:
         return content.decode("cp1252", errors="replace")
 
 
-def _find_header(
-    path: Path, lines: Sequence[str], required: Sequence[str]
-) -> tuple[int, str, list[str]]:
-    """The header's line, its separator and its names. A title may stand above it."""
-    for index, line in enumerate(lines):
-        for separator in _SEPARATORS:
-            names = [column_name(cell) for cell in line.split(separator)]
-            if all(names.count(name) == 1 for name in required):
-                return index, separator, names
-    raise InputError(
-        f"{path} has no header with one column {' and one column '.join(required)}. "
-        "Name the columns so, and save the table as text with tabs or commas."
-    )
+def column_name(header: str) -> str:
+    return re.sub(r"[\s-]+", "_", header.strip().strip('"').strip().lower())
 
 
-def _rows(lines: Sequence[str], separator: str) -> Iterator[list[str]]:
-    """Split line by line, so that a lone quote never swallows the words after it."""
-    is_quoting = separator != "\t" or _has_spreadsheet_quotes(lines)
-    for line in lines:
-        cells = line.split(separator)
-        if is_quoting:
-            try:
-                reader = csv.reader([line], delimiter=separator, skipinitialspace=True, strict=True)
-                cells = next(reader, [])
-            except csv.Error:
-                pass  # The quotes do not pair up, so they belong to the text.
-        yield [cell.strip() for cell in cells]
+def read_number(cell: str) -> float | None:
+    """With a decimal point or a decimal comma. None for anything else, NaN included."""
+    return float(cell.replace(",", ".")) if _NUMBER.fullmatch(cell) else None
 
 
 def _has_spreadsheet_quotes(lines: Sequence[str]) -> bool:

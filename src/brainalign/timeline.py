@@ -3,18 +3,24 @@
 Plain Python, so that folds can be checked before any job starts.
 """
 
+import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from itertools import accumulate, pairwise
+
+from brainalign.errors import InputError
 
 
 @dataclass(frozen=True)
 class Timeline:
-    """Runs follow each other without a pause: sample i is at `start_time + i * tr`."""
+    """With one `start_time`, runs follow each other without a pause; a list gives each its own.
+
+    In MEG a sample is a word, and the times mean nothing.
+    """
 
     runs: Sequence[int]
     tr: float
-    start_time: float = 0.0
+    start_time: float | Sequence[float] = 0.0
     trim: Sequence[int] = (0, 0)
 
     @property
@@ -22,8 +28,15 @@ class Timeline:
         return sum(self.runs)
 
     @property
-    def end_time(self) -> float:
-        return self.start_time + self.n_samples * self.tr
+    def run_starts(self) -> list[float]:
+        """The time of each run's first sample, on the clock of its words."""
+        if isinstance(self.start_time, Sequence):
+            return list(self.start_time)
+        return [self.start_time + run.start * self.tr for run in run_ranges(self.runs)]
+
+    @property
+    def run_ends(self) -> list[float]:
+        return [start + n * self.tr for start, n in zip(self.run_starts, self.runs, strict=True)]
 
     @property
     def kept_runs(self) -> list[int]:
@@ -38,6 +51,22 @@ class Timeline:
             for run in run_ranges(self.runs)
             for sample in range(run.start + head, run.stop - tail)
         ]
+
+    def folds(self, folds: int | str, gap: int, gap_from: str = "training") -> list["Fold"]:
+        """The folds that these keys of `encoding` ask for."""
+        n_kept = sum(self.kept_runs)
+        if isinstance(folds, str):  # Runs are apart already, so they need no gap.
+            if len(self.runs) < 2:
+                raise InputError("encoding.folds: runs needs two runs or more for every subject.")
+            return [_fold(test, n_kept, 0) for test in run_ranges(self.kept_runs)]
+        return (make_folds if gap_from == "training" else _released_folds)(n_kept, folds, gap)
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self))
+
+    @classmethod
+    def from_json(cls, text: object) -> "Timeline":
+        return cls(**json.loads(str(text)))
 
 
 @dataclass(frozen=True)
@@ -65,7 +94,16 @@ def even_ranges(length: int, parts: int) -> list[range]:
 
 def make_folds(n_samples: int, folds: int, gap: int) -> list[Fold]:
     """Contiguous test folds; training leaves out `gap` samples on each side of them."""
-    return [
-        Fold(train=[*range(test.start - gap), *range(test.stop + gap, n_samples)], test=list(test))
-        for test in even_ranges(n_samples, folds)
-    ]
+    return [_fold(test, n_samples, gap) for test in even_ranges(n_samples, folds)]
+
+
+def _released_folds(n_samples: int, folds: int, gap: int) -> list[Fold]:
+    """The last fold takes the remainder, and those in the middle give up the gap themselves."""
+    size, remainder = divmod(n_samples, folds)
+    first, *middle, last = run_ranges([size] * (folds - 1) + [size + remainder])
+    tests = [first, *(range(test.start + gap, test.stop - gap) for test in middle), last]
+    return [_fold(test, n_samples, gap) for test in tests]
+
+
+def _fold(test: range, n_samples: int, gap: int) -> Fold:
+    return Fold([*range(test.start - gap), *range(test.stop + gap, n_samples)], list(test))

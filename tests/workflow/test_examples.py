@@ -98,6 +98,20 @@ def test_two_conditions_of_table_1_are_as_published(marvin_linzen_folder, tmp_pa
     assert table["accuracy"].tolist() == pytest.approx([1, 0.96, 1, 0.94, 0.99, 0.99], abs=0.01)
 
 
+def test_the_meg_example_recovers_length_at_the_back_and_part_of_speech_later(tmp_path):
+    config = yaml.safe_load((ROOT / "examples/meg.yaml").read_text())
+    run_script(tmp_path, config, "results/meg/figures/shared.png")
+    figure = tmp_path / "results/meg/figures/shared.png"
+    table = pd.read_csv(figure.with_suffix(".tsv"), sep="\t")
+    length, tags = (table.loc[rows["shared"].idxmax()] for _, rows in table.groupby("pair"))
+    assert (length["time"], tags["time"]) == pytest.approx((0.1, 0.2), abs=0.015)
+    assert min(length["shared"], tags["shared"]) > 0.8
+    assert length["y"] < -0.7
+    assert tags["x"] < -0.4 < 0.3 < tags["y"]
+    assert table.query("time > 0.3")["shared"].mean() == pytest.approx(0.5, abs=0.01)
+    assert b"SIMULATED" in figure.read_bytes()
+
+
 @pytest.fixture(scope="module")
 def alice_r(alice_folder, tmp_path_factory):
     """Mean r by layer at context 10, for a start time. All calls share the embeddings."""

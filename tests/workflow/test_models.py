@@ -123,7 +123,7 @@ def test_a_change_embeds_only_what_it_touches(mixed, tmp_path, change, n_embedde
 
 def test_the_papers_grid_passes_a_dry_run(tmp_path):
     config = yaml.safe_load((ROOT / "examples/paper.yaml").read_text())
-    config["dataset"]["subjects"] = ["s18"]
+    config["dataset"]["subjects"] = ["F"]
     jobs = planned_jobs(tmp_path, config)
     assert (jobs["embed"], jobs["fit"], jobs["agreement_scores"]) == (5 * 9, 5 * 9, 1)
 

@@ -4,20 +4,44 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from brainalign.design.delays import delays_in_samples
 from brainalign.errors import InputError
 from brainalign.spelling import suggestion
-from brainalign.timeline import Timeline, make_folds, run_labels
+from brainalign.timeline import Timeline, run_labels
+
+_MEG_DEFAULTS: dict[str, dict[str, Any]] = {
+    "encoding": {"delays": [0]},
+    "scoring": {"sampler": "random"},
+}
+_FMRI_KEYS = ("delay_seconds", "resampling", "boundary")
+
+
+def adapt_to_recordings(config: dict[str, Any], given: Mapping[str, Any], is_meg: bool) -> None:
+    """Give MEG its own defaults where the user has `given` none."""
+    encoding = given.get("encoding") or {}
+    if "delays" in encoding and config["encoding"]["delay_seconds"] is not None:
+        raise InputError("encoding.delay_seconds takes the place of delays. Remove one of them.")
+    if not is_meg:
+        return
+    for key in encoding.keys() & _FMRI_KEYS:
+        raise InputError(f"encoding.{key} does not apply to MEG or EEG, whose samples are words.")
+    for section, defaults in _MEG_DEFAULTS.items():
+        own = given.get(section) or {}
+        config[section] |= {key: value for key, value in defaults.items() if key not in own}
 
 
 def check_folds(timeline: Timeline, config: Mapping[str, Any], recording: str) -> None:
     encoding, scoring = config["encoding"], config["scoring"]
     runs, set_size = run_labels(timeline.kept_runs), scoring["set_size"]
-    if max(encoding["delays"]) >= max(timeline.runs):
+    delays = delays_in_samples(encoding["delays"], encoding["delay_seconds"], timeline.tr)
+    if max(delays) >= max(timeline.runs):
         raise InputError(
-            f"encoding.delays: {max(encoding['delays'])} is beyond the longest run of {recording}, "
-            f"which has {max(timeline.runs)} samples. Give the delays in samples."
+            f"encoding.delays: {max(delays)} is beyond the longest run of {recording}, which has "
+            f"{max(timeline.runs)} samples. Give delays in samples, or delay_seconds in seconds, "
+            "and check that the matrix is not transposed."
         )
-    for number, fold in enumerate(make_folds(len(runs), encoding["folds"], encoding["gap"]), 1):
+    folds = timeline.folds(encoding["folds"], encoding["gap"], encoding["gap_from"])
+    for number, fold in enumerate(folds, start=1):
         pieces = [len(fold.test)]
         if scoring["sampler"] == "contiguous":
             pieces = list(Counter(runs[sample] for sample in fold.test).values())
@@ -26,7 +50,8 @@ def check_folds(timeline: Timeline, config: Mapping[str, Any], recording: str) -
             raise InputError(
                 f"scoring.set_size: a trial needs two separate sets of {set_size} samples, but "
                 f"fold {number} of {recording} has only {len(fold.test)} samples{spread}. "
-                "Lower scoring.set_size or encoding.folds."
+                "Lower scoring.set_size or encoding.folds, and check that the matrix is not "
+                "transposed."
             )
         if len(fold.train) < 2 * encoding["inner_folds"]:
             raise InputError(

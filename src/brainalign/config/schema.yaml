@@ -21,51 +21,174 @@ properties:
     required: [kind]
     properties:
       kind:
-        description: Your own `files`, or a preset.
-        enum: [files, simulated, alice]
+        description: Your own `files`, `bids`, `meg` or `eeg`, or a preset.
+        enum: [files, bids, meg, eeg, alice, harry_potter, harry_potter_original, harry_potter_meg,
+               simulated, simulated_meg]
       words:
-        description: A table with the columns `word` and `onset`, in seconds, or a Praat TextGrid.
+        description: The words and their onsets, as a table, a TextGrid, or from Gentle or Whisper. It may hold `{subject}` and `{run}`.
         type: string
+      word_column:
+        description: The column of the words table that holds the words.
+        type: [string, "null"]
+      onset_column:
+        description: The column of the words table that holds the onsets.
+        type: [string, "null"]
+      word_rows:
+        description: "Keeps the rows of the words table with these values, as in `{trial_type: word}`."
+        type: object
+        additionalProperties: {description: The text that the column must hold., type: string}
+      tier:
+        description: The name of the TextGrid's tier with the words.
+        type: [string, "null"]
+      time_unit:
+        description: The unit of the onsets.
+        type: [string, "null"]
+        enum: [s, ms, null]
+      word_order:
+        description: Where onsets are out of order, whether the text follows the `rows` or the `onsets`.
+        type: [string, "null"]
+        enum: [rows, onsets, null]
+      seconds_per_word:
+        description: Times the words at a fixed rate from 0, in place of reading onsets.
+        type: [number, "null"]
+        exclusiveMinimum: 0
+      onsets:
+        description: A .npy file with the onsets of a .npy file of words.
+        type: [string, "null"]
+      pauses:
+        description: A list of the marks that stand for a pause and are left out.
+        type: [array, "null"]
+        items: {type: string}
+      strip_characters:
+        description: Characters to remove from every word.
+        type: [string, "null"]
       recordings:
-        description: The path of the samples x channels matrices, with `{subject}` for the subject's name.
+        description: The path of the recordings, with `{subject}` for the subject's name, and optionally `{run}` and `{hemi}`.
         type: string
+      variable:
+        description: The array to read from a .mat, .npz or HDF5 file that holds several.
+        type: [string, "null"]
       subjects:
         description: A list of the subjects to analyse.
         type: [array, "null"]
         minItems: 1
         uniqueItems: true
         items: {type: string}
-      tr:
+      run_names:
+        description: A list of the values of `{run}` to analyse, in order.
+        type: [array, "null"]
+        minItems: 1
+        uniqueItems: true
+        items: {type: string}
+      tr: &tr
         description: Seconds from one sample to the next.
         type: number
         exclusiveMinimum: 0
-      start_time:
-        description: The time of the first sample on the words' clock, in seconds.
-        type: number
-      runs:
-        description: A list of the number of samples in each run. `null` is one run.
+      start_time: &start_time
+        description: The time of the first sample on the words' clock, in seconds, or a list with one for each run.
+        type: [number, array]
+        minItems: 1
+        items: {type: number}
+      runs: &runs
+        description: A list of the number of samples in each run, before any trimming. `null` is a run per file.
         type: [array, "null"]
         minItems: 1
         items: {type: integer, minimum: 1}
-      trim:
+      trim: &trim
         description: Two numbers, the samples to drop at the start and at the end of each run.
         type: array
         minItems: 2
         maxItems: 2
         items: {type: integer, minimum: 0}
+      pretrimmed:
+        <<: *trim
+        description: Two numbers, the samples that the files already lack at the start and at the end of each run.
+      per_subject:
+        description: Under a subject's name, that subject's own `tr`, `start_time`, `runs` or `trim`.
+        type: object
+        additionalProperties:
+          description: A subject's own `tr`, `start_time`, `runs` or `trim`.
+          type: object
+          additionalProperties: false
+          properties: {tr: *tr, start_time: *start_time, runs: *runs, trim: *trim}
+      detrend:
+        description: "`true` removes a straight line from each run."
+        type: boolean
       high_pass:
         description: Drift up to this frequency, in Hz, is removed from each run. `null` removes none.
         type: [number, "null"]
         exclusiveMinimum: 0
+      confounds:
+        description: "`all`, or a list of the columns to regress out of each run. A name may hold `*`."
+        anyOf:
+          - enum: [all, null]
+          - {type: [array, "null"], items: {type: string}}
+      confounds_file:
+        description: A table of confounds with a row for each sample.
+        type: [string, "null"]
+      smoothing:
+        description: The full width at half maximum of spatial smoothing, in millimetres.
+        type: [number, "null"]
+        minimum: 0
+        maximum: 50
       mask:
         description: A 3-D NIfTI image whose non-zero voxels are the channels. It brings searchlights and maps.
         type: [string, "null"]
+      mask_order:
+        description: The order of a matrix's columns, as `numpy` or `matlab` takes them from the mask.
+        enum: [numpy, matlab]
+      affine:
+        description: A 4 x 4 matrix that places a .npy mask.
+        type: [string, "null"]
+      labels:
+        description: A 3-D NIfTI image whose labels, in ascending order, are the channels.
+        type: [string, "null"]
+      mesh:
+        description: The .surf.gii file of surface data. It brings searchlights and smoothing.
+        type: [string, "null"]
+      neighbourhoods:
+        description: An array with each channel's searchlight as a row of indices from 0, padded with -1.
+        type: [string, "null"]
       channels:
-        description: A list with a region's name for each channel. Each region gets its rows in the tables.
-        type: [array, "null"]
+        description: A list with a region's name for each channel, or a file with one a line. Each region gets its rows in the tables.
+        type: [array, string, "null"]
         items: {type: string, minLength: 1}
+      window:
+        description: Two numbers, the start and end of a word's epoch in seconds from its onset.
+        type: array
+        minItems: 2
+        maxItems: 2
+        items: {type: number}
+      bin:
+        description: The width of a time bin, in seconds.
+        type: number
+        exclusiveMinimum: 0
+      sensors:
+        description: "`neuromag306`, one of MNE's montages, or a table with the columns name, x, y and optionally z."
+        type: [string, "null"]
+      sensor_types:
+        description: A list of MNE's channel types to read.
+        type: [array, "null"]
+        minItems: 1
+        items: {type: string}
       folder:
-        description: A local copy of the data set, read in place of downloading.
+        description: The folder that holds the data set.
+        type: [string, "null"]
+      raw:
+        description: The BIDS data set that the derivatives come from, for its events.
+        type: [string, "null"]
+      task: &entity
+        description: The BIDS task, or a list of them.
+        type: [string, array, "null"]
+        items: {type: string}
+      session:
+        <<: *entity
+        description: The BIDS session, or a list of them.
+      space:
+        description: The space of the derivatives, such as `MNI152NLin2009cAsym` or `fsaverage5`.
+        type: [string, "null"]
+      resolution:
+        description: The label after `res-` in the derivatives' names.
         type: [string, "null"]
       url:
         description: Where the data set is downloaded from.
@@ -181,15 +304,35 @@ properties:
     default: {}
     properties:
       folds:
-        description: The number of contiguous test folds.
-        type: integer
-        minimum: 2
+        description: The number of contiguous test folds, at least 2, or `runs` for a fold per run.
+        anyOf:
+          - const: runs
+          - {type: integer, minimum: 2}
         default: 4
       gap:
         description: Samples left out of training on each side of the test fold.
         type: integer
         minimum: 0
         default: 5
+      gap_from:
+        description: The gap is taken from `training`, or from the middle `test` folds as in the paper's released code.
+        enum: [training, test]
+        default: training
+      boundary:
+        description: A word on the boundary between two samples is at the `start` of the later one, or at the `end` of the earlier.
+        enum: [start, end]
+        default: start
+      resampling:
+        description: How a sample gets its features from the words.
+        enum: [mean, sum, lanczos]
+        default: mean
+      delay_seconds:
+        description: A list of the delays in seconds, in place of `delays`. Each is rounded to whole samples.
+        type: [array, "null"]
+        minItems: 1
+        uniqueItems: true
+        items: {type: number, minimum: 0}
+        default: null
       delays:
         description: A list of the delays between words and recording, in samples.
         type: array
@@ -249,11 +392,50 @@ properties:
         type: number
         minimum: 0
         default: 6
+      pool_subjects:
+        description: In MEG and EEG, `true` also sums each trial's distances over all subjects.
+        type: boolean
+        default: true
       seed:
         description: Seeds the trials, which are the same for every model, layer and context.
         type: integer
         minimum: 0
         default: 0
+
+  shared:
+    description: Pairs of feature sets whose shared accuracy to compute, each under a name of your choice.
+    type: object
+    default: {}
+    propertyNames:
+      description: A pair's name starts with a letter or digit and may hold dashes, dots and underscores.
+      type: string
+      pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
+    additionalProperties:
+      description: A list of two feature sets.
+      type: array
+      minItems: 2
+      maxItems: 2
+      items:
+        description: A model's name, or its `model`, `layer`, `context` and `attention`.
+        type: [string, object]
+        additionalProperties: false
+        required: [model]
+        properties:
+          model:
+            description: A name under `models`.
+            type: string
+          layer:
+            description: One of the model's layers.
+            type: integer
+            minimum: 0
+          context:
+            description: One of the model's contexts.
+            anyOf:
+              - const: full
+              - {type: integer, minimum: 1}
+          attention:
+            description: "`learned`, or `uniform` for an altered layer."
+            enum: [learned, uniform]
 
   significance:
     description: The threshold on accuracies.

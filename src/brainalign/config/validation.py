@@ -48,7 +48,7 @@ def with_defaults_of_kind(
             raise InputError(
                 f"{name} does not apply to kind {given['kind']}. Use one of: {', '.join(defaults)}."
             )
-        if value is REQUIRED:
+        if value is REQUIRED or (value is None and defaults.get(key) is REQUIRED):
             raise InputError(f"{name} is missing. Add it: {describe([*section, key])}")
     return settings
 

@@ -5,6 +5,7 @@ Brennan, Stabler, Van Wagenen, Luh & Hale (2016), Brain and Language 157-158, 81
 
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -49,4 +50,5 @@ def describe(settings: Mapping[str, Any], folder: str) -> Dataset:
         "words": settings["words"] or f"{folder}/{_WORDS}",
         "recordings": settings["recordings"] or f"{folder}/{_RECORDINGS}",
     }
-    return files.describe_partly_downloaded({**settings, **paths}, checksums, _SHAPE)
+    dataset = files.describe({**settings, **paths}, folder, checksums, _SHAPE)
+    return replace(dataset, checksums=checksums)

@@ -1,141 +1,103 @@
-"""A data set of the user's own files."""
+"""fMRI in the user's own files."""
 
-import ast
-import glob
-import os
-import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from brainalign.config.validation import REQUIRED
-from brainalign.datasets.dataset import Dataset, make_timeline
+from brainalign.datasets.dataset import WORD_KEYS, Dataset, Subject
+from brainalign.datasets.patterns import existing_file
+from brainalign.datasets.shapes import peek
+from brainalign.datasets.subjects import check_alike, find_runs, make_subject
+from brainalign.delimited import read_lines
 from brainalign.errors import InputError
+from brainalign.formats.suffixes import GIFTI, is_format
 
 DEFAULTS: dict[str, Any] = {
     "words": REQUIRED,
     "recordings": REQUIRED,
     "tr": REQUIRED,
     "subjects": None,
+    "run_names": None,
     "start_time": 0,
     "runs": None,
     "trim": [0, 0],
+    "pretrimmed": [0, 0],
+    "per_subject": None,
+    "detrend": False,
     "high_pass": None,
+    "confounds": None,
+    "confounds_file": None,
+    "smoothing": None,
+    "variable": None,
     "mask": None,
+    "mask_order": "numpy",
+    "labels": None,
+    "mesh": None,
+    "neighbourhoods": None,
     "channels": None,
+    **WORD_KEYS,
 }
 
-_SUBJECT = "{subject}"
 
-
-def describe(settings: Mapping[str, Any], folder: str) -> Dataset:
-    return describe_partly_downloaded(settings, checksums={}, downloaded_shape=(0, 0))
-
-
-def describe_partly_downloaded(
-    settings: Mapping[str, Any], checksums: Mapping[str, str], downloaded_shape: tuple[int, int]
+def describe(
+    settings: Mapping[str, Any],
+    folder: str,
+    planned: Collection[str] = (),
+    planned_shape: tuple[int, int] | None = None,
 ) -> Dataset:
-    """The paths in `checksums` need not exist yet; such recordings have `downloaded_shape`."""
-
-    def located(key: str, path: str) -> str:
-        return path if path in checksums else _existing_file(key, path)
-
-    words = located("words", settings["words"])
-    recordings = {
-        subject: located("recordings", path)
-        for subject, path in _recording_paths(settings, checksums).items()
-    }
-    timelines = {}
-    for subject, path in recordings.items():
-        shape = downloaded_shape if path in checksums else _matrix_shape(path)
-        _check_shape(settings, path, shape)
-        timelines[subject] = make_timeline(settings, settings["runs"] or [shape[0]])
-    mask = settings["mask"] and located("mask", settings["mask"])
-    return Dataset(settings, words, recordings, timelines, mask or None, checksums=checksums)
+    """The `planned` paths need not exist yet; such recordings have `planned_shape`."""
+    runs = find_runs(settings, planned)
+    check_alike(runs, settings["words"])
+    subjects = {name: make_subject(settings, name, own, planned) for name, own in runs.items()}
+    return with_timelines(settings, subjects, dict.fromkeys(planned, planned_shape or (None, None)))
 
 
-def _existing_file(key: str, path: str) -> str:
-    path = os.path.expanduser(path)
-    if not os.path.isfile(path):
-        raise InputError(
-            f"dataset.{key}: there is no file {path}. "
-            f"Correct the path; a relative one starts from {os.getcwd()}."
-        )
-    if re.search("[{}]", path):
-        raise InputError(f"dataset.{key}: Snakemake cannot use braces in {path}. Rename it.")
-    return path
-
-
-def _recording_paths(settings: Mapping[str, Any], checksums: Mapping[str, str]) -> dict[str, str]:
-    pattern = os.path.normpath(os.path.expanduser(settings["recordings"]))
-    if _SUBJECT not in pattern:
-        raise InputError(
-            f"dataset.recordings: {pattern} lacks {_SUBJECT}. Write it where the subject's name "
-            f"stands, as in data/{_SUBJECT}.npy."
-        )
-    first, second, *rest = map(re.escape, pattern.split(_SUBJECT))
-    matcher = re.compile(f"{first}([^/]+){second}" + "".join(rf"(?:\1){part}" for part in rest))
-    paths = [*glob.glob(glob.escape(pattern).replace(_SUBJECT, "*")), *checksums]
-    found = {match[1]: path for path in sorted(paths) if (match := matcher.fullmatch(path))}
-    if not found:
-        raise InputError(
-            f"dataset.recordings: no file matches {pattern}. "
-            f"Correct the path; a relative one starts from {os.getcwd()}."
-        )
-    subjects = settings["subjects"] or list(found)
-    for subject in subjects:
-        if subject not in found:
+def with_timelines(
+    settings: Mapping[str, Any],
+    subjects: Mapping[str, Subject],
+    shapes: Mapping[str, tuple[int | None, int | None]],
+) -> Dataset:
+    """Check what can be checked of the recordings, whose `shapes` are read unless given."""
+    settings = {**settings, "channels": _channel_names(settings["channels"])}
+    timed = {}
+    for name, subject in subjects.items():
+        _check_companions(settings, subject)
+        files, timing = [run[0] for run in subject.runs], subject.timing
+        lengths, widths = zip(*(shapes.get(file) or peek(file) for file in files), strict=True)
+        if None in lengths and timing.runs:
+            stored = [length - sum(timing.pretrimmed) for length in timing.runs]
+            lengths = tuple(stored) if len(files) > 1 else (sum(stored),)
+        timeline = None if None in lengths else timing.timeline(lengths, files)
+        timed[name] = replace(subject, timeline=timeline)
+        channels = settings["channels"]
+        if channels and not subject.hemispheres and widths[0] not in (None, len(channels)):
             raise InputError(
-                f"dataset.subjects: there is no file {pattern.replace(_SUBJECT, subject)}. "
-                f"Choose from {', '.join(found)}, and put a name with leading zeros in quotes."
+                f"dataset.channels names {len(channels)} channels, but {files[0]} has {widths[0]} "
+                "columns. Give one name per column, and check that the matrix is not transposed."
             )
-    return {subject: found[subject] for subject in subjects}
+    return Dataset(settings, timed)
 
 
-def _check_shape(settings: Mapping[str, Any], path: str, shape: tuple[int, int]) -> None:
-    n_samples, n_channels = shape
-    if settings["runs"] and sum(settings["runs"]) != n_samples:
-        raise InputError(
-            f"dataset.runs adds up to {sum(settings['runs'])} samples, but {path} has {n_samples} "
-            "rows. Correct the runs, and check that the matrix is samples x channels."
-        )
-    channels = settings["channels"]
-    if channels is not None and len(channels) != n_channels:
-        raise InputError(
-            f"dataset.channels names {len(channels)} channels, but {path} has {n_channels} "
-            "columns. Give one name per column, and check that the matrix is samples x channels."
-        )
+def _channel_names(channels: str | list[str] | None) -> list[str] | None:
+    if isinstance(channels, str):
+        lines = read_lines(Path(existing_file("channels", channels)))
+        channels = [line.strip() for line in lines if line.strip()]
     if "all" in (channels or []):
         raise InputError("dataset.channels: the region all is every channel. Use another name.")
+    return channels
 
 
-def _matrix_shape(path: str) -> tuple[int, int]:
-    """Read without NumPy, which Snakemake's own environment may lack."""
-    if path.lower().endswith(".npy"):
-        shape = _npy_shape(path)
-    elif path.lower().endswith(".txt"):
-        with open(path, encoding="utf-8-sig", errors="replace") as lines:
-            widths = [width for line in lines if (width := len(line.partition("#")[0].split()))]
-        shape = (len(widths), max(widths, default=0))
-    else:
-        raise InputError(f"dataset.recordings: {path} is not .npy or .txt. Use numpy.save.")
-    if len(shape) != 2 or min(shape) == 0:
-        raise InputError(f"{path} has the shape {shape}. Save it as samples x channels.")
-    return shape[0], shape[1]
-
-
-def _npy_shape(path: str) -> tuple[int, ...]:
-    try:
-        with open(path, "rb") as file:
-            preamble = file.read(8)
-            if not preamble.startswith(b"\x93NUMPY"):
-                raise ValueError("it does not start like one")
-            length = int.from_bytes(file.read(2 if preamble[6] == 1 else 4), "little")
-            header = ast.literal_eval(file.read(length).decode())
-    except (OSError, ValueError, SyntaxError, IndexError) as error:
-        raise InputError(f"{path} is no readable .npy file ({error}). Use numpy.save.") from error
-    if not re.fullmatch(r"[<>|=]?[fiu]\d+", str(header["descr"])):
-        raise InputError(
-            f"{path} holds values of type {header['descr']}, not real numbers. "
-            "Save it again as an array of floats; pickled objects are never loaded."
-        )
-    return tuple(header["shape"])
+def _check_companions(settings: Mapping[str, Any], subject: Subject) -> None:
+    keys, first = subject.companions.keys(), subject.runs[0][0]
+    if settings["mask"] and settings["labels"]:
+        raise InputError("dataset.labels: the channels are parcels or voxels. Remove it or mask.")
+    if is_format(first, GIFTI) and (placed := keys & {"mask", "labels"}):
+        raise InputError(f"dataset.{min(placed)} needs a volume, but {first} is a surface.")
+    if "mesh" in keys and keys & {"mask", "labels"}:
+        raise InputError("dataset.mesh: the channels lie in a volume. Remove the key.")
+    if settings["confounds"] and "confounds_file" not in keys:
+        raise InputError(f"dataset.confounds: {first} has no table of them. Set confounds_file.")
+    if settings["confounds_file"] and settings["confounds"] is None:
+        raise InputError("dataset.confounds is missing. List columns of confounds_file, or all.")

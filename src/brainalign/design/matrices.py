@@ -20,19 +20,22 @@ def fold_design(
     delays: Sequence[int],
     components: int | None,
     is_summed: np.ndarray | None = None,
+    resampling: str = "mean",
+    positions: np.ndarray | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Reduce, align, delay and z-score word vectors.
 
     vectors: (words, dimensions). samples: (words,), from `word_samples`.
     is_summed: (dimensions,), for word properties. Their units differ, so they are not reduced.
+    resampling: `mean`, `sum`, or `lanczos`, which needs the `positions` from `word_positions`.
     Returns float32 (training samples, columns) and (test samples, columns).
     """
     vectors = vectors.astype(np.float64)
     if components is not None and components <= vectors.shape[1] and is_summed is None:
         vectors = _reduce(vectors, training_words(samples, timeline, fold.train), components)
-    features = delayed_features(
-        vectors, samples, timeline, delays, False if is_summed is None else is_summed
-    )
+    summed = resampling == "sum" or (is_summed is not None and is_summed)
+    lanczos_positions = positions if resampling == "lanczos" else None
+    features = delayed_features(vectors, samples, timeline, delays, summed, lanczos_positions)
     runs = np.array(run_labels(timeline.kept_runs))
     train = training_rows(features, runs, fold.train)
     if not train.any():

@@ -1,16 +1,21 @@
 """Trimming, filtering and z-scoring, run by run."""
 
+import logging
 import math
+from collections.abc import Sequence
 
 import numpy as np
-from scipy import fft
+from scipy import fft, linalg
 
 from brainalign.blocks import split
+from brainalign.errors import InputError
 from brainalign.prepare.recording import Recording
 from brainalign.scaling import is_constant, zscore
-from brainalign.timeline import Timeline, even_ranges, run_labels, run_ranges
+from brainalign.timeline import Timeline, run_labels, run_ranges
 
 _CHANNELS_PER_BLOCK = 4096
+
+log = logging.getLogger(__name__)
 
 
 def clean(
@@ -18,10 +23,21 @@ def clean(
     timeline: Timeline,
     high_pass: float | None = None,
     positions: np.ndarray | None = None,
-    folds: int = 1,
+    folds: int | str = 1,
+    *,
+    detrend: bool = False,
+    confounds: Sequence[np.ndarray] = (),
 ) -> Recording:
-    """Clean (samples, channels), leaving out channels with NaN or a constant run or fold."""
+    """Clean (samples, channels), leaving out channels with NaN or a constant run or fold.
+
+    confounds: for each run, (untrimmed samples, regressors).
+    """
     kept_samples, runs = timeline.kept_samples, run_ranges(timeline.kept_runs)
+    tests = [fold.test for fold in timeline.folds(folds, gap=0) if len(fold.test) > 1]
+    nuisances = [
+        _nuisance_basis(timeline, number, high_pass, detrend, confounds)
+        for number in range(len(runs))
+    ]
     data = np.empty((len(kept_samples), raw.shape[1]), np.float32)
     missing = np.zeros(raw.shape[1], bool)
     constant = np.zeros(raw.shape[1], bool)
@@ -30,13 +46,11 @@ def clean(
         missing[block] = ~np.isfinite(values).all(axis=0)
         values[:, missing[block]] = 0
         # On raw values, since the filter makes a flat stretch vary.
-        for stretch in [*runs, *even_ranges(len(values), folds)]:
-            constant[block] |= is_constant(values[stretch.start : stretch.stop])
-        for run in runs:
-            piece = values[run.start : run.stop]
-            if high_pass is not None:
-                piece = remove_drift(piece, timeline.tr, high_pass)
-            data[run.start : run.stop, block] = zscore(piece)
+        for stretch in [*runs, *tests]:
+            constant[block] |= is_constant(values[stretch[0] : stretch[-1] + 1])
+        for run, basis in zip(runs, nuisances, strict=True):
+            piece = remove_drift(values[run.start : run.stop], timeline.tr, high_pass)
+            data[run.start : run.stop, block] = zscore(piece - basis @ (basis.T @ piece))
     return Recording(
         data=np.ascontiguousarray(data[:, ~(constant | missing)]),
         runs=np.array(run_labels(timeline.kept_runs)),
@@ -46,8 +60,54 @@ def clean(
     )
 
 
-def remove_drift(run: np.ndarray, tr: float, cutoff: float) -> np.ndarray:
+def remove_drift(run: np.ndarray, tr: float, cutoff: float | None) -> np.ndarray:
     """Remove the mean and all cosines up to `cutoff` Hz from each column, as SPM does."""
+    if cutoff is None:
+        return np.asarray(run - run.mean(axis=0))
     spectrum = fft.dct(run, axis=0, norm="ortho")
-    spectrum[: math.floor(2 * len(run) * tr * cutoff) + 1] = 0
+    spectrum[: _n_cosines(len(run), tr, cutoff)] = 0
     return np.asarray(fft.idct(spectrum, axis=0, norm="ortho"))
+
+
+def report_left_out(recording: Recording, name: str) -> None:
+    finding = (
+        f"{name}: of {len(recording.is_kept)} channels, {recording.is_constant.sum()} are constant "
+        f"throughout a run or fold and {recording.is_missing.sum()} hold NaN or infinity."
+    )
+    if not recording.is_kept.any():
+        raise InputError(
+            f"{finding} Nothing is left. Remove any padding from the recording, "
+            "or leave this subject out of dataset.subjects."
+        )
+    if not recording.is_kept.all():
+        log.warning("%s They are left out.", finding)
+
+
+def _n_cosines(length: int, tr: float, cutoff: float | None) -> int:
+    return math.floor(2 * length * tr * (cutoff or 0)) + 1
+
+
+def _nuisance_basis(
+    timeline: Timeline,
+    run: int,
+    high_pass: float | None,
+    detrend: bool,
+    confounds: Sequence[np.ndarray],
+) -> np.ndarray:
+    """Orthonormal columns, filtered as the data is, so that no step brings back another's noise."""
+    length, head = timeline.kept_runs[run], timeline.trim[0]
+    columns = [np.arange(float(length))] * detrend
+    for column in confounds[run][head : head + length].T if confounds else []:
+        if (is_given := np.isfinite(column)).any():  # A derivative has no first value.
+            columns.append(np.where(is_given, column, column[is_given].mean()))
+    if not columns:
+        return np.empty((length, 0))
+    filtered = remove_drift(zscore(np.column_stack(columns)), timeline.tr, high_pass)
+    left, singular, _ = linalg.svd(filtered, full_matrices=False)
+    basis = left[:, singular > 1e-5 * math.sqrt(length)]
+    if 4 * (basis.shape[1] + _n_cosines(length, timeline.tr, high_pass)) > 3 * length:
+        raise InputError(
+            f"dataset.confounds: {basis.shape[1]} regressors would leave next to nothing of the "
+            f"{length} samples of run {run + 1}. Name fewer."
+        )
+    return np.asarray(basis)

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 from scipy import sparse
-from scipy.spatial import KDTree
 
+from brainalign.prepare.neighbours import from_pairs, searchlights
 from brainalign.storage import load_arrays, save_arrays
 
 
@@ -17,16 +17,26 @@ class Recording:
     is_constant: np.ndarray  # (channels,)
     is_missing: np.ndarray  # (channels,), holding NaN or infinity
     positions: np.ndarray | None = None  # (channels, 3), in millimetres
+    neighbours: np.ndarray | None = None  # (2, pairs): given searchlights, as centre and member
+    is_present: np.ndarray | None = None  # (samples,), in MEG: false where a word has no epoch
 
     @property
     def is_kept(self) -> np.ndarray:
         return np.asarray(~(self.is_constant | self.is_missing))
 
+    def present(self, samples: np.ndarray) -> np.ndarray:
+        """Which of these samples hold data."""
+        return np.ones(len(samples), bool) if self.is_present is None else self.is_present[samples]
+
     def neighbourhoods(self, radius: float) -> sparse.csr_array:
         """(kept channels, kept channels): a searchlight in each row, or the channel alone."""
-        if self.positions is None:
-            return sparse.eye_array(self.data.shape[1], dtype=np.float32, format="csr")
-        return searchlights(self.positions[self.is_kept], radius)
+        if self.neighbours is not None:
+            given = from_pairs(self.neighbours, len(self.is_kept))[self.is_kept][:, self.is_kept]
+            is_empty = (given.sum(axis=1) == 0).astype(np.float32)
+            return sparse.csr_array(given + sparse.diags_array(is_empty))
+        if self.positions is not None:
+            return searchlights(self.positions[self.is_kept], radius)
+        return sparse.eye_array(self.data.shape[1], dtype=np.float32, format="csr")
 
     def save(self, path: Path) -> None:
         save_arrays(path, **{key: value for key, value in vars(self).items() if value is not None})
@@ -34,12 +44,3 @@ class Recording:
     @classmethod
     def load(cls, path: Path) -> "Recording":
         return cls(**load_arrays(path))
-
-
-def searchlights(positions: np.ndarray, radius: float) -> sparse.csr_array:
-    """Mark in each row the channels within `radius` of it, itself included."""
-    tree = KDTree(positions)
-    # Affines are saved in float32, which must not decide about voxels right on the sphere.
-    pairs = tree.sparse_distance_matrix(tree, radius + 1e-3, output_type="ndarray")
-    ones = np.ones(len(pairs), np.float32)
-    return sparse.csr_array((ones, (pairs["i"], pairs["j"])), shape=(tree.n, tree.n))

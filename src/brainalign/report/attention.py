@@ -3,7 +3,8 @@
 import pandas as pd
 
 from brainalign.agreement.pairs import BASE_VARIANT
-from brainalign.report.tables import EVERY_CHANNEL, group_table
+from brainalign.report.regions import EVERY_CHANNEL
+from brainalign.report.tables import group_table
 
 _PAIRED_BY = ["subject", "model", "layer", "context", "region", "dataset"]
 

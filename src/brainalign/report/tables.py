@@ -1,21 +1,12 @@
 """Averages over regions and subjects."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-EVERY_CHANNEL = "all"
 _CONDITION = ["model", "attention", "layer", "context", "region"]
-
-
-def region_masks(labels: Sequence[str] | None) -> dict[str, np.ndarray | slice]:
-    """Which channels each region holds, from a name for each channel."""
-    names = np.array(labels or [])
-    return {EVERY_CHANNEL: slice(None)} | {
-        name: names == name for name in dict.fromkeys(labels or [])
-    }
 
 
 def region_rows(

@@ -35,13 +35,18 @@ def searchlight_accuracy(
     wins_less_losses = np.zeros(neighbourhoods.shape[0])
     for part in split(len(trials.own), _TRIALS_PER_PASS):
         some = Trials(trials.sets, trials.own[part], trials.other[part])
-        margins = _margins(recorded, predicted, some, batch_size, threads)
+        margins = trial_margins(recorded, predicted, some, threads=threads, batch_size=batch_size)
         wins_less_losses += _count_votes(margins, neighbourhoods, threads)
     return 0.5 + wins_less_losses / (2 * len(trials.own))
 
 
-def _margins(
-    recorded: np.ndarray, predicted: np.ndarray, trials: Trials, batch_size: int, threads: int
+def trial_margins(
+    recorded: np.ndarray,
+    predicted: np.ndarray,
+    trials: Trials,
+    *,
+    threads: int = 1,
+    batch_size: int = 4096,
 ) -> np.ndarray:
     """(channels, trials): squared distance to the other prediction, less that to the own."""
     margins = np.empty((recorded.shape[1], len(trials.own)), predicted.dtype)

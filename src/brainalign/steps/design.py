@@ -1,15 +1,13 @@
 """Build the designs of one model and context, for all subjects who share a timeline."""
 
 import json
-from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from brainalign.design.matrices import fold_design
 from brainalign.errors import InputError
 from brainalign.progress import with_progress
 from brainalign.storage import fold_file, layer_file, load_arrays, save_arrays
-from brainalign.timeline import Timeline, make_folds
+from brainalign.timeline import Timeline
 
 
 def run(
@@ -19,28 +17,30 @@ def run(
     alignment: Path,
     designs: Path,
     model: str,
-    timeline: dict[str, Any],
-    folds: int,
+    folds: int | str,
     gap: int,
-    delays: Sequence[int],
+    gap_from: str,
+    resampling: str,
     components: int | None,
 ) -> None:
-    clock = Timeline(**timeline)
     aligned = load_arrays(alignment)
-    splits = make_folds(sum(clock.kept_runs), folds, gap)
+    clock = Timeline.from_json(aligned["timeline"])
+    splits = clock.folds(folds, gap, gap_from)
     for layer in with_progress(json.loads(selection.read_text()), "layers"):
         features = load_arrays(layer_file(embeddings, layer))
         for number in aligned["folds"]:
             fold = splits[number - 1]
             try:
                 train, test = fold_design(
-                    features["vectors"],
+                    features["vectors"][aligned["rows"]],
                     aligned["samples"],
                     clock,
                     fold,
-                    delays=delays,
+                    delays=aligned["delays"].tolist(),
                     components=components,
                     is_summed=features.get("is_summed"),
+                    resampling=resampling,
+                    positions=aligned["positions"],
                 )
             except InputError as error:
                 raise InputError(f"models.{model}, layer {layer}: {error}") from error

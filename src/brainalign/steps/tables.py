@@ -6,7 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from brainalign.report.tables import group_table, region_masks, region_rows
+from brainalign.report.regions import subject_regions
+from brainalign.report.tables import group_table, region_rows
 from brainalign.report.tsv import write_tsv
 from brainalign.storage import layer_file, load_arrays, stored_layers
 
@@ -17,6 +18,7 @@ def run(
     *,
     scores: Sequence[Path],
     significance: Sequence[Path],
+    layouts: Sequence[Path],
     regions: Path | None,
     table: Path,
     group: Path,
@@ -24,14 +26,17 @@ def run(
     channels: Sequence[str] | None,
     dataset: str,
 ) -> None:
-    masks = region_masks(regions.read_text().splitlines() if regions else channels)
+    subjects = list(dict.fromkeys(analysis["subject"] for analysis in analyses))
+    masks = subject_regions(subjects, layouts, regions, channels)
     rows = []
     for analysis, scored, tested in zip(analyses, scores, significance, strict=True):
         for layer in stored_layers(scored):
             score = load_arrays(layer_file(scored, layer))
             significant = load_arrays(layer_file(tested, layer))["significant"]
             labels = {column: {**analysis, "layer": layer}[column] for column in _FIRST_COLUMNS}
-            for row in region_rows(score["accuracy"], score["r"], significant, masks):
+            for row in region_rows(
+                score["accuracy"], score["r"], significant, masks[analysis["subject"]]
+            ):
                 rows.append({**labels, **row, "dataset": dataset})
     by_subject = pd.DataFrame(rows)
     write_tsv(by_subject, table)

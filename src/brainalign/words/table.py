@@ -1,40 +1,101 @@
-"""Words from a table with the columns `word` and `onset`."""
+"""Words from a table with a header: a spreadsheet's, or BIDS events."""
 
-import logging
+import re
+from collections.abc import Sequence
 from pathlib import Path
 
-from brainalign.delimited import read_number, read_rows
+from brainalign.delimited import (
+    MISSING,
+    Header,
+    column_name,
+    find_header,
+    read_number,
+    rows_under,
+)
 from brainalign.errors import InputError
+from brainalign.spelling import suggestion
+from brainalign.words.entries import Entries, Entry, WordFormat
 
-log = logging.getLogger(__name__)
-
-
-def read_table(path: Path) -> tuple[list[str], list[float], dict[str, list[str]]]:
-    """The words, their onsets, and the further columns."""
-    words: list[str] = []
-    onsets: list[float] = []
-    columns: dict[str, list[str]] = {}
-    n_blank = 0
-    for where, row in read_rows(path, ["word", "onset"]):
-        if not row["word"]:
-            n_blank += 1
-            continue
-        words.append(row["word"])
-        onsets.append(_onset(row["onset"], onsets[-1] if onsets else None, where))
-        for name in filter(lambda name: name not in ("word", "onset", ""), row):
-            columns.setdefault(name, []).append(row[name])
-    if n_blank:
-        log.warning("%s: %d rows without a word are left out.", path, n_blank)
-    return words, onsets, columns
+_UNIT = r"(_?[(\[]?(in_)?(s|secs?|seconds|ms|msecs?|milliseconds)[)\]]?)?"
+# By preference. Two columns that fit the same pattern are ambiguous.
+_WORD_NAMES = ["word", "words", "tokens?|word_?text", "text|transcript|orthography|label|stimulus"]
+_ONSET_NAMES = [
+    "onset",
+    f"(word[_.]?)?onsets?([_.]?time)?{_UNIT}",
+    f"(word[_.]?)?(start|begin)([_.]?time)?{_UNIT}|[xt]min",
+    f"(time|times|timestamp){_UNIT}",
+]
+_MILLISECONDS = re.compile(r"(ms|msecs?|milliseconds)[)\]]?$")
 
 
-def _onset(text: str, previous: float | None, where: str) -> float:
-    onset = read_number(text)
-    if onset is None:
-        raise InputError(f"{where}: the onset {text!r} is not a number. Give it in seconds.")
-    if previous is not None and onset < previous:
+def read_table(path: Path, lines: Sequence[str], how: WordFormat) -> Entries:
+    word_names = [re.escape(column_name(how.word_column))] if how.word_column else _WORD_NAMES
+    onset_names = [re.escape(column_name(how.onset_column))] if how.onset_column else _ONSET_NAMES
+    header = _header_with(lines, word_names, *([] if how.seconds_per_word else [onset_names]))
+    if header is None:
+        raise _no_header(path, lines, word_names, onset_names)
+    word = _column(path, header, word_names, "word_column")
+    onset = None if how.seconds_per_word else _column(path, header, onset_names, "onset_column")
+    conditions = {column_name(name): value for name, value in (how.word_rows or {}).items()}
+    for name in conditions.keys() - header.names:
         raise InputError(
-            f"{where}: the onset {text} lies before the previous word's, {previous:g}. "
-            "List the words in order, on one clock that runs on across runs."
+            f"dataset.word_rows: {path} has no column {name}. {suggestion(name, header.names)}"
+        )
+    # Only there does n/a stand for no word.
+    is_bids = header.names[:2] == ["onset", "duration"] or path.name.endswith("events.tsv")
+    entries = []
+    for where, row in rows_under(header, lines, path):
+        if all(row[name] == value for name, value in conditions.items()):
+            text = "" if is_bids and row[word] == "n/a" else row[word]
+            time = read_onset(row[onset], where) if onset and text else None
+            cells = {name: cell for name, cell in row.items() if name not in (word, onset, "")}
+            entries.append(Entry(text, time, where, cells))
+    return Entries(entries, "ms" if onset and _MILLISECONDS.search(onset) else None)
+
+
+def read_onset(cell: str, where: str) -> float | None:
+    onset = read_number(cell)
+    if onset is None and cell.lower() not in MISSING:
+        raise InputError(
+            f"{where}: the onset {cell!r} is not a number. Give it in seconds, without a unit "
+            "or thousands separators, or leave it empty."
         )
     return onset
+
+
+def _header_with(lines: Sequence[str], *columns: Sequence[str]) -> Header | None:
+    return find_header(lines, lambda names: all(_candidates(names, each) for each in columns))
+
+
+def _candidates(names: Sequence[str], patterns: Sequence[str]) -> list[str]:
+    matches = ([name for name in names if re.fullmatch(pattern, name)] for pattern in patterns)
+    return next(filter(None, matches), [])
+
+
+def _column(path: Path, header: Header, patterns: Sequence[str], key: str) -> str:
+    first, *others = _candidates(header.names, patterns)
+    if others:
+        raise InputError(
+            f"{path} has the columns {first} and {others[0]}. Name the right one in dataset.{key}, "
+            "or rename the other."
+        )
+    return first
+
+
+def _no_header(
+    path: Path, lines: Sequence[str], word_names: Sequence[str], onset_names: Sequence[str]
+) -> InputError:
+    if header := _header_with(lines, onset_names):
+        return InputError(
+            f"{path} has no words: its columns are {', '.join(header.names)}. If one of them "
+            "holds a word a row, name it in dataset.word_column."
+        )
+    if header := _header_with(lines, word_names):
+        return InputError(
+            f"{path} has no onsets: its columns are {', '.join(header.names)}. Name the one "
+            "with the onsets in dataset.onset_column, or set dataset.seconds_per_word."
+        )
+    return InputError(
+        f"{path} has no header with the columns word and onset. Name them so, or in "
+        "dataset.word_column and dataset.onset_column, and save the table as TSV or CSV."
+    )

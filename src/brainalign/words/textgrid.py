@@ -1,25 +1,55 @@
-"""Words from a Praat TextGrid."""
+"""Words from a Praat TextGrid, long or short."""
 
+import re
 from pathlib import Path
+from typing import Any
 
-from praatio import textgrid
-from praatio.utilities.errors import PraatioException
-
+from brainalign.delimited import read_lines
 from brainalign.errors import InputError
+from brainalign.words.entries import Entries, Entry
 
-_PAUSES = ("", "sp", "sil", "<sil>", "<eps>")
+# In both forms a tier starts with its class, name, start, end and number of entries.
+_TIER_SIZE = re.compile(r'"(?:Interval|Text)Tier"(?:[^\n]*\n\s*){4}\D*(\d+)')
+_NEGATIVE_TIME = re.compile(r"^\s*(xmin|number) ?= ?-[0.]*[1-9]", re.MULTILINE)
+_WORD_TIER = re.compile(r"(.*[\W_])?words?|ort(-mau)?", re.IGNORECASE)
 
 
-def read_textgrid(path: Path) -> tuple[list[str], list[float]]:
-    """Read the only tier, or else the one named `word` or `words`."""
-    try:
-        grid = textgrid.openTextgrid(str(path), includeEmptyIntervals=False)
-    except (PraatioException, ValueError, IndexError) as error:
-        raise InputError(f"{path} cannot be read ({error}). Save it again from Praat.") from error
-    tiers = [tier for tier in grid.tiers if tier.name.lower() in ("word", "words")] or grid.tiers
-    if len(tiers) != 1:
+def read_textgrid(path: Path, tier: str | None) -> Entries:
+    """Read the tier named, or the only one, or the one whose name says that it holds words."""
+    tiers = _parse(path)
+    names = [each["name"] for each in tiers]
+    if tier is not None:
+        chosen = [name for name in names if name == tier]
+    else:
+        exact = [name for name in names if name.lower() in ("word", "words")]
+        chosen = exact or [name for name in names if _WORD_TIER.fullmatch(name)] or names
+    if len(chosen) != 1:
         raise InputError(
-            f"{path} has the tiers {', '.join(grid.tierNames)}. Name the one with the words 'word'."
+            f"{path} has the tiers {', '.join(names)}. Name the one with the words in dataset.tier."
         )
-    entries = [entry for entry in tiers[0].entries if entry.label.strip() not in _PAUSES]
-    return [entry.label.strip() for entry in entries], [entry[0] for entry in entries]
+    entries = enumerate(tiers[names.index(chosen[0])]["entries"], start=1)
+    return Entries(
+        [
+            Entry(entry.label.strip(), float(entry[0]), f"{path}, interval {number}")
+            for number, entry in entries
+        ]
+    )
+
+
+def _parse(path: Path) -> list[dict[str, Any]]:
+    from praatio.utilities.errors import PraatioException
+    from praatio.utilities.textgrid_io import parseTextgridStr
+
+    text = "\n".join(read_lines(path)).strip() + "\n"
+    if _NEGATIVE_TIME.search(text):  # praatio would drop the sign.
+        raise InputError(f"{path} has negative times. Save it from Praat as a short text file.")
+    try:
+        tiers: list[dict[str, Any]] = parseTextgridStr(text, includeEmptyIntervals=True)["tiers"]
+        times = [float(entry[0]) for tier in tiers for entry in tier["entries"]]
+    except (PraatioException, ValueError, LookupError, AttributeError) as error:
+        raise InputError(
+            f"{path} cannot be read ({error}). Save it again from Praat, as a text file."
+        ) from error
+    if len(times) < sum(map(int, _TIER_SIZE.findall(text))):
+        raise InputError(f"{path} has fewer intervals than it declares. It may be cut short.")
+    return tiers

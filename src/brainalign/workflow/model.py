@@ -10,22 +10,22 @@ from typing import Any
 
 from brainalign.config.kinds import CHECKPOINT, KINDS, TRANSFORMER_XL, TRANSFORMER_XL_REVISION
 from brainalign.config.validation import with_defaults_of_kind
-from brainalign.delimited import read_rows
+from brainalign.datasets.dataset import Dataset
 from brainalign.embed.architecture import Architecture
 from brainalign.errors import InputError
 from brainalign.workflow.imported_files import ImportedFiles
+from brainalign.workflow.texts import tag_column
 
 _REMOTE = {
     "hub": (r"\w[\w.-]*(/[\w.-]+)?", "a name on Hugging Face"),
     "url": ("https?://.+", "a URL"),
 }
 _WORKING_MB = 4000
-_TAG_COLUMNS = ("part_of_speech", "upos", "pos_tag", "pos")
 _OWN_OPTIONS = ("pooling", "window_tokens", "properties", "columns")
 
 
 class Model:
-    def __init__(self, name: str, given: Mapping[str, Any], words: str | None = None) -> None:
+    def __init__(self, name: str, given: Mapping[str, Any], dataset: Dataset | None = None) -> None:
         self.name = name
         self.kind: str = given["kind"]
         kind = KINDS[self.kind]
@@ -45,7 +45,7 @@ class Model:
                 f"models.{name}.source", self.kind, self.settings["source"]
             )
         if self.kind == "properties":
-            self._plan_properties(words)
+            self._plan_properties(dataset)
         self.contexts: list[int | str] = sorted(contexts, key=lambda k: (k == "full", k))
         self._check_full_context()
 
@@ -53,6 +53,13 @@ class Model:
     def folder(self) -> str | None:
         source: str = self.settings.get("source", "")
         return source if os.path.isdir(source) else None
+
+    @property
+    def columns(self) -> list[str]:
+        """Those of the words table that it reads."""
+        return list(
+            filter(None, [*self._options.get("columns", []), self._options.get("tag_column")])
+        )
 
     @property
     def checkpoint(self) -> dict[str, Any]:
@@ -101,7 +108,7 @@ class Model:
             n_bytes += 4 * n_words * facts.n_outputs
         return _WORKING_MB + int(n_bytes / 1e6)
 
-    def _plan_properties(self, words: str | None) -> None:
+    def _plan_properties(self, dataset: Dataset | None) -> None:
         if not (self.settings["properties"] or self.settings["columns"]):
             raise InputError(
                 f"models.{self.name}.properties is missing. List some, such as [rate, length], "
@@ -109,7 +116,7 @@ class Model:
             )
         self._options["tag_column"] = None
         if "part_of_speech" in self.settings["properties"]:
-            self._options["tag_column"] = _tag_column(words)
+            self._options["tag_column"] = tag_column(dataset) if dataset else None
             self.environment = self.environment if self._options["tag_column"] else "spacy"
 
     def _check_full_context(self) -> None:
@@ -138,10 +145,3 @@ def checked_source(key: str, kind: str, source: str) -> str:
             f"{key}: there is no folder {source}. Correct the path, or give {_REMOTE[remote][1]}."
         )
     return source
-
-
-def _tag_column(words: str | None) -> str | None:
-    if not words or not os.path.isfile(words) or words.lower().endswith(".textgrid"):
-        return None
-    _, row = next(read_rows(Path(words), ["word", "onset"]), ("", {}))
-    return next((name for name in _TAG_COLUMNS if name in row), None)

@@ -8,6 +8,7 @@ import numpy as np
 
 from brainalign.embed.text import Features, Text
 from brainalign.errors import InputError
+from brainalign.formats.arrays import read_array
 
 log = logging.getLogger(__name__)
 
@@ -26,16 +27,9 @@ def embed(text: Text, *, files: Mapping[str, str], numbering: str) -> Features:
 
 
 def _read(path: Path, n_words: int) -> np.ndarray:
-    try:
-        with path.open("rb") as file:
-            values = np.lib.format.read_array(file, allow_pickle=False)
-    except (OSError, ValueError, EOFError) as error:
-        raise InputError(
-            f"{path} cannot be read ({error}). Save the matrix with numpy.save; "
-            "pickled objects are never loaded."
-        ) from error
-    if values.dtype.kind not in "biuf" or not np.isfinite(values).all():
-        raise InputError(f"{path} holds NaN, infinity or values that are not real numbers.")
+    values = read_array(path)
+    if not np.isfinite(values).all():
+        raise InputError(f"{path} holds NaN or infinity. Give every word a vector of numbers.")
     if values.shape[:1] != (n_words,) or values.squeeze().ndim > 2 or not values.size:
         raise InputError(
             f"{path} has the shape {values.shape}, but there are {n_words} words. "

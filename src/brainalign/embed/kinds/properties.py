@@ -7,13 +7,12 @@ from unicodedata import normalize
 
 import numpy as np
 
-from brainalign.delimited import column_name, read_number
+from brainalign.delimited import THOUSANDS, column_name, read_number
 from brainalign.embed.text import Features, Text
 from brainalign.errors import InputError
 from brainalign.spelling import suggestion
 
 _SENTENCE_END = re.compile(r"^(?!\W*(Mrs?|Ms|Dr|St|Prof|vs|e\.g|i\.e)\.$).*[.!?…。]\W*$")
-_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 _OTHER_MARK = re.compile(r"[,;:\u2013\u2014]\W*$|--$")
 
 
@@ -77,7 +76,7 @@ def _numbers(text: Text, name: str) -> np.ndarray:
         raise InputError(f"columns: the words table has no further column {name}. {hint}")
     cells, values = text.columns[column_name(name)], []
     with_comma = [cell for cell in cells if "," in cell]
-    if with_comma and all(_THOUSANDS.fullmatch(cell) for cell in with_comma):
+    if with_comma and all(THOUSANDS.fullmatch(cell) for cell in with_comma):
         raise InputError(
             f"dataset.words: in {with_comma[0]!r} under {name}, the comma may part thousands or "
             "decimals. Write the column with decimal points and without separators."

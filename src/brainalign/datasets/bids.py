@@ -1,0 +1,181 @@
+"""fMRIPrep's derivatives of a BIDS data set."""
+
+import json
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from brainalign.config.validation import REQUIRED
+from brainalign.datasets import files
+from brainalign.datasets.dataset import Dataset, Subject
+from brainalign.datasets.patterns import in_natural_order
+from brainalign.datasets.subjects import Run, check_alike, choose_subjects, make_subject
+from brainalign.delimited import read_text
+from brainalign.errors import InputError
+
+_NOT_TAKEN = ("recordings", "runs", "pretrimmed", "variable", "mask_order")
+DEFAULTS: dict[str, Any] = {
+    **{key: value for key, value in files.DEFAULTS.items() if key not in _NOT_TAKEN},
+    "folder": REQUIRED,
+    "raw": None,
+    "task": None,
+    "session": None,
+    "space": None,
+    "resolution": None,
+    "words": None,
+    "tr": None,
+    "high_pass": 1 / 128,
+}
+
+_SCANS = ("desc-preproc_bold.nii", "desc-preproc_bold.nii.gz", "_bold.func.gii")
+_PLACEHOLDERS = {"sub": "subject", "ses": "session", "task": "task", "run": "run"}
+
+
+def describe(settings: Mapping[str, Any], folder: str) -> Dataset:
+    settings = {**files.DEFAULTS, **settings, "recordings": settings["folder"]}
+    if settings["subjects"]:
+        settings["subjects"] = [name.removeprefix("sub-") for name in settings["subjects"]]
+    root = Path(os.path.expanduser(settings["folder"]))
+    found = _runs_by_subject(_chosen_scans(root, settings), settings["run_names"])
+    pattern = f"{root}/sub-{{subject}}/.../*_bold"
+    runs = {name: found[name] for name in choose_subjects(settings, found, pattern)}
+    check_alike(runs, settings["words"])
+    roots = [root, *_raw_folder(root, settings["raw"])]
+    subjects = {name: _subject(settings, name, own, roots) for name, own in runs.items()}
+    return files.with_timelines(settings, subjects, {})
+
+
+def _entities(path: Path) -> dict[str, str]:
+    """As in sub-01_task-read_bold.nii. fMRIPrep may drop a run's leading zeros."""
+    pairs = (part.partition("-") for part in path.name.split("_")[:-1])
+    return {key: value.lstrip("0") if key == "run" else value for key, _, value in pairs}
+
+
+def _chosen_scans(root: Path, settings: Mapping[str, Any]) -> list[Path]:
+    listed = [*root.glob("sub-*/func/sub-*"), *root.glob("sub-*/ses-*/func/sub-*")]
+    scans = [path for path in listed if path.name.endswith(_SCANS) and "_echo-" not in path.name]
+    if not scans:
+        raise InputError(
+            f"dataset.folder: {root} holds no sub-*/func/*_desc-preproc_bold.nii.gz or "
+            "*_bold.func.gii. Give fMRIPrep's output folder."
+        )
+    if settings["subjects"]:  # Others' tasks and spaces need no choice.
+        own = [scan for scan in scans if _entities(scan)["sub"] in settings["subjects"]]
+        scans = (
+            own if {_entities(scan)["sub"] for scan in own} == {*settings["subjects"]} else scans
+        )
+    for key, entity in [
+        ("task", "task"),
+        ("session", "ses"),
+        ("space", "space"),
+        ("resolution", "res"),
+    ]:
+        values = {scan: _entities(scan).get(entity, "native") for scan in scans}
+        known = in_natural_order(set(values.values()))
+        wanted = [settings[key]] if isinstance(settings[key], str) else settings[key]
+        if not set(wanted or []) <= set(known) or (not wanted and known[1:] and key != "session"):
+            raise InputError(f"dataset.{key}: choose from {', '.join(known)}, which {root} holds.")
+        scans = [scan for scan in scans if values[scan] in (wanted or known)]
+    return scans
+
+
+def _runs_by_subject(scans: Sequence[Path], names: Sequence[str] | None) -> dict[str, list[Run]]:
+    by_stem: dict[str, dict[str, str]] = {}
+    for scan in scans:
+        hemisphere = _entities(scan).get("hemi", "")
+        stem = scan.name.replace(f"_hemi-{hemisphere}", "").partition(".")[0]
+        by_stem.setdefault(stem, {})[hemisphere] = str(scan)
+    found: dict[str, list[Run]] = {}
+    for stem in in_natural_order(by_stem):
+        pairs = dict(part.partition("-")[::2] for part in stem.split("_"))
+        values = {name: pairs[entity] for entity, name in _PLACEHOLDERS.items() if entity in pairs}
+        runs = found.setdefault(values["subject"], [])
+        if not names or values.get("run", "").lstrip("0") in {name.lstrip("0") for name in names}:
+            runs.append(Run(values, by_stem[stem]))
+    return found
+
+
+def _raw_folder(root: Path, raw: str | None) -> list[Path]:
+    if raw is not None:
+        return [Path(os.path.expanduser(raw))]
+    parts = root.parts if "derivatives" in root.parts else root.absolute().parts
+    if "derivatives" not in parts:
+        return []
+    return [Path(*parts[: len(parts) - 1 - parts[::-1].index("derivatives")])]
+
+
+def _subject(
+    settings: Mapping[str, Any], name: str, runs: Sequence[Run], roots: Sequence[Path]
+) -> Subject:
+    scans = [Path(min(run.files.values())) for run in runs]
+
+    def for_each_scan(key: str, what: str, *endings: str) -> list[str]:
+        found = {scan: _applying_to(scan, roots, endings) for scan in scans}
+        for scan in scans:
+            if not found[scan]:
+                raise InputError(f"{scan} has no {what} ({endings[0]}). Set dataset.{key}.")
+        return [str(found[scan][0]) for scan in scans]
+
+    given = {}
+    if not settings["words"]:
+        given["words"] = for_each_scan("raw or dataset.words", "events", "_events.tsv")
+    if settings["confounds"] and not settings["confounds_file"]:
+        endings = ("_desc-confounds_timeseries.tsv", "_desc-confounds_regressors.tsv")
+        given["confounds_file"] = for_each_scan("confounds_file", "confounds", *endings)
+    if runs and "" in runs[0].files and not (settings["mask"] or settings["labels"]):
+        endings = ("_desc-brain_mask.nii.gz", "_desc-brain_mask.nii")
+        masks = [_applying_to(scan, roots[:1], endings) for scan in scans]
+        given["mask"] = [str(own[0]) for own in masks if own]
+    has_own_tr = "tr" in (settings["per_subject"] or {}).get(name, {})
+    tr = settings["tr"] if has_own_tr or not runs else _tr(scans, roots, settings["tr"])
+    return make_subject({**settings, "tr": tr}, name, runs, given=given)
+
+
+def _applying_to(scan: Path, roots: Sequence[Path], endings: tuple[str, ...]) -> list[Path]:
+    """BIDS's inheritance: the files at or above the scan with no other entities, nearest first."""
+    own, below = _entities(scan), scan.relative_to(roots[0]).parents
+    found = []
+    for folder in (root / part for root in roots for part in below):
+        fitting = []
+        for path in sorted(folder.glob("*")):
+            entities = _entities(path)
+            if not path.name.endswith("_bold.json"):
+                entities.pop("desc", None)  # It is part of the ending.
+            is_in_space = "mask" not in endings[0] or entities.get("space") == own.get("space")
+            if (
+                f"_{path.name}".endswith(endings)
+                and entities.items() <= own.items()
+                and is_in_space
+            ):
+                fitting.append(path)
+        found += sorted(fitting, key=lambda path: -len(_entities(path)))
+    return found
+
+
+def _tr(scans: Sequence[Path], roots: Sequence[Path], configured: float | None) -> float:
+    first = configured
+    for scan in scans:
+        stated = ((file, _stated_tr(file)) for file in _applying_to(scan, roots, ("_bold.json",)))
+        file, tr = next(((file, tr) for file, tr in stated if tr), (scan, configured))
+        if tr is None:
+            raise InputError(f"{scan} has no sidecar with its RepetitionTime. Set dataset.tr.")
+        if first is not None and abs(tr - first) > 1e-3 * first:
+            other = "dataset.tr" if configured else scans[0]
+            raise InputError(
+                f"{file} gives a TR of {tr:g} s, but {other} {first:g} s. A subject has one TR: "
+                "correct the wrong one, or analyse these runs apart."
+            )
+        first = first or tr
+    return first or 0
+
+
+def _stated_tr(sidecar: Path) -> float | None:
+    try:
+        tr = json.loads(read_text(sidecar)).get("RepetitionTime")
+        tr = None if tr is None else float(tr)
+    except (OSError, ValueError, TypeError, AttributeError) as error:
+        raise InputError(f"{sidecar} is no valid sidecar ({error}). Correct it.") from error
+    if tr is not None and not 0 < tr < 100:
+        raise InputError(f"{sidecar}: RepetitionTime is {tr:g}. BIDS gives it in seconds.")
+    return tr

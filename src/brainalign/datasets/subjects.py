@@ -1,0 +1,136 @@
+"""From a subject's runs to all of that subject's files and timing."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import fields
+from typing import Any, NamedTuple
+
+from brainalign.datasets.dataset import Subject
+from brainalign.datasets.patterns import existing_file, fill, find, in_natural_order, placeholders
+from brainalign.errors import InputError
+from brainalign.spelling import suggestion
+from brainalign.timing import Timing
+
+_COMPANIONS = ("mask", "labels", "affine", "neighbourhoods", "mesh", "confounds_file")
+_RUN_PLACEHOLDERS = {"run", "task", "session"}
+
+
+class Run(NamedTuple):
+    values: Mapping[str, str]  # of the placeholders
+    files: Mapping[str, str]  # by hemisphere, or under "" alone
+
+
+def find_runs(settings: Mapping[str, Any], planned: Collection[str] = ()) -> dict[str, list[Run]]:
+    """For each subject, the files that fit `recordings`."""
+    pattern = settings["recordings"]
+    if "subject" not in placeholders(pattern):
+        raise InputError(
+            f"dataset.recordings: {pattern} lacks {{subject}}. Write it where the subject's name "
+            "stands, as in data/{subject}.npy."
+        )
+    if foreign := placeholders(pattern) & {"task", "session"}:
+        raise InputError(f"dataset.recordings: write {{run}} for {{{min(foreign)}}}.")
+    choices = {"subject": settings["subjects"], "run": settings["run_names"]}
+    found: dict[str, dict[str, Run]] = {}
+    for path, values in find("recordings", pattern, choices, planned).items():
+        hemisphere, runs = values.pop("hemi", ""), found.setdefault(values["subject"], {})
+        earlier = runs.get(values.get("run", ""), Run(values, {}))
+        runs[values.get("run", "")] = Run(values, {**earlier.files, hemisphere: path})
+    chosen = choose_subjects(settings, found, pattern)
+    if "run" not in placeholders(pattern):
+        return {subject: [found[subject][""]] for subject in chosen}
+    _check_run_names(settings, {name for runs in found.values() for name in runs}, pattern)
+    order = {name: settings["run_names"] or in_natural_order(found[name]) for name in chosen}
+    return {
+        name: [found[name][run] for run in order[name] if run in found[name]] for name in chosen
+    }
+
+
+def choose_subjects(settings: Mapping[str, Any], found: Collection[str], pattern: str) -> list[str]:
+    for key in ("subjects", "per_subject"):
+        for subject in settings[key] or []:
+            if subject not in found:
+                raise InputError(
+                    f"dataset.{key}: there is no file {fill(pattern, {'subject': subject})}. "
+                    f"Choose from {', '.join(found)}, and put a name with leading zeros in quotes."
+                )
+    return list(settings["subjects"] or found)
+
+
+def make_subject(
+    settings: Mapping[str, Any],
+    name: str,
+    runs: Sequence[Run],
+    planned: Collection[str] = (),
+    given: Mapping[str, Sequence[str]] | None = None,
+) -> Subject:
+    """`given` holds files that are found another way than by their key's pattern."""
+    if not runs:
+        raise InputError(
+            f"dataset.run_names: the subject {name} has none of them. List dataset.subjects."
+        )
+    hemispheres = sorted(runs[0].files)
+    for run in runs:
+        if len(run.files) != (1 if hemispheres == [""] else len(hemispheres)):
+            raise InputError(
+                f"{min(run.files.values())}: the subject's runs differ in hemispheres."
+            )
+    files = dict(given or {})
+    for key in ("words", *_COMPANIONS):
+        if settings.get(key):
+            paths = _filled(key, settings, runs, hemispheres)
+            files[key] = [existing_file(key, path, planned) for path in paths]
+    words = files.pop("words")
+    own = {**settings, **(settings["per_subject"] or {}).get(name, {}), "n_word_files": len(words)}
+    return Subject(
+        [[existing_file("recordings", run.files[h], planned) for h in hemispheres] for run in runs],
+        words,
+        Timing(**{key.name: own[key.name] for key in fields(Timing) if key.name in own}),
+        companions={key: paths for key, paths in files.items() if paths},
+        hemispheres=[hemisphere for hemisphere in hemispheres if hemisphere],
+    )
+
+
+def check_alike(runs: Mapping[str, Sequence[Run]], words: str | None) -> None:
+    """On one clock, a missing run would move all later ones. A missing hemisphere is a fault."""
+    (first, expected), *others = runs.items()
+    has_own_clocks = words is None or placeholders(words) & {*_RUN_PLACEHOLDERS, "subject"}
+    for name, own in others:
+        if own and expected and own[0].files.keys() != expected[0].files.keys():
+            raise InputError(f"The subjects {first} and {name} differ in their hemispheres' files.")
+        if not has_own_clocks and list(map(_label, own)) != list(map(_label, expected)):
+            raise InputError(
+                f"The subjects {first} and {name} have different runs, but share the one clock of "
+                f"{words}. Give each run its words file, with {{run}} in dataset.words."
+            )
+
+
+def _label(run: Run) -> list[str | None]:
+    return [run.values.get(name) for name in sorted(_RUN_PLACEHOLDERS)]
+
+
+def _filled(
+    key: str, settings: Mapping[str, Any], runs: Sequence[Run], hemispheres: Sequence[str]
+) -> list[str]:
+    """One path, or one for each run or hemisphere."""
+    pattern, names = settings[key], placeholders(settings[key])
+    if key == "mesh" and "hemi" in names and any(hemispheres):
+        return [fill(pattern, {**runs[0].values, "hemi": each}) for each in hemispheres]
+    if not names & _RUN_PLACEHOLDERS:
+        return [fill(pattern, runs[0].values)]
+    if key not in ("words", "mask", "confounds_file"):
+        raise InputError(f"dataset.{key}: a subject has one such file. Remove the run from it.")
+    if "run" in names and runs[0].values.keys() == {"subject"}:  # One matrix holds all runs.
+        pattern = fill(pattern, runs[0].values)
+        found = {values["run"] for values in find(key, pattern, {}).values()}
+        order = settings["run_names"] or in_natural_order(found)
+        return [fill(pattern, {"run": run}) for run in order]
+    return [fill(pattern, run.values) for run in runs]
+
+
+def _check_run_names(settings: Mapping[str, Any], found: Collection[str], pattern: str) -> None:
+    for name in settings["run_names"] or []:
+        if name not in found:
+            raise InputError(
+                f"dataset.run_names: no file matches {fill(pattern, {'run': name})}. "
+                + suggestion(name, in_natural_order(found))
+            )

@@ -1,0 +1,110 @@
+"""Scores by location and time: their table, and their time courses and topographies."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import mne
+import numpy as np
+import pandas as pd
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import Normalize
+from matplotlib.figure import Figure, SubFigure
+
+from brainalign.report.figures import REFERENCE_STYLE, dataset_title
+
+_MOST_HEADS = 20  # in a row; more bins are averaged
+_FEWEST_PLACES = 4  # to interpolate between
+_COLOURS = "RdBu_r"
+
+
+def by_location_and_time(scores: Mapping[str, np.ndarray], measures: Sequence[str]) -> pd.DataFrame:
+    n_bins = len(scores["times"])
+    x, y = np.repeat(scores["places"], n_bins, axis=0).T
+    return pd.DataFrame(
+        {
+            "location": np.repeat(scores["locations"], n_bins),
+            "x": x,
+            "y": y,
+            "time": np.tile(scores["times"], len(scores["locations"])),
+            **{measure: scores[measure] for measure in measures},
+        }
+    )
+
+
+def topographies(table: pd.DataFrame, series: str, measure: str, label: str, title: str) -> Figure:
+    """A time course and a row of heads for each value of the column `series`."""
+    means = table.groupby([series, "location", "time"], sort=False)[["x", "y", measure]].mean()
+    means = means.reset_index().dropna(subset=measure)
+    groups = dict(iter(means.groupby(series, sort=False)))
+    placed = means.dropna(subset=["x", "y"])
+    n_rows = len(groups) if placed["location"].nunique() >= _FEWEST_PLACES else 0
+    heights = [2.8, 0.5 + 0.75 * n_rows] if n_rows else [2.8]
+    figure = Figure(figsize=(13, sum(heights) + 0.4), layout="constrained")
+    parts = figure.subfigures(len(heights), height_ratios=heights, squeeze=False)[:, 0]
+    _draw_courses(parts[0].subplots(), groups, measure, label, series)
+    if n_rows:
+        _draw_heads(parts[1], placed, series, measure, label)
+    subjects = table["subject"].unique()
+    who = f"mean of {len(subjects)} subjects" if subjects[1:].size else f"subject {subjects[0]}"
+    who = "pooled over subjects" if who == "subject pooled" else who
+    source = dataset_title(table["dataset"].iloc[0], "Held-out scores")
+    figure.suptitle(f"{source}: {title}, {who}", parse_math=False)
+    return figure
+
+
+def _draw_courses(
+    axes: Axes, groups: Mapping[object, pd.DataFrame], measure: str, label: str, series: str
+) -> None:
+    colours = colormaps["viridis"](np.linspace(0.05, 0.8, len(groups)))
+    for colour, (name, rows) in zip(colours, groups.items(), strict=True):
+        course = rows.groupby("time")[measure].mean()
+        axes.plot(1000 * course.index, course, "o-", markersize=3, color=colour, label=name)
+    axes.axhline(0.5, label="chance", **REFERENCE_STYLE)
+    axes.set(xlabel="Milliseconds from the word's onset", ylabel=f"{label},\nmean of all locations")
+    axes.spines[["top", "right"]].set_visible(False)
+    columns = math.ceil(len(groups) / 7)
+    axes.legend(
+        title=series.capitalize(),
+        loc="upper left",
+        bbox_to_anchor=(1, 1),
+        ncols=columns,
+        frameon=False,
+    )
+
+
+def _draw_heads(
+    figure: SubFigure, rows: pd.DataFrame, series: str, measure: str, label: str
+) -> None:
+    bins = rows["time"].rank(method="dense").astype(int) - 1
+    rows = rows.assign(head=bins // math.ceil((bins.max() + 1) / _MOST_HEADS))
+    heads = rows.groupby([series, "head", "location"], sort=False)[
+        ["x", "y", "time", measure]
+    ].mean()
+    reach = max(0.01, (heads[measure] - 0.5).abs().max())
+    limits = (0.5 - reach, 0.5 + reach)
+    names = rows[series].unique()
+    grid = figure.subplots(len(names), rows["head"].max() + 1, squeeze=False)
+    for row, name in zip(grid, names, strict=True):
+        for number, head in heads.loc[name].groupby("head"):
+            # Subjects may name one place differently, and MNE refuses two values there.
+            points = head.groupby(["x", "y"])[measure].mean().reset_index()
+            mne.viz.plot_topomap(
+                points[measure].to_numpy(),
+                points[["x", "y"]].to_numpy(),
+                axes=row[number],
+                sphere=1.0,
+                cmap=_COLOURS,
+                vlim=limits,
+                contours=0,
+                sensors=False,
+                res=48,
+                show=False,
+            )
+            if name == names[0]:
+                row[number].set_title(f"{1000 * head['time'].mean():g}", fontsize="small")
+        row[0].set_ylabel(name, rotation=0, horizontalalignment="right", verticalalignment="center")
+    scale = ScalarMappable(Normalize(*limits), _COLOURS)
+    figure.colorbar(scale, ax=grid, label=label, aspect=6 + 3 * len(names), fraction=0.02, pad=0.01)
+    figure.suptitle("Each bin's middle in milliseconds; seen from above, nose up", fontsize="small")

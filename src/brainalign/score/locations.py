@@ -1,0 +1,63 @@
+"""MEG and EEG are scored for each location and time bin, over its sensors and over subjects."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from brainalign.prepare.layout import Layout
+from brainalign.score.metrics import trial_margins
+from brainalign.score.trials import Trials
+
+
+@dataclass(frozen=True)
+class Locations:
+    """Output o is location o // bins in bin o % bins."""
+
+    names: list[str]
+    places: np.ndarray  # (locations, 2)
+    times: list[float]
+
+    @classmethod
+    def of(cls, layouts: Sequence[Layout]) -> "Locations":
+        """All that any subject has. They are matched by name."""
+        places: dict[str, np.ndarray] = {}
+        for layout in layouts:
+            for name, place in zip(
+                layout.sensor_locations, np.asarray(layout.sensor_places), strict=True
+            ):
+                if np.isnan(places.get(name, np.nan)).any():
+                    places[name] = place
+        return cls(list(places), np.array(list(places.values())), layouts[0].times)
+
+    def members(self, layout: Layout, is_kept: np.ndarray) -> sparse.csr_array:
+        """(outputs, a subject's kept channels)."""
+        number_of = {name: number for number, name in enumerate(self.names)}
+        sensors = np.array([number_of[name] for name in layout.sensor_locations])
+        outputs = (sensors[:, None] * len(self.times) + np.arange(len(self.times))).ravel()[is_kept]
+        marks = np.ones(len(outputs), np.float32), (outputs, np.arange(len(outputs)))
+        return sparse.csr_array(marks, shape=(len(self.names) * len(self.times), len(outputs)))
+
+
+def margins_with_gaps(
+    recorded: np.ndarray,
+    predicted: np.ndarray,
+    is_present: np.ndarray,
+    trials: Trials,
+    threads: int,
+) -> np.ndarray:
+    """(channels, trials), for a subject who lacks some of the words that the trials draw.
+
+    recorded, predicted: (present words, channels). A trial pairs its two sets word by word, and
+    a pair counts only if both are present: one alone would favour the other side.
+    """
+    if is_present.all():
+        return trial_margins(recorded, predicted, trials, threads=threads)
+    own, other = trials.sets[trials.own], trials.sets[trials.other]
+    counts = is_present[own] & is_present[other]
+    rows, blank = np.cumsum(is_present) - 1, len(recorded)
+    sets = np.concatenate([np.where(counts, rows[samples], blank) for samples in (own, other)])
+    recorded, predicted = (np.pad(values, [(0, 1), (0, 0)]) for values in (recorded, predicted))
+    remapped = Trials(sets, np.arange(len(own)), np.arange(len(own), 2 * len(own)))
+    return trial_margins(recorded, predicted, remapped, threads=threads)

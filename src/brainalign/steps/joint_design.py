@@ -1,0 +1,22 @@
+"""Put the designs of two feature sets side by side. Each keeps its own principal components."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from brainalign.errors import InputError
+from brainalign.storage import fold_file, load_arrays, save_arrays, stored_folds
+
+
+def run(*, parts: Sequence[Path], designs: Path, pair: str, layers: Sequence[int]) -> None:
+    for part, layer in zip(parts, layers, strict=True):
+        if layer not in dict(stored_folds(part)):
+            raise InputError(f"shared.{pair}: its model has no layer {layer}. Choose another.")
+    for fold in sorted({fold for _, fold in stored_folds(parts[0])}):
+        first, second = (
+            load_arrays(fold_file(part, layer, fold))
+            for part, layer in zip(parts, layers, strict=True)
+        )
+        joined = {key: np.hstack([first[key], second[key]]) for key in ("train", "test")}
+        save_arrays(fold_file(designs, 0, fold), **first | joined)

@@ -1,0 +1,37 @@
+"""Draw each pair's shared accuracy by location and time, and write the table behind it."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from brainalign.blocks import split
+from brainalign.report.figures import save_figure
+from brainalign.report.sensors import by_location_and_time, topographies
+from brainalign.report.tsv import write_tsv
+from brainalign.score.shared import MEASURES, shared_accuracy
+
+
+def run(
+    *,
+    scores: Sequence[Path],
+    images: Sequence[Path],
+    table: Path,
+    subjects: Sequence[str],
+    layers: Mapping[str, Sequence[int]],
+    dataset: str,
+) -> None:
+    triples = (scores[part] for part in split(len(scores), 3))
+    parts = []
+    for subject in subjects:
+        for pair, own in layers.items():
+            rows = by_location_and_time(shared_accuracy(next(triples), own), MEASURES)
+            parts.append(
+                rows.assign(subject=subject, pair=pair)[["subject", "pair", *rows.columns]]
+            )
+    gathered = pd.concat(parts).assign(dataset=dataset)
+    write_tsv(gathered, table)
+    save_figure(
+        topographies(gathered, "pair", "shared", "Shared accuracy", "what two feature sets share"),
+        *images,
+    )

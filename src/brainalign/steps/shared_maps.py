@@ -1,0 +1,18 @@
+"""Write one subject's maps of a pair's shared and joint accuracy."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from brainalign.prepare.layout import Layout
+from brainalign.report.maps import write_map
+from brainalign.score.shared import shared_accuracy
+
+
+def run(
+    *, scores: Sequence[Path], layout: Path, maps: Path, layers: Sequence[int], dataset: str
+) -> None:
+    brain, values = Layout.load(layout), shared_accuracy(scores, layers)
+    for name, measure in [("shared", "shared"), ("joint", "accuracy_joint")]:
+        write_map(values[measure], np.nan, brain, maps / name, dataset, f"{name} accuracy")
