@@ -29,7 +29,7 @@ def raw():
 
 @pytest.fixture
 def epochs(raw):
-    """The recording starts at 1 s on the words' clock. An event that is no word stands among them."""
+    """The recording starts at 1 s on the words' clock. One event is no word."""
     samples = np.round((np.insert(ONSETS, 1, 2.2) - 1) * 200).astype(int) + 777
     events = np.column_stack([samples, [0] * 7, [1, 9, 1, 1, 1, 1, 1]])
     return mne.Epochs(raw, events, 1, -0.05, 0.195, baseline=None, preload=True, verbose=False)

@@ -46,6 +46,11 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, content):
     assert read(tmp_path, content) == (WORDS, ONSETS)
 
 
+def test_a_line_break_in_a_quoted_cell_makes_no_word(tmp_path):
+    content = b'word,onset,note\na,1,"said\ntwice, fast"\n"Stop,2,\nnow",3,\n'
+    assert read(tmp_path, content) == (["a", '"Stop', 'now"'], [1, 2, 3])
+
+
 def test_a_quoted_word_keeps_its_quotes(tmp_path):
     assert read(tmp_path, b'word\tonset\nsaid\t1\n"no"\t2\n')[0] == ["said", '"no"']
 
@@ -61,6 +66,7 @@ def test_a_quoted_word_keeps_its_quotes(tmp_path):
         (b"word\tonset\na\t500\nb\t900\n", "look like milliseconds.*dataset.time_unit"),
         (b"word\tstart\tbegin\na\t1\t2\n", "columns start and begin.*dataset.onset_column"),
         (b"word\tend\na\t1\n", "has no onsets: its columns are word, end"),
+        (b"word,onset\na,1\nTotal,1\n", "line 3: 'Total' may be a spreadsheet's sum"),
         (b"a,1,2,3\nb,2,3,4\n", "no header"),
         (b"word\tonset\n" + b"a" * 1001 + b"\t1", "above the limit of 1,000"),
         (b"word\tonset\na\t2\n\nb\t1\n", "line 4: the onset 1 lies before"),

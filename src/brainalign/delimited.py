@@ -18,6 +18,7 @@ _SEPARATORS = "\t,;|"
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _QUOTED = re.compile(r'"([^"]|"")*"')
 _LAST_HEADER_LINE = 1000
+_MOST_LINES_IN_A_ROW = 10
 
 log = logging.getLogger(__name__)
 
@@ -59,8 +60,13 @@ def rows_under(header: Header, lines: Sequence[str], path: Path) -> Rows:
     if repeated := [name for name in names if name and names.count(name) > 1]:
         log.warning("%s: of the columns named %s, the last is read.", path, repeated[0])
     is_quoting = separator != "\t" or _has_spreadsheet_quotes(lines[index:])
-    for number, line in enumerate(lines[index + 1 :], index + 2):
-        cells = split_cells(line, separator, is_quoting)
+    number = index + 1
+    while number < len(lines):
+        cells, n_lines = _cells_over_lines(lines, number, header) or (
+            split_cells(lines[number], separator, is_quoting),
+            1,
+        )
+        number += n_lines
         if not any(cells):
             continue
         where = f"{path}, line {number}"
@@ -86,6 +92,10 @@ def read_lines(path: Path) -> list[str]:
 
 
 def read_text(path: Path) -> str:
+    return _decode(path).replace("\0", "")  # Fixed-width exports pad with it.
+
+
+def _decode(path: Path) -> str:
     content = path.read_bytes()
     if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return content.decode("utf-16", errors="replace")
@@ -103,6 +113,23 @@ def column_name(header: str) -> str:
 def read_number(cell: str) -> float | None:
     """With a decimal point or a decimal comma. None for anything else, NaN included."""
     return float(cell.replace(",", ".")) if _NUMBER.fullmatch(cell) else None
+
+
+def _cells_over_lines(
+    lines: Sequence[str], first: int, header: Header
+) -> tuple[list[str], int] | None:
+    """A row with line breaks in a quoted cell, unless its lines are whole rows by themselves."""
+    if lines[first].count('"') % 2 == 0:
+        return None
+    for stop in range(first + 2, min(first + _MOST_LINES_IN_A_ROW, len(lines)) + 1):
+        own = lines[first:stop]
+        if own[-1].count('"') % 2:
+            cells = split_cells(" ".join(own), header.separator)
+            are_whole = all(
+                line.count(header.separator) + 1 == len(header.names) for line in own if line
+            )
+            return None if are_whole or len(cells) != len(header.names) else (cells, len(own))
+    return None
 
 
 def _has_spreadsheet_quotes(lines: Sequence[str]) -> bool:

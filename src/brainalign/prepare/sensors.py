@@ -64,15 +64,21 @@ def read_sensors(source: str) -> Sensors:
 
 
 def _read_table(path: Path) -> Sensors:
-    rows = [row for _, row in read_rows(path, ["name", "x", "y"])]
-    axes = "xyz" if rows and "z" in rows[0] else "xy"
-    points = np.array([[read_number(row[axis]) for axis in axes] for row in rows], float)
-    if not rows or np.isnan(points).all(axis=0).any():
-        raise InputError(f"dataset.sensors: {path} has no sensor with numbers under {axes}.")
+    rows = [row for row in read_rows(path, ["name", "x", "y"]) if row[1]["name"]]
+    if not rows:
+        raise InputError(f"dataset.sensors: {path} names no sensor. Give a row for each.")
+    axes = "xyz" if "z" in rows[0][1] else "xy"
+    for where, row in rows:
+        for cell in (row[axis] for axis in axes):
+            if read_number(cell) is None and cell != "n/a":
+                raise InputError(
+                    f"{where}: {cell!r} is not a number. Write n/a for an unknown place."
+                )
+    points = np.array([[read_number(row[axis]) for axis in axes] for _, row in rows], float)
     if axes == "xy":
         points -= (np.nanmax(points, axis=0) + np.nanmin(points, axis=0)) / 2
         points /= np.nanmax(np.linalg.norm(points, axis=1)) or 1
-    return Sensors([row["name"] for row in rows], _from_above(points) if "z" in axes else points)
+    return Sensors([row["name"] for _, row in rows], _from_above(points) if "z" in axes else points)
 
 
 def _from_above(points: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Reading the words and their onsets."""
 
 import logging
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from brainalign.words.table import read_table
 from brainalign.words.textgrid import read_textgrid
 
 _PLAIN = WordFormat()
+_SUM = re.compile(r"(Grand )?(Total|TOTAL|Sum|SUM):?")
 _WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
 
 log = logging.getLogger(__name__)
@@ -70,7 +72,14 @@ def _read_entries(path: Path, how: WordFormat) -> Entries:
     if suffix == ".npy":
         return read_npy_words(path, how)
     lines = read_lines(path)
-    return read_gentle_csv(path, lines) or read_table(path, lines, how)
+    table = read_gentle_csv(path, lines) or read_table(path, lines, how)
+    for last in table.entries[-1:]:
+        if _SUM.fullmatch(last.word) and how.word_order is None:
+            raise InputError(
+                f"{last.where}: {last.word!r} may be a spreadsheet's sum. Delete the row, "
+                "or if it is the last word, set dataset.word_order to rows."
+            )
+    return table
 
 
 def _stripped(word: str, characters: str) -> str:

@@ -18,7 +18,11 @@ def read_gentle_csv(path: Path, lines: Sequence[str]) -> Entries | None:
     entries = []
     for number, line in rows:
         cells = split_cells(line, separator)
-        if len(cells) != 4 or any(read_number(cell) is None for cell in cells[2:] if cell):
+        if (
+            len(cells) < 4
+            or any(cells[4:])
+            or any(read_number(cell) is None for cell in cells[2:] if cell)
+        ):
             return None
         entries.append(Entry(cells[0], read_number(cells[2]), f"{path}, line {number}"))
         if cells[1] and read_number(cells[1]) is not None and read_number(cells[0]) is None:
@@ -61,4 +65,4 @@ def _entry(item: Any, where: str) -> Entry:
         return Entry("", None, where)
     onset = math.nan if item.get("start") is None else float(item["start"])
     word = item["word"] if "word" in item else item["text"]
-    return Entry(word.strip(), onset if math.isfinite(onset) else None, where)
+    return Entry(word.strip().strip("\0"), onset if math.isfinite(onset) else None, where)
