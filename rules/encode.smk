@@ -28,6 +28,7 @@ rule design:
         "../src/run_step.py"
 
 
+# Snakemake overlooks a new order of the inputs, so the params name both sets in full.
 rule joint_design:
     """Put the designs of a pair's two feature sets side by side."""
     input:
@@ -44,7 +45,7 @@ rule joint_design:
     resources:
         mem_mb=2000,
     params:
-        step=lambda w: step("joint_design", pair=w.pair, layers=brain.pair_layers[w.pair]),
+        step=lambda w: step("joint_design", pair=w.pair, sets=brain.pairs[w.pair]),
     script:
         "../src/run_step.py"
 

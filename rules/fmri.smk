@@ -88,6 +88,6 @@ rule shared_maps:
     resources:
         mem_mb=1000,
     params:
-        step=lambda w: step("shared_maps", layers=brain.pair_layers[w.pair], dataset=brain.kind),
+        step=lambda w: step("shared_maps", sets=brain.pairs[w.pair], dataset=brain.kind),
     script:
         "../src/run_step.py"

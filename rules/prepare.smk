@@ -78,7 +78,7 @@ rule quality:
     params:
         step=step(
             "quality",
-            files={name: own.runs[0][0] for name, own in dataset.subjects.items()},
+            runs={name: [run[0] for run in own.runs] for name, own in dataset.subjects.items()},
             bare_matrices=brain.bare_matrices(),
             channels=dataset.settings.get("channels"),
             config={key: study.config[key] for key in ("encoding", "scoring")},

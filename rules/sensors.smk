@@ -117,7 +117,7 @@ rule shared_figure:
         step=step(
             "shared_figure",
             subjects=brain.sensor_subjects,
-            layers=brain.pair_layers,
+            pairs=brain.pairs,
             dataset=brain.kind,
         ),
     script:

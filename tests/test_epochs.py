@@ -7,14 +7,18 @@ import pytest
 
 from brainalign.errors import InputError
 from brainalign.prepare.epochs import Bins, read_binned_array, read_with_mne
+from brainalign.prepare.layout import Layout
 from brainalign.prepare.sensors import read_sensors
-from brainalign.score.locations import margins_with_gaps
+from brainalign.score.locations import Locations, margins_with_gaps
 from brainalign.score.trials import draw_trials
 from brainalign.words import Words
 
 BINS = Bins([-0.05, 0.2], 0.025)
 ONSETS = [2.0, 2.5, 3.105, 4.0, 5.0, 30.0]
 WORDS = Words(["a", "b", "c", "d", "e", "late"], ONSETS, {}, [False] * 6, 0)
+
+
+pytestmark = pytest.mark.filterwarnings("ignore:1 event is outside")
 
 
 @pytest.fixture
@@ -64,6 +68,30 @@ def test_faulty_files_are_refused_by_name(tmp_path, raw, epochs):
     np.save(tmp_path / "turned.npy", np.zeros((6, 10, 3)))
     with pytest.raises(InputError, match=r"turned\.npy has the shape .* not transposed"):
         read_binned_array(tmp_path / "turned.npy", 6, BINS, None)
+
+
+def test_epochs_that_are_not_spaced_as_the_words_are_refused(tmp_path, epochs):
+    epochs.save(tmp_path / "a-epo.fif", verbose=False)
+    others = WORDS._replace(onsets=[2, 3, 3.2, 4, 4.4, 5])
+    with pytest.raises(InputError, match="not spaced as the words"):
+        read_with_mne(tmp_path / "a-epo.fif", others, BINS, 0, ["eeg"])
+
+
+def test_a_location_is_pooled_although_a_subject_lacks_its_first_sensor():
+    helmet = read_sensors("neuromag306")
+    layouts = [
+        Layout(
+            None,
+            [],
+            sensor_names=own.names,
+            sensor_locations=own.locations,
+            sensor_places=own.places,
+            times=[0],
+        )
+        for own in (helmet.take(range(6)), helmet.take([3, 0, 1]))
+    ]
+    members = Locations.of(layouts).members(layouts[1], np.ones(3, bool))
+    assert members.toarray().tolist() == [[0, 1, 1], [1, 0, 0]]
 
 
 def test_the_neuromag_helmet_has_102_triplets_as_in_mnes_layout():

@@ -105,6 +105,17 @@ def test_of_several_matrices_one_must_be_named(tmp_path):
         read_matrix(path)
     np.testing.assert_array_equal(read_matrix(path, "clean").values, -VALUES)
     np.testing.assert_array_equal(read_matrix(path, "s.x").values, VALUES + 1)
+    savemat(path, {"motion": VALUES, "roi": {"bold": VALUES}})
+    with pytest.raises(InputError, match=r"It holds motion \(30, 4\), roi\."):
+        read_matrix(path)
+
+
+@pytest.mark.parametrize("index", [False, True])
+def test_a_header_of_atlas_labels_is_no_sample(tmp_path, index):
+    pd.DataFrame(VALUES, columns=[2001, 2002, 7, 3]).to_csv(tmp_path / "a.csv", index=index)
+    values, names = read_matrix(tmp_path / "a.csv")
+    assert names == ["2001", "2002", "7", "3"]
+    np.testing.assert_allclose(values, VALUES)
 
 
 def test_a_header_names_the_channels_and_a_time_column_is_none(tmp_path):
@@ -123,6 +134,7 @@ def test_a_header_names_the_channels_and_a_time_column_is_none(tmp_path):
         ("a,b\n1.5,2\n,\n3,4\n", "line 3 is empty"),
         ("a,b\n1.5,2\nmean,4\n", "line 3: 'mean' is not a number"),
         ("a;b\n987;1,002\n1,013;995\n", "may part thousands or decimals"),
+        ("a\n1,5\n2,25\n", "may part two columns or decimals"),
         ("a,b\n", "holds no numbers"),
     ],
 )

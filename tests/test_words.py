@@ -51,6 +51,19 @@ def test_a_line_break_in_a_quoted_cell_makes_no_word(tmp_path):
     assert read(tmp_path, content) == (["a", '"Stop', 'now"'], [1, 2, 3])
 
 
+def test_at_a_fixed_rate_pauses_take_time_and_no_word_is_a_header(tmp_path):
+    assert read(tmp_path, b"word\nThe\n<pause>\nend\n", seconds_per_word=1) == (
+        ["The", "end"],
+        [0, 2],
+    )
+    with pytest.raises(InputError, match="no header"):
+        read(tmp_path, b"She\nread\nwords\naloud\n", seconds_per_word=1)
+
+
+def test_empty_columns_make_no_table_gentles(tmp_path):
+    assert read(tmp_path, b"onset,word,,\n1,a,,\n2,b,,\n", "a.csv") == (["a", "b"], [1, 2])
+
+
 def test_a_quoted_word_keeps_its_quotes(tmp_path):
     assert read(tmp_path, b'word\tonset\nsaid\t1\n"no"\t2\n')[0] == ["said", '"no"']
 
@@ -67,6 +80,10 @@ def test_a_quoted_word_keeps_its_quotes(tmp_path):
         (b"word\tstart\tbegin\na\t1\t2\n", "columns start and begin.*dataset.onset_column"),
         (b"word\tend\na\t1\n", "has no onsets: its columns are word, end"),
         (b"word,onset\na,1\nTotal,1\n", "line 3: 'Total' may be a spreadsheet's sum"),
+        (b"A,the,1,2\nB,end,2,3\n", "no header"),
+        (b"tmin\ttier\ttext\n1\twords\ta\n1\tphones\tAH\n", "several tiers"),
+        (b"word\tonset\na\t1\nb\t2\nsa", "line 4 ends before its onset"),
+        (b"word\tonset (ms)\na\t20,000\n", "'20,000' is not a number"),
         (b"a,1,2,3\nb,2,3,4\n", "no header"),
         (b"word\tonset\n" + b"a" * 1001 + b"\t1", "above the limit of 1,000"),
         (b"word\tonset\na\t2\n\nb\t1\n", "line 4: the onset 1 lies before"),

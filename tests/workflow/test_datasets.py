@@ -143,6 +143,23 @@ def test_shared_accuracy_is_the_two_less_their_joint_fit(bids):
     assert read_table(results, "shared")["shared"][0] == pytest.approx(shared.mean(), abs=1e-5)
 
 
+def test_swapping_a_pairs_sets_fits_it_again(bids_copy):
+    folder, config = bids_copy
+    config["shared"]["both"].reverse()
+    assert planned_jobs(folder, config)["fit"] == 2
+
+
+def test_bids_runs_are_in_the_order_of_their_numbers_or_of_run_names(bids_copy, monkeypatch):
+    folder, config = bids_copy
+    monkeypatch.chdir(folder)
+    for path in list(folder.glob("study/**/sub-01_task-story_run-*")):
+        direction = "AP" if "run-10" in path.name else "PA"
+        path.rename(path.with_name(path.name.replace("_run", f"_dir-{direction}_run")))
+    for names, expected in [(None, [70, 90]), (["10", "02"], [90, 70])]:
+        config["dataset"]["run_names"] = names
+        assert Study(config).brain.dataset.subjects["01"].timeline.runs == expected
+
+
 def test_surface_data_gives_a_map_per_hemisphere(bids_copy):
     folder, config = bids_copy
     config["dataset"] |= {"space": "fsaverage5", "subjects": ["sub-02"]}
@@ -159,6 +176,7 @@ def test_surface_data_gives_a_map_per_hemisphere(bids_copy):
     [
         ({"space": None}, "dataset.space: choose from MNI, fsaverage5"),
         ({"task": "rest"}, "dataset.task: choose from story"),
+        ({"run_names": [2, 33]}, "dataset.run_names: there is no run 33"),
         ({"tr": 2}, "gives a TR of 2.5 s, but dataset.tr 2 s"),
         ({"raw": "elsewhere"}, "has no events"),
     ],
@@ -218,6 +236,18 @@ def test_on_one_clock_no_subject_may_lack_a_run(tmp_path, stories, monkeypatch):
     stories[0]["dataset"]["words"] = "mill.csv"
     with pytest.raises(InputError, match="a and b have different runs"):
         Study(stories[0])
+
+
+def test_a_mask_is_no_run_and_on_one_clock_none_may_be_skipped(tmp_path, stories, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in (1, 2, 3, "mask"):
+        nib.Nifti1Image(np.ones((2, 2, 2, 90)), small.AFFINE).to_filename(f"c_{name}.nii")
+    dataset = {"kind": "files", "words": "mill.csv", "recordings": "{subject}_{run}.nii", "tr": 2}
+    config = EXACT | {"dataset": dataset | {"mask": "{subject}_mask.nii"}}
+    assert Study(config).brain.dataset.subjects["c"].timeline.runs == [90] * 3
+    config["dataset"]["run_names"] = [1, 3]
+    with pytest.raises(InputError, match="c goes without the run 2"):
+        Study(config)
 
 
 def test_a_bare_matrix_that_is_transposed_is_refused_by_name(tmp_path, stories):

@@ -46,7 +46,7 @@ def test_pooled_accuracy_of_the_harry_potter_layout_equals_the_plain_method(tmp_
 
 def test_continuous_eeg_in_two_runs_is_scored_per_subject(tmp_path):
     rng = np.random.default_rng(0)
-    names = ["Fz", "Cz", "Oz", "C3", "C4"]
+    names = ["Fz", "Cz", "Oz", "Pz", "VEOG"]  # on one line, which gives no topography
     for run in (1, 2):
         words, onsets = lab.random_words(120, rng), 5 + 0.4 * np.arange(120)
         pd.DataFrame({"word": words, "onset": onsets}).to_csv(tmp_path / f"run{run}.csv")
@@ -58,7 +58,7 @@ def test_continuous_eeg_in_two_runs_is_scored_per_subject(tmp_path):
         raw.set_annotations(mne.Annotations(20, 2, "BAD"))
         raw.save(tmp_path / f"s1_{run}_raw.fif", verbose=False)
     dataset = {"kind": "eeg", "words": "run{run}.csv", "recordings": "{subject}_{run}_raw.fif"}
-    dataset |= {"start_time": [1, 2], "window": [0, 0.2], "bin": 0.05, "sensors": "easycap-M1"}
+    dataset |= {"start_time": [1, 2], "window": [0, 0.2], "bin": 0.05, "sensors": "standard_1020"}
     config = {"dataset": dataset, "models": lab.LENGTH, "encoding": {"folds": "runs"}}
     output = snakemake(tmp_path, config | {"scoring": {"pool_subjects": False, "trials": 200}})
     assert "10 of 240 words have no epoch" in output

@@ -187,6 +187,10 @@ properties:
       space:
         description: The space of the derivatives, such as `MNI152NLin2009cAsym` or `fsaverage5`.
         type: [string, "null"]
+      entities:
+        description: "Further parts that the derivatives' names must have, as in `{acq: mb4}`."
+        type: object
+        additionalProperties: {description: The label after the entity., type: string}
       resolution:
         description: The label after `res-` in the derivatives' names.
         type: [string, "null"]

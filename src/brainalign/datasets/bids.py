@@ -10,7 +10,13 @@ from brainalign.config.validation import REQUIRED
 from brainalign.datasets import files
 from brainalign.datasets.dataset import Dataset, Subject
 from brainalign.datasets.patterns import in_natural_order
-from brainalign.datasets.subjects import Run, check_alike, choose_subjects, make_subject
+from brainalign.datasets.subjects import (
+    Run,
+    check_alike,
+    choose_runs,
+    choose_subjects,
+    make_subject,
+)
 from brainalign.delimited import read_text
 from brainalign.errors import InputError
 
@@ -23,23 +29,28 @@ DEFAULTS: dict[str, Any] = {
     "session": None,
     "space": None,
     "resolution": None,
+    "entities": None,
     "words": None,
     "tr": None,
     "high_pass": 1 / 128,
 }
 
 _SCANS = ("desc-preproc_bold.nii", "desc-preproc_bold.nii.gz", "_bold.func.gii")
+_CHOICES = {"task": "task", "session": "ses", "space": "space", "resolution": "res"}
 _PLACEHOLDERS = {"sub": "subject", "ses": "session", "task": "task", "run": "run"}
 
 
 def describe(settings: Mapping[str, Any], folder: str) -> Dataset:
     settings = {**files.DEFAULTS, **settings, "recordings": settings["folder"]}
-    if settings["subjects"]:
-        settings["subjects"] = [name.removeprefix("sub-") for name in settings["subjects"]]
+    settings["subjects"] = [
+        name.removeprefix("sub-") for name in settings["subjects"] or []
+    ] or None
+    timings = (settings["per_subject"] or {}).items()
+    settings["per_subject"] = {name.removeprefix("sub-"): own for name, own in timings}
     root = Path(os.path.expanduser(settings["folder"]))
-    found = _runs_by_subject(_chosen_scans(root, settings), settings["run_names"])
+    found = _runs_by_subject(_chosen_scans(root, settings), settings["task"])
     pattern = f"{root}/sub-{{subject}}/.../*_bold"
-    runs = {name: found[name] for name in choose_subjects(settings, found, pattern)}
+    runs = choose_runs(settings, found, choose_subjects(settings, found, pattern))
     check_alike(runs, settings["words"])
     roots = [root, *_raw_folder(root, settings["raw"])]
     subjects = {name: _subject(settings, name, own, roots) for name, own in runs.items()}
@@ -65,22 +76,22 @@ def _chosen_scans(root: Path, settings: Mapping[str, Any]) -> list[Path]:
         scans = (
             own if {_entities(scan)["sub"] for scan in own} == {*settings["subjects"]} else scans
         )
-    for key, entity in [
-        ("task", "task"),
-        ("session", "ses"),
-        ("space", "space"),
-        ("resolution", "res"),
-    ]:
+    wishes = {entity: (key, settings[key]) for key, entity in _CHOICES.items()}
+    # Two reconstructions of one run must not pass for two runs.
+    for entity, label in ({"rec": None, "part": None} | (settings["entities"] or {})).items():
+        wishes[entity] = (f"entities.{entity}", label)
+    for entity, (key, wish) in wishes.items():
         values = {scan: _entities(scan).get(entity, "native") for scan in scans}
         known = in_natural_order(set(values.values()))
-        wanted = [settings[key]] if isinstance(settings[key], str) else settings[key]
+        wanted = [wish] if isinstance(wish, str) else wish
         if not set(wanted or []) <= set(known) or (not wanted and known[1:] and key != "session"):
             raise InputError(f"dataset.{key}: choose from {', '.join(known)}, which {root} holds.")
         scans = [scan for scan in scans if values[scan] in (wanted or known)]
     return scans
 
 
-def _runs_by_subject(scans: Sequence[Path], names: Sequence[str] | None) -> dict[str, list[Run]]:
+def _runs_by_subject(scans: Sequence[Path], tasks: str | list[str] | None) -> dict[str, list[Run]]:
+    """By session, then task as listed, then run, whatever else their names hold."""
     by_stem: dict[str, dict[str, str]] = {}
     for scan in scans:
         hemisphere = _entities(scan).get("hemi", "")
@@ -90,9 +101,18 @@ def _runs_by_subject(scans: Sequence[Path], names: Sequence[str] | None) -> dict
     for stem in in_natural_order(by_stem):
         pairs = dict(part.partition("-")[::2] for part in stem.split("_"))
         values = {name: pairs[entity] for entity, name in _PLACEHOLDERS.items() if entity in pairs}
-        runs = found.setdefault(values["subject"], [])
-        if not names or values.get("run", "").lstrip("0") in {name.lstrip("0") for name in names}:
-            runs.append(Run(values, by_stem[stem]))
+        found.setdefault(values["subject"], []).append(Run(values, by_stem[stem]))
+    for runs in found.values():
+        for key in ("run", "task", "session"):
+            order = in_natural_order({run.values.get(key, "") for run in runs})
+            order = tasks if key == "task" and isinstance(tasks, list) else order
+            places = {label: place for place, label in enumerate(order)}
+            runs[:] = [
+                run
+                for _, _, run in sorted(
+                    (places[run.values.get(key, "")], at, run) for at, run in enumerate(runs)
+                )
+            ]
     return found
 
 

@@ -28,16 +28,25 @@ def find(
     pattern: str,
     choices: Mapping[str, Sequence[str] | None],
     planned: Collection[str] = (),
+    others: Collection[str] = (),
 ) -> dict[str, dict[str, str]]:
     """The placeholders' values for each path that fits, among those that exist or are `planned`.
 
-    `choices` settle a name that could be split in two ways.
+    `choices` settle a name that could be split in two ways. A path that fits a more specific
+    pattern among the `others`, as a mask beside the recordings may, is left out.
     """
     pattern = os.path.normpath(os.path.expanduser(pattern))
     wildcard = "*".join(map(glob.escape, _PLACEHOLDER.split(pattern)[::2]))
     greedy, lazy = (_matcher(pattern, {}, anything) for anything in ("[^/]+", "[^/]+?"))
+    rivals = [
+        _matcher(other, {}, "[^/]+")
+        for other in (os.path.normpath(os.path.expanduser(each)) for each in others)
+        if len(_PLACEHOLDER.sub("", other)) > len(_PLACEHOLDER.sub("", pattern))
+    ]
     found = {}
     for path in sorted({*glob.glob(wildcard), *planned}):
+        if any(rival.fullmatch(path) for rival in rivals):
+            continue
         match, other = greedy.fullmatch(path), lazy.fullmatch(path)
         if match and other and match.groupdict() != other.groupdict():
             if not any(choices.values()):

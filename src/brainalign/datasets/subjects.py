@@ -30,19 +30,47 @@ def find_runs(settings: Mapping[str, Any], planned: Collection[str] = ()) -> dic
     if foreign := placeholders(pattern) & {"task", "session"}:
         raise InputError(f"dataset.recordings: write {{run}} for {{{min(foreign)}}}.")
     choices = {"subject": settings["subjects"], "run": settings["run_names"]}
+    others = [settings[key] for key in ("words", *_COMPANIONS) if settings.get(key)]
+    others = [other for other in others if not other.endswith(".mat")]  # It may hold both.
     found: dict[str, dict[str, Run]] = {}
-    for path, values in find("recordings", pattern, choices, planned).items():
+    for path, values in find("recordings", pattern, choices, planned, others).items():
         hemisphere, runs = values.pop("hemi", ""), found.setdefault(values["subject"], {})
         earlier = runs.get(values.get("run", ""), Run(values, {}))
         runs[values.get("run", "")] = Run(values, {**earlier.files, hemisphere: path})
     chosen = choose_subjects(settings, found, pattern)
     if "run" not in placeholders(pattern):
         return {subject: [found[subject][""]] for subject in chosen}
-    _check_run_names(settings, {name for runs in found.values() for name in runs}, pattern)
-    order = {name: settings["run_names"] or in_natural_order(found[name]) for name in chosen}
-    return {
-        name: [found[name][run] for run in order[name] if run in found[name]] for name in chosen
+    everyones = {
+        name: [runs[run] for run in in_natural_order(runs)] for name, runs in found.items()
     }
+    return choose_runs(settings, everyones, chosen)
+
+
+def choose_runs(
+    settings: Mapping[str, Any], found: Mapping[str, Sequence[Run]], subjects: Sequence[str]
+) -> dict[str, list[Run]]:
+    """Those of `run_names`, in its order. Leading zeros do not count."""
+
+    def name_of(run: Run) -> str:
+        return run.values.get("run", "").lstrip("0")
+
+    known = in_natural_order({run.values.get("run", "") for runs in found.values() for run in runs})
+    order = [name.lstrip("0") for name in settings["run_names"] or []]
+    for name in settings["run_names"] or []:
+        if name.lstrip("0") not in [each.lstrip("0") for each in known]:
+            raise InputError(
+                f"dataset.run_names: there is no run {name}. {suggestion(name, known)}"
+            )
+    chosen = {subject: list(found[subject]) for subject in subjects}
+    for subject, runs in chosen.items():
+        if order:
+            runs[:] = [run for name in order for run in runs if name_of(run) == name]
+        own = {**settings, **(settings["per_subject"] or {}).get(subject, {})}
+        if _shares_a_clock(settings["words"]) and not isinstance(own["start_time"], list):
+            _refuse_gap(
+                [run.values.get("run", "") for run in runs], known, subject, settings["words"]
+            )
+    return chosen
 
 
 def choose_subjects(settings: Mapping[str, Any], found: Collection[str], pattern: str) -> list[str]:
@@ -93,11 +121,10 @@ def make_subject(
 def check_alike(runs: Mapping[str, Sequence[Run]], words: str | None) -> None:
     """On one clock, a missing run would move all later ones. A missing hemisphere is a fault."""
     (first, expected), *others = runs.items()
-    has_own_clocks = words is None or placeholders(words) & {*_RUN_PLACEHOLDERS, "subject"}
     for name, own in others:
         if own and expected and own[0].files.keys() != expected[0].files.keys():
             raise InputError(f"The subjects {first} and {name} differ in their hemispheres' files.")
-        if not has_own_clocks and list(map(_label, own)) != list(map(_label, expected)):
+        if _shares_a_clock(words) and list(map(_label, own)) != list(map(_label, expected)):
             raise InputError(
                 f"The subjects {first} and {name} have different runs, but share the one clock of "
                 f"{words}. Give each run its words file, with {{run}} in dataset.words."
@@ -127,10 +154,17 @@ def _filled(
     return [fill(pattern, run.values) for run in runs]
 
 
-def _check_run_names(settings: Mapping[str, Any], found: Collection[str], pattern: str) -> None:
-    for name in settings["run_names"] or []:
-        if name not in found:
+def _shares_a_clock(words: str | None) -> bool:
+    return words is not None and not placeholders(words) & {*_RUN_PLACEHOLDERS, "subject"}
+
+
+def _refuse_gap(own: Sequence[str], known: Sequence[str], subject: str, words: str) -> None:
+    """Only numbered runs have an order that tells of a gap."""
+    numbered = [name for name in known if name[-1:].isdigit()]
+    places = [numbered.index(name) for name in own if name in numbered]
+    for name in numbered[min(places) : max(places)] if places else []:
+        if name not in own:
             raise InputError(
-                f"dataset.run_names: no file matches {fill(pattern, {'run': name})}. "
-                + suggestion(name, in_natural_order(found))
+                f"The subject {subject} goes without the run {name}, which would move the later "
+                f"ones on the clock of {words}. List each run's start in dataset.start_time."
             )

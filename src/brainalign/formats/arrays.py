@@ -3,14 +3,14 @@
 import math
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from brainalign.errors import InputError
-from brainalign.formats.matlab import numeric_shapes, read_variable
+from brainalign.formats.matlab import list_variables, read_variable
 from brainalign.formats.npy import read_header, read_shape
 from brainalign.formats.suffixes import ARRAYS, TEXT, is_format
 from brainalign.formats.text_matrix import TextMatrix
@@ -73,14 +73,15 @@ def _read_npz(path: Path, variable: str | None) -> np.ndarray:
     if (variable or "data") in refusals or (refusals and not shapes):
         raise refusals.get(variable or "data", next(iter(refusals.values())))
     with np.load(path, allow_pickle=False) as arrays:
-        return np.asarray(arrays[_choose(path, shapes, variable)])
+        pickled = [name for name, error in refusals.items() if "type |O" in str(error)]
+        return np.asarray(arrays[_choose(path, shapes, variable, pickled)])
 
 
 def _read_mat(path: Path, variable: str | None) -> np.ndarray:
     if variable and "." in variable:
         return np.asarray(read_variable(path, variable))
-    shapes = numeric_shapes(path)
-    name = _choose(path, shapes, variable)
+    shapes, containers = list_variables(path)
+    name = _choose(path, shapes, variable, containers)
     return np.reshape(read_variable(path, name), shapes[name])
 
 
@@ -103,15 +104,16 @@ def _read_hdf5(path: Path, variable: str | None) -> np.ndarray:
         return np.asarray(array[()].T if "MATLAB_class" in array.attrs else array[()])
 
 
-def _choose(path: Path, shapes: _Shapes, variable: str | None) -> str:
+def _choose(path: Path, shapes: _Shapes, variable: str | None, unseen: Sequence[str] = ()) -> str:
+    """`unseen` names containers. The recording may be in one, so no other is taken unasked."""
     if variable is None:
         matrices = [name for name, shape in shapes.items() if sum(n > 1 for n in shape) > 1]
         candidates = matrices or list(shapes)
-        variable = candidates[0] if len(candidates) == 1 else "data"
+        variable = candidates[0] if len(candidates) == 1 and not unseen else "data"
     if variable not in shapes:
-        held = ", ".join(f"{name} {shape}" for name, shape in shapes.items()) or "none"
+        held = ", ".join([*(f"{name} {shape}" for name, shape in shapes.items()), *unseen])
         raise InputError(
-            f"{path} has no array of numbers named {variable}. Its arrays are: {held}. "
+            f"{path} has no array of numbers named {variable}. It holds {held or 'none'}. "
             "Name one in dataset.variable, or a struct's field as in results.data."
         )
     check_limit(path, math.prod(shapes[variable]), "values")

@@ -10,11 +10,13 @@ from brainalign.errors import InputError
 _NUMERIC = ("double", "single", "logical", "int", "uint")
 
 
-def numeric_shapes(path: Path) -> dict[str, tuple[int, ...]]:
+def list_variables(path: Path) -> tuple[dict[str, tuple[int, ...]], list[str]]:
+    """The shapes of the numeric ones, and the names of those that may hold more."""
     from pymatreader import whosmat
 
     variables = _attempt(whosmat, path)
-    return {name: shape for name, shape, kind in variables if kind.startswith(_NUMERIC)}
+    shapes = {name: shape for name, shape, kind in variables if kind.startswith(_NUMERIC)}
+    return shapes, [name for name, _, kind in variables if kind in ("struct", "cell")]
 
 
 def read_variable(path: Path, name: str) -> Any:

@@ -92,11 +92,24 @@ class TextMatrix:
             cells = self._cells(self._lines[0][1])
             values = [_value(cell) for cell in cells]
             is_text = None in values and all(_value(cell) is None for cell in cells[1:2] if cell)
-            if any(cells) and not is_text and not _numbers_the_columns(cells):
+            is_header = is_text or _numbers_the_columns(cells) or self._holds_labels(cells)
+            if any(cells) and not is_header:
                 break
             header = cells if any(cells) else header
             self._lines.pop(0)
         return header
+
+    def _holds_labels(self, cells: list[str]) -> bool:
+        """Distinct whole numbers above fractions, such as an atlas's."""
+        labels = [_value(cell) for cell in (cells if cells[0] else cells[1:])]
+        if len(set(labels)) < max(2, len(labels)) or not all(map(_is_whole, labels)):
+            return False
+        below = [self._cells(line)[-len(labels) :] for _, line in self._lines[1:11]]
+        are_whole = [_is_whole(_value(cell)) for row in below for cell in row]
+        if len(are_whole) < 6 or sum(are_whole) > 0.2 * len(are_whole):
+            return False
+        log.warning("%s: the first row holds whole numbers alone, so it is the header.", self._path)
+        return True
 
     def _channels(self, header: list[str] | None) -> tuple[range, list[str] | None]:
         """The columns that hold channels, and their names."""
@@ -104,6 +117,15 @@ class TextMatrix:
         if header and len(header) == self._width - 1 and is_counted:
             header = ["", *header]  # R leaves its row names without a heading.
         stop = self._width - all(line.rstrip(" ")[-1] == self._separator for _, line in self._lines)
+        if (
+            header
+            and (len(header), self._width, self._separator) == (1, 2, ",")
+            and "." not in self._lines[0][1]
+        ):
+            raise InputError(
+                f"The comma in {self._path} may part two columns or decimals. "
+                "Name both columns, or save it with decimal points."
+            )
         if not header or len(header) not in (stop, self._width):
             if is_counted:
                 log.warning("%s: the first column rises evenly. Is it a channel?", self._path)
@@ -136,6 +158,10 @@ def _numbers_the_columns(cells: list[str]) -> bool:
     numbers = cells[1:] if cells[:1] == [""] else cells
     counts = ([str(n + start) for n in range(len(numbers))] for start in (0, 1))
     return len(cells) > 1 and numbers in counts
+
+
+def _is_whole(value: float | None) -> bool:
+    return value is not None and value.is_integer()
 
 
 def _value(cell: str) -> float | None:

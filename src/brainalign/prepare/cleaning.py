@@ -76,8 +76,8 @@ def report_left_out(recording: Recording, name: str) -> None:
     )
     if not recording.is_kept.any():
         raise InputError(
-            f"{finding} Nothing is left. Remove any padding from the recording, "
-            "or leave this subject out of dataset.subjects."
+            f"{finding} Nothing is left. Remove any padding (in MEG, make a rejected word NaN "
+            "throughout), or leave this subject out of dataset.subjects."
         )
     if not recording.is_kept.all():
         log.warning("%s They are left out.", finding)

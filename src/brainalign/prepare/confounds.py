@@ -10,6 +10,9 @@ from brainalign.errors import InputError
 from brainalign.formats.arrays import read_matrix
 from brainalign.spelling import suggestion
 
+# fMRIPrep writes none of these for a run that needs none.
+_ONLY_WHERE_NEEDED = ("motion_outlier", "non_steady_state_outlier", "cosine")
+
 
 def read_confounds(path: Path, wanted: str | Sequence[str], n_samples: int) -> np.ndarray:
     """(samples, confounds): `all` columns, or those whose names fit a pattern such as rot_*."""
@@ -26,7 +29,7 @@ def read_confounds(path: Path, wanted: str | Sequence[str], n_samples: int) -> n
     chosen = np.zeros(len(names), bool)
     for pattern in wanted:
         fits = [name == pattern or fnmatchcase(name, pattern) for name in names]
-        if not any(fits):
+        if not (any(fits) or pattern.startswith(_ONLY_WHERE_NEEDED)):
             raise InputError(
                 f"dataset.confounds: {path} has no column {pattern}. {suggestion(pattern, names)}"
             )

@@ -1,6 +1,6 @@
 """MEG or EEG as words x sensors x time bins: from an array, MNE's epochs, or a continuous file."""
 
-import re
+import logging
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -13,11 +13,18 @@ import numpy as np
 from brainalign.errors import InputError
 from brainalign.formats.arrays import read_array
 from brainalign.limits import check_matrix_limits
+from brainalign.prepare.epoch_words import words_of_epochs
 from brainalign.prepare.sensors import Sensors, sensors_of
 from brainalign.words import Words
 
 # MNE warns of a damaged file, and goes on with the part that it could read.
 _DAMAGE = ".*(Invalid tag|truncat|does not match the file size|missing split)"
+_FIRST_SAMPLE = (
+    "Onsets are counted from each file's first sample. If they come from MNE's event numbers, "
+    "which count from the start of acquisition, set dataset.start_time to raw.first_time."
+)
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -58,13 +65,23 @@ def read_binned_array(path: Path, n_words: int, bins: Bins, variable: str | None
 
 
 def read_with_mne(
-    path: Path, words: Words, bins: Bins, start_time: float, sensor_types: Sequence[str]
+    path: Path,
+    words: Words,
+    bins: Bins,
+    start_time: float,
+    sensor_types: Sequence[str],
+    has_onsets: bool = True,
 ) -> tuple[np.ndarray, Sensors]:
     """A word without an epoch is all NaN, and so is a sensor marked bad."""
     import mne
 
     with _reading(path), mne.use_log_level("warning"):
-        is_epoched = ".fif" in path.name.lower() and mne.what(path) == "epochs"
+        content = mne.what(path) if ".fif" in path.name.lower() else "raw"
+        if content == "evoked":
+            raise InputError(
+                f"{path} holds averages. Give the epochs, or the continuous recording."
+            )
+        is_epoched = content == "epochs"
         source = mne.read_epochs(path, preload=False) if is_epoched else mne.io.read_raw(path)
         types = source.get_channel_types()
         picks = [index for index, kind in enumerate(types) if kind in sensor_types]
@@ -76,40 +93,19 @@ def read_with_mne(
         check_matrix_limits(path, len(words.words), len(picks) * bins.count)
         values = np.full((len(words.words), len(picks), bins.count), np.nan, np.float32)
         if is_epoched:
-            _fill_from_epochs(values, source, picks, words, bins, path)
+            means = bins.means(source.times, path)
+            for index, row in enumerate(words_of_epochs(source, words, has_onsets, path)):
+                values[row] = source.get_data(picks, item=index)[0] @ means
         else:
+            if source.first_samp and not start_time:
+                log.warning(_FIRST_SAMPLE)
             _fill_from_raw(values, source, picks, np.subtract(words.onsets, start_time), bins, path)
-    values[:, [source.ch_names[pick] in source.info["bads"] for pick in picks]] = np.nan
+            values[words.is_interpolated] = np.nan  # A guessed onset would smear the bins.
+    names = np.array(source.ch_names)[picks]
+    if (is_bad := np.isin(names, source.info["bads"])).any():
+        log.warning("%s: the sensors %s are marked bad.", path, ", ".join(names[is_bad]))
+        values[:, is_bad] = np.nan
     return values, sensors_of(source.info, picks)
-
-
-def _fill_from_epochs(
-    values: np.ndarray, epochs: Any, picks: list[int], words: Words, bins: Bins, path: Path
-) -> None:
-    means = bins.means(epochs.times, path)
-    for index, row in enumerate(_words_of_epochs(epochs, words.words, path)):
-        values[row] = epochs.get_data(picks, item=index)[0] @ means
-
-
-def _words_of_epochs(epochs: Any, words: Sequence[str], path: Path) -> np.ndarray:
-    """MNE remembers the epochs that were dropped, so the others keep their words."""
-    events = [at for at, reasons in enumerate(epochs.drop_log) if "IGNORED" not in reasons]
-    if len(epochs) == len(words):
-        events = sorted(epochs.selection)
-    elif len(events) != len(words):
-        raise InputError(
-            f"{path} has {len(epochs)} epochs of {len(events)} events, but its words file has "
-            f"{len(words)} words. Make an epoch for each word of tables/words.tsv."
-        )
-    rows = np.searchsorted(events, np.asarray(epochs.selection))
-    if epochs.metadata is not None and "word" in epochs.metadata:
-        for row, word in zip(rows, epochs.metadata["word"], strict=True):
-            if isinstance(word, str) and _letters(word) != _letters(words[row]):
-                raise InputError(
-                    f"{path} has the word {word!r} in its metadata where word {row + 1} of the "
-                    f"words file is {words[row]!r}. Give the words of this recording."
-                )
-    return rows
 
 
 def _fill_from_raw(
@@ -140,7 +136,3 @@ def _reading(path: Path) -> Iterator[None]:
             f"{path} cannot be read by MNE ({error}). It may be cut short, or lack a file "
             "that belongs with it."
         ) from error
-
-
-def _letters(word: str) -> str:
-    return re.sub(r"\W", "", word).casefold()

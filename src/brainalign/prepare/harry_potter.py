@@ -45,7 +45,8 @@ def check_times(path: Path, timeline: Timeline) -> None:
     if runs != list(timeline.runs):
         raise InputError(f"{path} has runs of {runs} volumes. Set dataset.runs to that.")
     firsts = np.flatnonzero(np.diff(run_labels(runs), prepend=-1))
-    starts = time[firsts, 0] - time[0, 0] + timeline.run_starts[0]
+    # Another start_time than 0 is taken as meant.
+    starts = time[firsts, 0] + (timeline.run_starts[0] and timeline.run_starts[0] - time[0, 0])
     if time[1, 0] - time[0, 0] != timeline.tr or not np.allclose(starts, timeline.run_starts):
         raise InputError(
             f"{path} has a TR of {time[1, 0] - time[0, 0]:g} s, and its runs start at "

@@ -23,6 +23,7 @@ class Layout:
     n_vertices: list[int] = field(default_factory=list)
     structures: list[str] = field(default_factory=list)
     # In MEG, where channel c is sensor c // bins in bin c % bins:
+    sensor_names: list[str] = field(default_factory=list)
     sensor_locations: list[str] = field(default_factory=list)
     sensor_places: np.ndarray | None = None  # (sensors, 2), seen from above; NaN if unknown
     times: list[float] = field(default_factory=list)  # of each bin's middle

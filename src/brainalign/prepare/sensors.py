@@ -1,5 +1,6 @@
 """MEG and EEG sensors: which share a location, and where it lies as seen from above."""
 
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -27,13 +28,12 @@ class Sensors(NamedTuple):
         lowest = dict(sorted(zip(keys, self.names, strict=True), key=lambda x: x[1], reverse=True))
         return [lowest[key] for key in keys]
 
-    def select(self, names: Sequence[str], source: str) -> "Sensors":
+    def rows_of(self, names: Sequence[str]) -> list[int | None]:
         known = {_plain(name): row for row, name in enumerate(self.names)}
-        for name in names:
-            if _plain(name) not in known:
-                raise InputError(f"dataset.sensors: {source} has no sensor {name}. Add it.")
-        rows = [known[_plain(name)] for name in names]
-        return Sensors([self.names[row] for row in rows], self.places[rows])
+        return [known.get(_plain(name)) for name in names]
+
+    def take(self, rows: Sequence[int]) -> "Sensors":
+        return Sensors([self.names[row] for row in rows], self.places[list(rows)])
 
 
 def numbered_sensors(count: int) -> Sensors:
@@ -55,11 +55,14 @@ def read_sensors(source: str) -> Sensors:
 
     if source == NEUROMAG:
         return sensors_of(mne.channels.read_meg_canonical_info("neuromag"), range(306))
-    montages = mne.channels.get_builtin_montages()
-    if source not in montages:
-        hint = suggestion(source, [NEUROMAG, *montages])
-        raise InputError(f"dataset.sensors: {source} is no file and no known layout. {hint}")
-    places = mne.channels.make_standard_montage(source).get_positions()["ch_pos"]
+    try:
+        with warnings.catch_warnings(action="ignore"):  # of a montage's older name
+            places = mne.channels.make_standard_montage(source).get_positions()["ch_pos"]
+    except ValueError as error:
+        hint = suggestion(source, [NEUROMAG, *mne.channels.get_builtin_montages()])
+        raise InputError(
+            f"dataset.sensors: {source} is no file and no known layout. {hint}"
+        ) from error
     return Sensors(list(places), _from_above(np.array(list(places.values()))))
 
 

@@ -39,7 +39,7 @@ def topographies(table: pd.DataFrame, series: str, measure: str, label: str, tit
     means = means.reset_index().dropna(subset=measure)
     groups = dict(iter(means.groupby(series, sort=False)))
     placed = means.dropna(subset=["x", "y"])
-    n_rows = len(groups) if placed["location"].nunique() >= _FEWEST_PLACES else 0
+    n_rows = len(groups) if _spans_an_area(placed[["x", "y"]].drop_duplicates().to_numpy()) else 0
     heights = [2.8, 0.5 + 0.75 * n_rows] if n_rows else [2.8]
     figure = Figure(figsize=(13, sum(heights) + 0.4), layout="constrained")
     parts = figure.subfigures(len(heights), height_ratios=heights, squeeze=False)[:, 0]
@@ -52,6 +52,13 @@ def topographies(table: pd.DataFrame, series: str, measure: str, label: str, tit
     source = dataset_title(table["dataset"].iloc[0], "Held-out scores")
     figure.suptitle(f"{source}: {title}, {who}", parse_math=False)
     return figure
+
+
+def _spans_an_area(places: np.ndarray) -> bool:
+    if len(places) < _FEWEST_PLACES:
+        return False
+    longer, shorter = np.linalg.svd(places - places.mean(axis=0), compute_uv=False)
+    return bool(shorter > 0.05 * longer)
 
 
 def _draw_courses(

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from brainalign.errors import InputError
 from brainalign.prepare.layout import Layout
 from brainalign.score.metrics import trial_margins
 from brainalign.score.trials import Trials
@@ -18,23 +19,33 @@ class Locations:
     names: list[str]
     places: np.ndarray  # (locations, 2)
     times: list[float]
+    number_of_sensor: dict[str, int]
 
     @classmethod
     def of(cls, layouts: Sequence[Layout]) -> "Locations":
-        """All that any subject has. They are matched by name."""
-        places: dict[str, np.ndarray] = {}
+        """All that any subject has. Those that share a sensor's name are one."""
+        numbered = {len(own.sensor_names) for own in layouts if own.sensor_names[0] == "1"}
+        if len(numbered) > 1:
+            raise InputError(
+                f"scoring.pool_subjects: arrays of {min(numbered)} and {max(numbered)} sensors "
+                "cannot be matched. Keep a lost sensor as NaN, or set it to false."
+            )
+        names: list[str] = []
+        places, numbers = [], dict[str, int]()
         for layout in layouts:
-            for name, place in zip(
-                layout.sensor_locations, np.asarray(layout.sensor_places), strict=True
-            ):
-                if np.isnan(places.get(name, np.nan)).any():
-                    places[name] = place
-        return cls(list(places), np.array(list(places.values())), layouts[0].times)
+            for name in dict.fromkeys(layout.sensor_locations):
+                rows = [at for at, own in enumerate(layout.sensor_locations) if own == name]
+                sensors = [layout.sensor_names[row] for row in rows]
+                number = next((numbers[own] for own in sensors if own in numbers), len(names))
+                if number == len(names):
+                    names.append(name)
+                    places.append(np.asarray(layout.sensor_places)[rows[0]])
+                numbers = dict.fromkeys(sensors, number) | numbers
+        return cls(names, np.array(places), layouts[0].times, numbers)
 
     def members(self, layout: Layout, is_kept: np.ndarray) -> sparse.csr_array:
         """(outputs, a subject's kept channels)."""
-        number_of = {name: number for number, name in enumerate(self.names)}
-        sensors = np.array([number_of[name] for name in layout.sensor_locations])
+        sensors = np.array([self.number_of_sensor[name] for name in layout.sensor_names])
         outputs = (sensors[:, None] * len(self.times) + np.arange(len(self.times))).ravel()[is_kept]
         marks = np.ones(len(outputs), np.float32), (outputs, np.arange(len(outputs)))
         return sparse.csr_array(marks, shape=(len(self.names) * len(self.times), len(outputs)))

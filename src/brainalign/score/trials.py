@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from brainalign.errors import InputError
+
 
 @dataclass(frozen=True)
 class Trials:
@@ -29,10 +31,14 @@ def _contiguous_trials(
     runs: np.ndarray, set_size: int, n_trials: int, rng: np.random.Generator
 ) -> Trials:
     """Uniform over the ordered pairs of chunks that neither overlap nor span runs."""
-    starts = np.flatnonzero(runs[: len(runs) - set_size + 1] == runs[set_size - 1 :])
+    starts = np.flatnonzero(runs[: max(0, len(runs) - set_size + 1)] == runs[set_size - 1 :])
     first_overlap = np.searchsorted(starts, starts - set_size, side="right")
     n_overlaps = np.searchsorted(starts, starts + set_size) - first_overlap
     n_partners = len(starts) - n_overlaps
+    if not n_partners.any():
+        raise InputError(
+            f"scoring.set_size: a fold has no two separate sets of {set_size}. Lower it."
+        )
     own = rng.choice(len(starts), size=n_trials, p=n_partners / n_partners.sum())
     partner = rng.integers(n_partners[own])
     other = partner + n_overlaps[own] * (partner >= first_overlap[own])

@@ -16,4 +16,6 @@ def run(*, quality: Path | None, plots: str) -> None:
             *(row.subject, row.shapes, row.runs, row.n_words - row.n_words_uncovered, row.n_words),
             *(row.n_words_interpolated, row.n_channels, row.n_constant, row.n_nan),
         )
+        if row.n_runs > 1:
+            log.info("%s: in the order %s", row.subject, row.files)
     log.info("No fault found.%s", f" See {quality} and the plots in {plots}." if quality else "")

@@ -1,7 +1,8 @@
 """Put the designs of two feature sets side by side. Each keeps its own principal components."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -9,7 +10,10 @@ from brainalign.errors import InputError
 from brainalign.storage import fold_file, load_arrays, save_arrays, stored_folds
 
 
-def run(*, parts: Sequence[Path], designs: Path, pair: str, layers: Sequence[int]) -> None:
+def run(
+    *, parts: Sequence[Path], designs: Path, pair: str, sets: Sequence[Mapping[str, Any]]
+) -> None:
+    layers = [each["layer"] for each in sets]
     for part, layer in zip(parts, layers, strict=True):
         if layer not in dict(stored_folds(part)):
             raise InputError(f"shared.{pair}: its model has no layer {layer}. Choose another.")

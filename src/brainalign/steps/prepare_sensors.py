@@ -41,13 +41,16 @@ def run(
     clock, bins = Timing(**timing), Bins(window, bin)
     texts = [read_words(Path(file), WordFormat(**word_format)) for file in word_files]
     timeline = clock.timeline_of_words([len(text.words) for text in texts], word_files)
+    has_onsets = "seconds_per_word" not in word_format
     runs, found = [], []
     for file, text, start in zip(files, texts, clock.file_starts(files), strict=True):
         if is_format(file, ARRAYS):
             values = read_binned_array(Path(file), len(text.words), bins, variable)
             own = None
         else:
-            values, own = read_with_mne(Path(file), text, bins, start, sensor_types)
+            values, own = read_with_mne(Path(file), text, bins, start, sensor_types, has_onsets)
+            if sensors:
+                values, own = _those_in_layout(values, own, sensors, file)
         runs.append(values)
         found.append(_sensors(own, sensors, values.shape[1], file))
         if found[-1].names != found[0].names:
@@ -57,17 +60,32 @@ def run(
     Layout(
         timeline,
         [" x ".join(map(str, values.shape)) for values in runs],
+        sensor_names=found[0].names,
         sensor_locations=found[0].locations,
         sensor_places=found[0].places,
         times=bins.times,
     ).save(layout)
 
 
+def _those_in_layout(
+    values: np.ndarray, own: Sensors, source: str, file: str
+) -> tuple[np.ndarray, Sensors]:
+    """Eye and muscle channels are often typed as EEG."""
+    layout = read_sensors(source)
+    rows = layout.rows_of(own.names)
+    lacking = [name for name, row in zip(own.names, rows, strict=True) if row is None]
+    finding = f"dataset.sensors: {source} lacks {', '.join(lacking[:10])} of {file}."
+    if 2 * len(lacking) > len(rows):
+        raise InputError(f"{finding} Give a layout with this recording's names.")
+    if lacking:
+        log.warning("%s These %d are left out.", finding, len(lacking))
+    return values[:, [row is not None for row in rows]], layout.take(
+        [row for row in rows if row is not None]
+    )
+
+
 def _sensors(own: Sensors | None, source: str | None, count: int, file: str) -> Sensors:
-    if source is None:
-        sensors = own or numbered_sensors(count)
-    else:
-        sensors = read_sensors(source).select(own.names, source) if own else read_sensors(source)
+    sensors = own or (read_sensors(source) if source else numbered_sensors(count))
     if len(sensors.names) != count:
         raise InputError(
             f"dataset.sensors: {source} has {len(sensors.names)} sensors, but {file} has {count}. "

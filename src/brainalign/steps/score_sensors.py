@@ -40,14 +40,16 @@ def run(
         for path, layout, fitted in zip(recordings, sensors, fits, strict=True):
             brain = Recording.load(path)
             rng = np.random.default_rng([seed, fold])  # so all subjects get the same trials
-            drawn = draw_trials(brain.runs[test], set_size, trials, sampler, rng)
             members, present = locations.members(layout, brain.is_kept), brain.present(test)
+            # Alone, a subject draws from the own words, so that rejected ones cost no accuracy.
+            is_drawn = present if len(recordings) == 1 else np.ones_like(present)
+            drawn = draw_trials(brain.runs[test[is_drawn]], set_size, trials, sampler, rng)
             recorded = zscore(brain.data[test[present]])
             n_channels += members.sum(axis=1)
             for row, layer in enumerate(layers):
                 predicted = held_out_predictions(fold_file(fitted, layer, fold))
                 margins[row] += members @ margins_with_gaps(
-                    recorded, predicted, present, drawn, threads
+                    recorded, predicted, present[is_drawn], drawn, threads
                 )
                 r[row, column] += members @ correlation(recorded, predicted)
         accuracy[:, column] = np.where(n_channels, 0.5 + np.sign(margins).mean(axis=2) / 2, np.nan)

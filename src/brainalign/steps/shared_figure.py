@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -18,13 +19,13 @@ def run(
     images: Sequence[Path],
     table: Path,
     subjects: Sequence[str],
-    layers: Mapping[str, Sequence[int]],
+    pairs: Mapping[str, Sequence[dict[str, Any]]],
     dataset: str,
 ) -> None:
     triples = (scores[part] for part in split(len(scores), 3))
     parts = []
     for subject in subjects:
-        for pair, own in layers.items():
+        for pair, own in pairs.items():
             rows = by_location_and_time(shared_accuracy(next(triples), own), MEASURES)
             parts.append(
                 rows.assign(subject=subject, pair=pair)[["subject", "pair", *rows.columns]]

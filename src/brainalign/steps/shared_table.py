@@ -28,7 +28,7 @@ def run(
     rows = []
     for subject, masks in subject_regions(subjects, layouts, regions, channels).items():
         for pair, sets in pairs.items():
-            values = shared_accuracy(next(triples), [each["layer"] for each in sets])
+            values = shared_accuracy(next(triples), sets)
             measures = pd.DataFrame({name: values[name] for name in MEASURES})
             names = dict(zip(("first", "second"), map(_described, sets), strict=True))
             for region, mask in masks.items():

@@ -39,8 +39,14 @@ def read_words(path: Path, how: WordFormat = _PLAIN) -> Words:
         raise InputError(f"{path} holds no words. Point dataset.words at a file with a word a row.")
     check_limit(path, len(entries), "words")
     check_limit(path, max(len(entry.word) for entry in entries), "characters in one word")
+    if 2 * sum(" " in entry.word for entry in entries) > len(entries):
+        log.warning("%s: most entries hold several words, and each is taken as one.", path)
     if how.seconds_per_word:
-        given: Sequence[float | None] = [at * how.seconds_per_word for at in range(len(entries))]
+        given: Sequence[float | None] = [
+            at * how.seconds_per_word
+            for at, entry in enumerate(everything)
+            if entry.word not in dropped
+        ]
     else:
         if how.word_order != "onsets":
             check_order(entries, is_transcript or how.word_order == "rows")

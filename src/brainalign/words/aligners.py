@@ -15,7 +15,7 @@ def read_gentle_csv(path: Path, lines: Sequence[str]) -> Entries | None:
     """Rows of word, aligned word, start and end, without a header. None for any other table."""
     rows = [(number, line) for number, line in enumerate(lines, 1) if line.strip(",;\t ")]
     separator = max(",;\t", key=rows[0][1].count) if rows else ","
-    entries = []
+    entries, is_aligned = [], []
     for number, line in rows:
         cells = split_cells(line, separator)
         if (
@@ -25,10 +25,13 @@ def read_gentle_csv(path: Path, lines: Sequence[str]) -> Entries | None:
         ):
             return None
         entries.append(Entry(cells[0], read_number(cells[2]), f"{path}, line {number}"))
-        if cells[1] and read_number(cells[1]) is not None and read_number(cells[0]) is None:
-            return None  # A word and three numbers: there is no telling which is the onset.
-    is_gentle = any(entry.word and read_number(entry.word) is None for entry in entries)
-    return Entries(entries, is_transcript=True) if is_gentle else None
+        if cells[1] and cells[2]:  # Other tables have a speaker, a tag or a number there.
+            is_aligned.append(cells[1] == "<unk>" or _letters(cells[1]) == _letters(cells[0]))
+    return Entries(entries, is_transcript=True) if 2 * sum(is_aligned) > len(is_aligned) else None
+
+
+def _letters(word: str) -> str:
+    return "".join(filter(str.isalnum, word.lower()))
 
 
 def read_json(path: Path) -> Entries:
@@ -50,7 +53,8 @@ def read_json(path: Path) -> Entries:
 
 def _listed_words(path: Path, content: Any) -> list[Any]:
     if isinstance(content, list):
-        return content
+        has_segments = any("words" in item for item in content)
+        content = {"segments" if has_segments else "words": content}
     if content.get("words") is not None:
         return list(content["words"])
     if any(segment.get("words") is None for segment in content["segments"]):

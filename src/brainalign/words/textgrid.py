@@ -11,6 +11,7 @@ from brainalign.words.entries import Entries, Entry
 # In both forms a tier starts with its class, name, start, end and number of entries.
 _TIER_SIZE = re.compile(r'"(?:Interval|Text)Tier"(?:[^\n]*\n\s*){4}\D*(\d+)')
 _NEGATIVE_TIME = re.compile(r"^\s*(xmin|number) ?= ?-[0.]*[1-9]", re.MULTILINE)
+_EXPONENT = re.compile(r"^(\s*(?:xmin|xmax|number) ?= ?)(\d[\d.]*e-\d+)", re.MULTILINE)
 _WORD_TIER = re.compile(r"(.*[\W_])?words?|ort(-mau)?", re.IGNORECASE)
 
 
@@ -22,7 +23,8 @@ def read_textgrid(path: Path, tier: str | None) -> Entries:
         chosen = [name for name in names if name == tier]
     else:
         exact = [name for name in names if name.lower() in ("word", "words")]
-        chosen = exact or [name for name in names if _WORD_TIER.fullmatch(name)] or names
+        chosen = exact or [name for name in names if _WORD_TIER.fullmatch(name)]
+        chosen = chosen or [name for name in names if len(names) > 1 or "phon" not in name.lower()]
     if len(chosen) != 1:
         raise InputError(
             f"{path} has the tiers {', '.join(names)}. Name the one with the words in dataset.tier."
@@ -41,6 +43,9 @@ def _parse(path: Path) -> list[dict[str, Any]]:
     from praatio.utilities.textgrid_io import parseTextgridStr
 
     text = "\n".join(read_lines(path)).strip() + "\n"
+    text = _EXPONENT.sub(
+        lambda time: f"{time[1]}{float(time[2]):.12f}", text
+    )  # praatio takes none.
     if _NEGATIVE_TIME.search(text):  # praatio would drop the sign.
         raise InputError(f"{path} has negative times. Save it from Praat as a short text file.")
     try:

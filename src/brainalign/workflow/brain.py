@@ -27,7 +27,6 @@ class BrainFit:
         self.subjects = list(dataset.subjects)
         self.texts = Texts(dataset, [name for model in models.values() for name in model.columns])
         self.pairs = feature_pairs(config["shared"], models)
-        self.pair_layers = {name: [s["layer"] for s in sets] for name, sets in self.pairs.items()}
         self.has_maps = all(subject.has_maps for subject in dataset.subjects.values())
         self._timeline_names = {subject: self._timeline_name(subject) for subject in self.subjects}
         # Each timeline's first subject
@@ -101,15 +100,17 @@ class BrainFit:
 
     def run_starts(self) -> list[list[float]]:
         """For each text, where its later runs start: in seconds, or in words for MEG."""
-        starts: dict[str, list[float]] = {}
+        starts: dict[int, tuple[list[float], str]] = {}
         for name in self.subjects:
-            subject, own = self.dataset.subjects[name], self._run_starts(name)
-            if own is None or starts.setdefault(subject.words[0], own) != own:
+            file, own = self.dataset.subjects[name].words[0], self._run_starts(name)
+            clock = file if own and not self.dataset.is_meg else ""  # Seconds hold for one file.
+            number = self.texts.number_of[file]
+            if own is None or starts.setdefault(number, (own, clock)) != (own, clock):
                 raise InputError(
-                    f"restart_each_run: the runs of {name} start at unknown or other words than "
-                    "the first subject's. Set dataset.runs, or give each run its words file."
+                    f"restart_each_run: the runs of {name} may start at other words than another "
+                    "subject's. Set dataset.runs for all, or give each run its words file."
                 )
-        return [starts.get(file, []) for file in self.texts.files]
+        return [starts.get(number, ([], ""))[0] for number in range(len(self.texts.files))]
 
     def threads_per_analysis(self, cores: int) -> int:
         """Jobs side by side use cores better than threads do, so threads take only those left."""
