@@ -21,6 +21,7 @@ if not workflow.overwrite_configfiles:
 
 study = load_study(config, workflow.configfiles)
 paths, models, brain, agreement = study.paths, study.models, study.brain, study.agreement
+outputs = study.outputs
 earlier_logs = {}
 
 
@@ -52,12 +53,16 @@ if brain:
     include: "rules/embed.smk"
     include: "rules/encode.smk"
     include: "rules/sensors.smk" if dataset.is_meg else "rules/fmri.smk"
-    include: "rules/report.smk"
+    include: "rules/tables.smk"
+    include: "rules/figures.smk"
 
 
 if agreement:
 
     include: "rules/agreement.smk"
+
+
+include: "rules/report.smk"
 
 
 onstart:

@@ -16,6 +16,9 @@ models:
 scoring:
   radius: 9 # mm; the simulated voxels are 6 mm wide
 
+figures:
+  threshold: 0.85 # The signal is so strong that nearly all of it is significant for every layer.
+
 # A sample of sentences from our own templates, NOT the published set: see examples/table1.yaml.
 agreement:
   model: bert

@@ -3,6 +3,7 @@ channels:
 dependencies:
   - python=3.12
   - h5py=3.16.0
+  - jinja2=3.1.6
   - matplotlib-base=3.11.2
   - mne-base=1.13.2
   - nibabel=5.4.2

@@ -91,3 +91,29 @@ rule shared_maps:
         step=lambda w: step("shared_maps", sets=brain.pairs[w.pair], dataset=brain.kind),
     script:
         "../src/run_step.py"
+
+
+rule group_maps:
+    """Write the mean over subjects as images, where they share a space."""
+    input:
+        scores=lambda w: expand(paths.scores, subject=brain.subjects, **w),
+        layouts=expand(paths.layout, subject=brain.subjects),
+        regions=paths.regions,
+    output:
+        maps=directory(paths.group_maps),
+    log:
+        paths.log("group_maps", "model", "attention", "context"),
+    conda:
+        "../envs/analysis.yaml"
+    threads: 1
+    resources:
+        mem_mb=2000,
+    params:
+        step=step(
+            "group_maps",
+            subjects=brain.subjects,
+            dataset=brain.kind,
+            **study.settings("significance", "q"),
+        ),
+    script:
+        "../src/run_step.py"

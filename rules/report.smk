@@ -1,100 +1,37 @@
-rule tables:
-    """Average the scores over regions, and over subjects."""
+import snakemake
+
+import brainalign
+from brainalign.workflow.outputs import PAGE_FILES
+
+
+rule report:
+    """Write one page with the findings, figures, methods and provenance."""
     input:
-        scores=brain.each_analysis(paths.scores),
-        significance=brain.each_analysis(paths.significance),
-        layouts=expand(paths.layout, subject=brain.subjects),
-        regions=dataset.regions or [],
-        checked=paths.table("quality"),
+        table_files=outputs.tables(),
+        images=outputs.images(),
+        embeddings=[paths.embeddings.format(**each) for each in brain.conditions] if brain else [],
+        scores=brain.each_analysis(paths.scores) if brain else [],
+        item_scores=paths.item_scores if agreement else [],
+        descriptions=study.descriptions(),
+        layouts=expand(paths.layout, subject=brain.subjects) if outputs.can_draw_brain else [],
+        regions=paths.regions if brain else [],
     output:
-        table=paths.table("scores"),
-        group=paths.table("group"),
+        page=report(paths.report, category="Report"),
     log:
-        paths.log("tables"),
+        paths.log("report"),
     conda:
         "../envs/analysis.yaml"
     threads: 1
     resources:
-        mem_mb=1000,
+        mem_mb=3000,
     params:
-        step=step(
-            "tables",
-            analyses=brain.analyses,
-            channels=dataset.settings.get("channels"),
-            dataset=brain.kind,
-        ),
-    script:
-        "../src/run_step.py"
-
-
-rule shared_table:
-    """Average each pair's shared accuracy over regions."""
-    input:
-        scores=study.pair_scores(brain.subjects, brain.pairs),
-        layouts=expand(paths.layout, subject=brain.subjects),
-        regions=dataset.regions or [],
-        checked=paths.table("quality"),
-    output:
-        table=paths.table("shared"),
-    log:
-        paths.log("shared_table"),
-    conda:
-        "../envs/analysis.yaml"
-    threads: 1
-    resources:
-        mem_mb=1000,
-    params:
-        step=step(
-            "shared_table",
-            subjects=brain.subjects,
-            pairs=brain.pairs,
-            channels=dataset.settings.get("channels"),
-            dataset=brain.kind,
-        ),
-    script:
-        "../src/run_step.py"
-
-
-rule figure:
-    """Draw the scores by layer and context."""
-    input:
-        group=paths.table("group"),
-    output:
-        png=paths.figure("layer_by_context", "png"),
-        pdf=paths.figure("layer_by_context", "pdf"),
-        table=paths.figure("layer_by_context", "tsv"),
-    log:
-        paths.log("figure"),
-    conda:
-        "../envs/analysis.yaml"
-    threads: 1
-    resources:
-        mem_mb=1000,
-    params:
-        step=step("figure"),
-    script:
-        "../src/run_step.py"
-
-
-rule attention_figure:
-    """Draw what uniform attention changes, by layer and context."""
-    input:
-        scores=paths.table("scores"),
-    output:
-        png=paths.figure("uniform_attention", "png"),
-        pdf=paths.figure("uniform_attention", "pdf"),
-        table=paths.figure("uniform_attention", "tsv"),
-    log:
-        paths.log("attention_figure"),
-    conda:
-        "../envs/analysis.yaml"
-    threads: 1
-    resources:
-        mem_mb=1000,
-    params:
-        step=step(
-            "attention_figure",
-            uniform={name: model.uniform for name, model in models.items() if model.altered},
+        step=lambda w: step(
+            "report",
+            watch=[PAGE_FILES],
+            config=outputs.report_config(),
+            facts=outputs.report_facts(),
+            scores_pattern=paths.scores,
+            versions={"brainalign": brainalign.__version__, "snakemake": snakemake.__version__},
         ),
     script:
         "../src/run_step.py"

@@ -84,7 +84,7 @@ rule sensor_figure:
             paths.significance.format(**each) for each in brain.sensor_analyses(w)
         ],
     output:
-        images=[paths.sensor_figure("png"), paths.sensor_figure("pdf")],
+        images=[report(paths.sensor_figure("png"), category="Figures"), paths.sensor_figure("pdf")],
         table=paths.sensor_figure("tsv"),
     log:
         paths.log("sensor_figure", "model", "attention", "context"),
@@ -104,7 +104,10 @@ rule shared_figure:
     input:
         scores=study.pair_scores(brain.sensor_subjects, brain.pairs),
     output:
-        images=[paths.figure("shared", "png"), paths.figure("shared", "pdf")],
+        images=[
+            report(paths.figure("shared", "png"), category="Figures"),
+            paths.figure("shared", "pdf"),
+        ],
         table=paths.figure("shared", "tsv"),
     log:
         paths.log("shared_figure"),

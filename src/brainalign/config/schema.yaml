@@ -185,7 +185,7 @@ properties:
         <<: *entity
         description: The BIDS session, or a list of them.
       space:
-        description: The space of the derivatives, such as `MNI152NLin2009cAsym` or `fsaverage5`.
+        description: The space that all subjects share, such as `MNI152NLin2009cAsym` or `fsaverage5`, or `native`.
         type: [string, "null"]
       entities:
         description: "Further parts that the derivatives' names must have, as in `{acq: mb4}`."
@@ -453,6 +453,75 @@ properties:
         exclusiveMinimum: 0
         exclusiveMaximum: 1
         default: 0.05
+
+  regions:
+    description: Sets of channels that get their own rows in the tables. Paths may hold `{subject}`.
+    type: object
+    additionalProperties: false
+    default: {}
+    properties:
+      aal:
+        description: The AAL atlas, for the paper's regions. `nilearn` fetches it; else give its image.
+        type: [string, "null"]
+        default: null
+      labels:
+        description: A NIfTI image with a whole number for each region.
+        type: [string, "null"]
+        default: null
+      names:
+        description: A table with the `index` and `name` of each label.
+        type: [string, "null"]
+        default: null
+      masks:
+        description: Under each region's name, a NIfTI image of it.
+        type: object
+        additionalProperties: {description: The path of a NIfTI image., type: string, minLength: 1}
+        default: {}
+      channels:
+        description: A text file with each channel's region on a line.
+        type: [string, "null"]
+        default: null
+
+  figures:
+    description: What the figures and the report show.
+    type: object
+    additionalProperties: false
+    default: {}
+    properties:
+      layer:
+        description: The layer to compare with the word embedding, or one under each model's name. `null` is the middle one.
+        anyOf:
+          - {type: object, additionalProperties: {type: integer, minimum: 1}}
+          - {type: [integer, "null"], minimum: 1}
+        default: null
+      context:
+        description: Its context, or one under each model's name. `null` is the nearest to 10 words.
+        anyOf:
+          - {type: object, additionalProperties: {type: [integer, string]}}
+          - const: full
+          - {type: [integer, "null"], minimum: 1}
+        default: null
+      voxels:
+        description: The region whose channels the curves average.
+        type: string
+        default: all
+      regions:
+        description: A list of the regions to draw.
+        type: [array, "null"]
+        minItems: 1
+        uniqueItems: true
+        items: {type: string}
+        default: null
+      threshold:
+        description: The accuracy from which a channel counts as explained. `null` takes the false discovery rule.
+        type: [number, "null"]
+        exclusiveMinimum: 0.5
+        maximum: 1
+        default: null
+      subject:
+        description: Whose brain is drawn. `null` is the group's where the subjects share a space, else the first subject's.
+        type: [string, "null"]
+        default: null
 
   agreement:
     description: The test of whether a model prefers the grammatical sentence of a pair.

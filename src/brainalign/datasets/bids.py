@@ -48,7 +48,9 @@ def describe(settings: Mapping[str, Any], folder: str) -> Dataset:
     timings = (settings["per_subject"] or {}).items()
     settings["per_subject"] = {name.removeprefix("sub-"): own for name, own in timings}
     root = Path(os.path.expanduser(settings["folder"]))
-    found = _runs_by_subject(_chosen_scans(root, settings), settings["task"])
+    scans = _chosen_scans(root, settings)
+    settings["space"] = _entities(scans[0]).get("space", "native")
+    found = _runs_by_subject(scans, settings["task"])
     pattern = f"{root}/sub-{{subject}}/.../*_bold"
     runs = choose_runs(settings, found, choose_subjects(settings, found, pattern))
     check_alike(runs, settings["words"])

@@ -37,6 +37,7 @@ DEFAULTS: dict[str, Any] = {
     "mesh": None,
     "neighbourhoods": None,
     "channels": None,
+    "space": None,
     **WORD_KEYS,
 }
 

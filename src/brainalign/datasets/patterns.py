@@ -65,22 +65,24 @@ def find(
     return found
 
 
-def existing_file(key: str, path: str, planned: Collection[str] = ()) -> str:
+def existing_file(
+    key: str, path: str, planned: Collection[str] = (), section: str = "dataset"
+) -> str:
     path = os.path.expanduser(path)
     if path in planned:
         return path
     if left := placeholders(path):
         raise InputError(
-            f"dataset.{key}: {{{min(left)}}} in {path} has no value. "
+            f"{section}.{key}: {{{min(left)}}} in {path} has no value. "
             "Remove it, or write it in dataset.recordings too."
         )
     if not (os.path.isfile(path) or (path.endswith(_FOLDER_FORMATS) and os.path.isdir(path))):
         raise InputError(
-            f"dataset.{key}: there is no file {path}. "
+            f"{section}.{key}: there is no file {path}. "
             f"Correct the path; a relative one starts from {os.getcwd()}."
         )
     if re.search("[{}]", path):
-        raise InputError(f"dataset.{key}: Snakemake cannot use braces in {path}. Rename it.")
+        raise InputError(f"{section}.{key}: Snakemake cannot use braces in {path}. Rename it.")
     return path
 
 

@@ -87,25 +87,27 @@ class Volume:
         return sparse.csr_array((1 / np.bincount(owners)[owners], (owners, np.arange(len(owners)))))
 
 
-def read_mask(*paths: str | Path, order: str = "numpy") -> Volume:
+def read_mask(
+    *paths: str | Path, order: str = "numpy", key: str = "dataset.mask", may_be_empty: bool = False
+) -> Volume:
     """The voxels that are in every one of the masks."""
-    image, values = _read_3d("mask", paths[0])
+    image, values = _read_3d(key, paths[0])
     mask = Volume.of_mask(image, values != 0, order)
     for path in paths[1:]:
-        other, values = _read_3d("mask", path)
+        other, values = _read_3d(key, path)
         mask.check_grid(other, path, f"The mask {paths[0]}")
         mask = Volume.of_mask(image, mask.inside & (values != 0), order)
-    if not mask.n_channels:
-        raise InputError(f"dataset.mask: {' and '.join(map(str, paths))} leave no voxel.")
+    if not (mask.n_channels or may_be_empty):
+        raise InputError(f"{key}: {' and '.join(map(str, paths))} leave no voxel.")
     return mask
 
 
-def read_labels(path: str | Path) -> tuple[Volume, list[str]]:
+def read_labels(path: str | Path, key: str = "dataset.labels") -> tuple[Volume, list[str]]:
     """A channel for each non-zero label, in ascending order as in nilearn, and the labels."""
-    image, values = _read_3d("labels", path)
+    image, values = _read_3d(key, path)
     labels = values.round()
     if not np.allclose(values, labels, atol=1e-3) or not labels.any():
-        raise InputError(f"dataset.labels: {path} must hold a whole number for each parcel.")
+        raise InputError(f"{key}: {path} must hold a whole number for each parcel.")
     numbers = np.unique(labels[labels != 0])
     channels = np.where(labels != 0, np.searchsorted(numbers, labels), OUTSIDE).astype(np.int32)
     return Volume(_in_space_of(image, channels), channels), [str(int(n)) for n in numbers]
@@ -130,14 +132,14 @@ def reading_image(name: str | Path) -> Iterator[None]:
 
 
 def _read_3d(key: str, path: str | Path) -> tuple[nib.Nifti1Pair, np.ndarray]:
-    with reading_image(f"dataset.{key}: {path}"):
+    with reading_image(f"{key}: {path}"):
         image = nib.load(path)
         if (
             not isinstance(image, nib.Nifti1Pair)
             or len(image.shape) < 3
             or max(image.shape[3:], default=1) > 1
         ):
-            raise InputError(f"dataset.{key}: {path} is not a 3-D NIfTI image. Give one.")
+            raise InputError(f"{key}: {path} is not a 3-D NIfTI image. Give one.")
         check_limit(path, int(np.prod(image.shape)), "voxels in one volume")
         return image, np.nan_to_num(np.asarray(image.dataobj)).reshape(image.shape[:3])
 

@@ -1,11 +1,14 @@
 """When a subject's samples were taken, and where the channels lie."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import nibabel as nib
 import numpy as np
 
+from brainalign.prepare.geometry import Volume
 from brainalign.storage import load_arrays, save_arrays
 from brainalign.timeline import Timeline
 
@@ -28,8 +31,15 @@ class Layout:
     sensor_places: np.ndarray | None = None  # (sensors, 2), seen from above; NaN if unknown
     times: list[float] = field(default_factory=list)  # of each bin's middle
 
+    @cached_property
+    def volume(self) -> Volume | None:
+        if self.voxels is None or self.nifti_header is None:
+            return None
+        header = nib.Nifti1Header(self.nifti_header.tobytes())
+        return Volume(nib.Nifti1Image(self.voxels, header.get_best_affine(), header), self.voxels)
+
     def save(self, path: Path) -> None:
-        given = {key: value for key, value in vars(self).items() if value is not None}
+        given = {key: value for key, value in asdict(self).items() if value is not None}
         save_arrays(path, **given | {"timeline": self.timeline.to_json()})
 
     @classmethod

@@ -3,10 +3,7 @@
 import pandas as pd
 
 from brainalign.agreement.pairs import BASE_VARIANT
-from brainalign.report.regions import EVERY_CHANNEL
-from brainalign.report.tables import group_table
-
-_PAIRED_BY = ["subject", "model", "layer", "context", "region", "dataset"]
+from brainalign.report.tables import paired_changes, rows_of_region
 
 
 def describe_alteration(values: str, heads: str | list[int]) -> str:
@@ -14,22 +11,11 @@ def describe_alteration(values: str, heads: str | list[int]) -> str:
     return f"{values} values in {altered}"
 
 
-def brain_changes(scores: pd.DataFrame) -> pd.DataFrame:
-    """Uniform less learned over all channels: taken in each subject, and then averaged."""
-    rows = scores[scores["region"] == EVERY_CHANNEL].set_index(_PAIRED_BY)
-    uniform, learned = (
-        rows.loc[rows["attention"] == attention, ["accuracy", "r"]]
-        for attention in ("uniform", "learned")
-    )
-    changes = (uniform - learned.loc[uniform.index]).reset_index()
-    group = group_table(changes.assign(attention="")).drop(columns="attention")
-    return group.rename(
-        columns={
-            f"{measure}{part}": f"{measure}_change{part}"
-            for measure in ("accuracy", "r")
-            for part in ("", "_sem")
-        }
-    )
+def brain_changes(scores: pd.DataFrame, region: str) -> pd.DataFrame:
+    """Uniform less learned."""
+    rows = rows_of_region(scores, region)
+    uniform, learned = (rows[rows["attention"] == kind] for kind in ("uniform", "learned"))
+    return paired_changes(uniform, learned, ["subject", "model", "layer", "context"])
 
 
 def brain_and_agreement_changes(brain: pd.DataFrame, agreement: pd.DataFrame) -> pd.DataFrame:

@@ -6,9 +6,26 @@ import nibabel as nib
 import numpy as np
 from nibabel.gifti.gifti import GiftiDataArray, GiftiMetaData
 
-from brainalign.prepare.geometry import Volume
 from brainalign.prepare.layout import Layout
 from brainalign.prepare.surface import STRUCTURE
+
+
+def write_layer_maps(
+    accuracy: np.ndarray,
+    r: np.ndarray,
+    significant: np.ndarray,
+    layout: Layout,
+    stem: Path,
+    dataset: str,
+    q: float,
+) -> None:
+    maps = {
+        "accuracy": (accuracy, np.nan, "accuracy"),
+        "r": (r, np.nan, "Pearson r"),
+        "fdr": (np.where(significant, accuracy, 0), 0, f"accuracy at FDP <= {q:g}"),
+    }
+    for name, (values, outside, content) in maps.items():
+        write_map(values, outside, layout, Path(f"{stem}_{name}"), dataset, content)
 
 
 def write_map(
@@ -16,11 +33,7 @@ def write_map(
 ) -> None:
     description = f"brainalign, dataset {dataset}: {content}"
     stem.parent.mkdir(parents=True, exist_ok=True)
-    if layout.voxels is not None:
-        header = nib.Nifti1Header(np.asarray(layout.nifti_header).tobytes())
-        volume = Volume(
-            nib.Nifti1Image(layout.voxels, header.get_best_affine(), header), layout.voxels
-        )
+    if volume := layout.volume:
         volume.to_image(values, outside, description).to_filename(f"{stem}.nii.gz")
         return
     parts = np.split(values.astype(np.float32), np.cumsum(layout.n_vertices)[:-1])

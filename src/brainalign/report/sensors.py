@@ -12,7 +12,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure, SubFigure
 
-from brainalign.report.figures import REFERENCE_STYLE, dataset_title
+from brainalign.report.style import REFERENCE_STYLE, dataset_title, legend_beside, without_frame
 
 _MOST_HEADS = 20  # in a row; more bins are averaged
 _FEWEST_PLACES = 4  # to interpolate between
@@ -49,8 +49,8 @@ def topographies(table: pd.DataFrame, series: str, measure: str, label: str, tit
     subjects = table["subject"].unique()
     who = f"mean of {len(subjects)} subjects" if subjects[1:].size else f"subject {subjects[0]}"
     who = "pooled over subjects" if who == "subject pooled" else who
-    source = dataset_title(table["dataset"].iloc[0], "Held-out scores")
-    figure.suptitle(f"{source}: {title}, {who}", parse_math=False)
+    source = dataset_title(table["dataset"].iloc[0])
+    figure.suptitle(f"{source}: {title}, {who}")
     return figure
 
 
@@ -70,15 +70,8 @@ def _draw_courses(
         axes.plot(1000 * course.index, course, "o-", markersize=3, color=colour, label=name)
     axes.axhline(0.5, label="chance", **REFERENCE_STYLE)
     axes.set(xlabel="Milliseconds from the word's onset", ylabel=f"{label},\nmean of all locations")
-    axes.spines[["top", "right"]].set_visible(False)
-    columns = math.ceil(len(groups) / 7)
-    axes.legend(
-        title=series.capitalize(),
-        loc="upper left",
-        bbox_to_anchor=(1, 1),
-        ncols=columns,
-        frameon=False,
-    )
+    without_frame(axes)
+    legend_beside(axes, series.capitalize(), rows=7)
 
 
 def _draw_heads(

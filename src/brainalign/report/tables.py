@@ -6,6 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from brainalign.errors import InputError
+from brainalign.spelling import suggestion
+
 _CONDITION = ["model", "attention", "layer", "context", "region"]
 
 
@@ -45,3 +48,28 @@ def group_table(scores: pd.DataFrame) -> pd.DataFrame:
         )
         .reset_index()
     )
+
+
+def rows_of_region(table: pd.DataFrame, region: str) -> pd.DataFrame:
+    rows = table[table["region"] == region]
+    if rows.empty:
+        hint = suggestion(region, table["region"].unique().tolist())
+        raise InputError(f"figures.voxels: there is no region {region}. {hint}")
+    if not rows.get("n_channels", rows.get("n_subjects")).any():
+        raise InputError(f"figures.voxels: the region {region} is empty. Choose another.")
+    return rows
+
+
+def paired_changes(scores: pd.DataFrame, baseline: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    """Each row less the baseline's with the same keys, and then the mean over subjects."""
+    measures = ["accuracy", "r"]
+    rows = scores.merge(baseline[keys + measures], on=keys, suffixes=("", "_baseline"))
+    changes = rows.assign(**{name: rows[name] - rows[f"{name}_baseline"] for name in measures})
+    names = {f"{name}{part}": f"{name}_change{part}" for name in measures for part in ("", "_sem")}
+    return group_table(changes).drop(columns="attention").rename(columns=names)
+
+
+def changes_from_layer_1(scores: pd.DataFrame) -> pd.DataFrame:
+    rows = scores[scores["attention"] == "learned"]
+    later, first = rows[rows["layer"] > 1], rows[rows["layer"] == 1]
+    return paired_changes(later, first, ["subject", "model", "context"])

@@ -22,6 +22,7 @@ from brainalign.agreement.scorer import load_scorer
 from brainalign.devices import resolve_device
 from brainalign.embed.checkpoint import Checkpoint
 from brainalign.embed.uniform import BASE, Uniform
+from brainalign.provenance import provenance
 from brainalign.storage import load_arrays, save_arrays
 
 log = logging.getLogger(__name__)
@@ -67,7 +68,13 @@ def run(
         for index, layer in enumerate(altered):
             stored = load_arrays(files[layer])
             values[index, rows], skipped[rows] = stored["values"], stored["skipped"]
-    save_arrays(scores, altered=altered, values=values, skipped=skipped.astype(str))
+    save_arrays(
+        scores,
+        altered=altered,
+        values=values,
+        skipped=skipped.astype(str),
+        provenance=provenance(device),
+    )
 
 
 def _store(scores: Scores, files: Sequence[Path]) -> None:

@@ -8,8 +8,8 @@ import pandas as pd
 
 from brainalign.prepare.layout import Layout
 from brainalign.report.coverage import words_against_samples
-from brainalign.report.figures import dataset_title, save_figure
 from brainalign.report.maps import write_map
+from brainalign.report.style import dataset_title, save_figure
 from brainalign.report.tsv import write_tsv
 from brainalign.storage import load_arrays
 

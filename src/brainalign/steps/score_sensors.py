@@ -1,14 +1,16 @@
 """Score MEG or EEG by location and time: one subject's fits, or several subjects' pooled."""
 
+import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
-from brainalign.fit.stored import held_out_predictions, held_out_samples
+from brainalign.fit.stored import held_out_predictions, held_out_samples, penalty_edges
 from brainalign.prepare.layout import Layout
 from brainalign.prepare.recording import Recording
 from brainalign.progress import with_progress
+from brainalign.provenance import FILE
 from brainalign.scaling import zscore
 from brainalign.score.locations import Locations, margins_with_gaps
 from brainalign.score.metrics import correlation
@@ -60,9 +62,11 @@ def run(
             accuracy=accuracy[row].mean(axis=0),
             r=r[row].mean(axis=0),
             folds=folds,
+            penalty_edges=penalty_edges(fits, layer, folds),
             fold_accuracy=accuracy[row].astype(np.float32),
             fold_r=r[row].astype(np.float32),
             locations=locations.names,
             places=locations.places,
             times=locations.times,
         )
+    shutil.copy(fits[0] / FILE, scores)  # The fits may be deleted.

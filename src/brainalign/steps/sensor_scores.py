@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from brainalign.report.figures import save_figure
 from brainalign.report.sensors import by_location_and_time, topographies
+from brainalign.report.style import save_figure
 from brainalign.report.tsv import write_tsv
 from brainalign.storage import layer_file, load_arrays, stored_layers
 

@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 
 from brainalign.blocks import split
-from brainalign.report.figures import save_figure
 from brainalign.report.sensors import by_location_and_time, topographies
+from brainalign.report.style import save_figure
 from brainalign.report.tsv import write_tsv
 from brainalign.score.shared import MEASURES, shared_accuracy
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from brainalign.blocks import split
-from brainalign.report.regions import subject_regions
+from brainalign.regions.stored import Regions
 from brainalign.report.tsv import write_tsv
 from brainalign.score.shared import MEASURES, shared_accuracy
 
@@ -16,23 +16,22 @@ from brainalign.score.shared import MEASURES, shared_accuracy
 def run(
     *,
     scores: Sequence[Path],
-    layouts: Sequence[Path],
-    regions: Path | None,
+    regions: Path,
     table: Path,
     subjects: Sequence[str],
     pairs: Mapping[str, Sequence[dict[str, Any]]],
-    channels: Sequence[str] | None,
     dataset: str,
 ) -> None:
     triples = (scores[part] for part in split(len(scores), 3))
     rows = []
-    for subject, masks in subject_regions(subjects, layouts, regions, channels).items():
+    for subject in subjects:
+        masks = Regions.load(regions, subject).masks
         for pair, sets in pairs.items():
             values = shared_accuracy(next(triples), sets)
             measures = pd.DataFrame({name: values[name] for name in MEASURES})
             names = dict(zip(("first", "second"), map(_described, sets), strict=True))
             for region, mask in masks.items():
-                own = measures[mask]
+                own = measures.iloc[mask]
                 counts = {"n_channels": np.isfinite(own["shared"]).sum(), **names}
                 labels = {"subject": subject, "pair": pair, "region": region}
                 rows.append({**labels, **own.mean(), **counts, "dataset": dataset})

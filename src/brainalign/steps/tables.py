@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from brainalign.report.regions import subject_regions
+from brainalign.regions.stored import Regions
 from brainalign.report.tables import group_table, region_rows
 from brainalign.report.tsv import write_tsv
 from brainalign.storage import layer_file, load_arrays, stored_layers
@@ -18,26 +18,25 @@ def run(
     *,
     scores: Sequence[Path],
     significance: Sequence[Path],
-    layouts: Sequence[Path],
-    regions: Path | None,
+    regions: Path,
     table: Path,
     group: Path,
+    penalties: Path,
     analyses: Sequence[dict[str, Any]],
-    channels: Sequence[str] | None,
     dataset: str,
 ) -> None:
-    subjects = list(dict.fromkeys(analysis["subject"] for analysis in analyses))
-    masks = subject_regions(subjects, layouts, regions, channels)
-    rows = []
+    rows, edges = [], []
     for analysis, scored, tested in zip(analyses, scores, significance, strict=True):
+        masks = Regions.load(regions, analysis["subject"]).masks
         for layer in stored_layers(scored):
             score = load_arrays(layer_file(scored, layer))
             significant = load_arrays(layer_file(tested, layer))["significant"]
             labels = {column: {**analysis, "layer": layer}[column] for column in _FIRST_COLUMNS}
-            for row in region_rows(
-                score["accuracy"], score["r"], significant, masks[analysis["subject"]]
-            ):
+            shares = dict(zip(("at_lowest", "at_highest"), score["penalty_edges"], strict=True))
+            edges.append({**labels, **shares, "dataset": dataset})
+            for row in region_rows(score["accuracy"], score["r"], significant, masks):
                 rows.append({**labels, **row, "dataset": dataset})
     by_subject = pd.DataFrame(rows)
     write_tsv(by_subject, table)
     write_tsv(group_table(by_subject), group)
+    write_tsv(pd.DataFrame(edges), penalties)

@@ -11,6 +11,7 @@ from brainalign.datasets.dataset import Dataset
 from brainalign.errors import InputError
 from brainalign.timeline import run_ranges
 from brainalign.workflow.model import Model
+from brainalign.workflow.regions import RegionSources
 from brainalign.workflow.shared import feature_pairs
 from brainalign.workflow.texts import Texts
 
@@ -26,6 +27,7 @@ class BrainFit:
         self.kind: str = dataset.settings["kind"]
         self.subjects = list(dataset.subjects)
         self.texts = Texts(dataset, [name for model in models.values() for name in model.columns])
+        self.regions = RegionSources(config["regions"], dataset)
         self.pairs = feature_pairs(config["shared"], models)
         self.has_maps = all(subject.has_maps for subject in dataset.subjects.values())
         self._timeline_names = {subject: self._timeline_name(subject) for subject in self.subjects}

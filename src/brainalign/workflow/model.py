@@ -55,6 +55,13 @@ class Model:
         return source if os.path.isdir(source) else None
 
     @property
+    def scored_layers(self) -> Sequence[int] | None:
+        """With learned attention. None for all layers of a network that is yet to be described."""
+        if self.settings["layers"] == "all" or self.altered == "all":
+            return self.layers
+        return sorted({*self.settings["layers"], *self.altered})
+
+    @property
     def columns(self) -> list[str]:
         """Those of the words table that it reads."""
         return list(

@@ -1,0 +1,1 @@
+"""Sets of channels to average over, and the space that they lie in. No fit depends on them."""

@@ -1,0 +1,145 @@
+"""Scores by region: the paper's Figure 3, and bars and lines for data without geometry."""
+
+import logging
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from brainalign.errors import InputError
+from brainalign.regions.aal import GROUPS, PAPER_REGIONS
+from brainalign.regions.stored import EVERY_CHANNEL
+from brainalign.report.comparison import Choice
+from brainalign.report.style import (
+    BLUE,
+    PALETTE,
+    REFERENCE_STYLE,
+    VERMILLION,
+    WIDTH,
+    YELLOW,
+    context_text,
+    dataset_title,
+    legend_beside,
+    subjects_text,
+    without_frame,
+)
+from brainalign.spelling import suggestion
+
+_MOST_REGIONS = 12
+_MARKERS = "osD^"
+
+log = logging.getLogger(__name__)
+
+
+def shown_regions(
+    known: Sequence[str], given: Sequence[str] | None, key: str = "regions"
+) -> list[str]:
+    for name in given or []:
+        if name not in known:
+            raise InputError(f"figures.{key}: there is no region {name}. {suggestion(name, known)}")
+    if given:
+        return list(given)
+    if set(GROUPS) <= set(known):
+        return PAPER_REGIONS
+    named = [name for name in known if name != EVERY_CHANNEL] or [EVERY_CHANNEL]
+    if len(named) > _MOST_REGIONS:
+        log.warning("Figures show the first %d regions. Choose in figures.regions.", _MOST_REGIONS)
+    return named[:_MOST_REGIONS]
+
+
+def explained_channels(table: pd.DataFrame, title: str) -> Figure:
+    """table: the `percent` of each model, region and class, with its standard error."""
+    models = table.groupby("compared", sort=False)
+    figure = Figure(figsize=(WIDTH, 0.8 + 2.8 * models.ngroups), layout="constrained")
+    for axes, (heading, rows) in zip(
+        figure.subplots(models.ngroups, squeeze=False)[:, 0], models, strict=True
+    ):
+        _bars(axes, rows, "explained_by", "percent", 0, [BLUE, VERMILLION, YELLOW])
+        axes.set(ylabel="Percent of channels", ylim=(0, 100))
+        axes.set_title(str(heading), loc="left", fontsize="medium")
+        legend_beside(axes, "Explained by")
+    figure.suptitle(title)
+    return figure
+
+
+def region_rows(
+    group: pd.DataFrame, choices: Sequence[Choice], regions: Sequence[str]
+) -> pd.DataFrame:
+    """Each model's layers at its chosen context. Those that are compared name their `bar`."""
+    parts = []
+    for choice in choices:
+        rows = group[
+            (group["model"] == choice.model)
+            & (group["attention"] == "learned")
+            & (group["context"].astype(str) == choice.context)
+        ]
+        rows = pd.concat(rows[rows["region"] == region] for region in regions)
+        labels: Mapping[int, str] = {layer: choice.label(layer) for layer in choice.layers}
+        parts.append(rows.assign(bar=rows["layer"].map(labels)))
+    return pd.concat(parts)
+
+
+def bars_and_lines(rows: pd.DataFrame) -> Figure:
+    models = [own for _, own in rows.groupby("model", sort=False) if own["layer"].nunique() > 1]
+    figure = Figure(figsize=(WIDTH, 0.5 + 2.7 * (1 + len(models))), layout="constrained")
+    first, *others = figure.subplots(1 + len(models), squeeze=False)[:, 0]
+    _bars(first, rows.dropna(subset="bar"), "bar", "accuracy", 0.5, PALETTE)
+    for axes, own in zip(others, models, strict=True):
+        for number, (region, line) in enumerate(own.groupby("region", sort=False)):
+            style = {"color": PALETTE[number % 8], "marker": _MARKERS[number % 4], "markersize": 4}
+            errors = line["accuracy_sem"].fillna(0)
+            # A legend would hide a name that starts with an underscore.
+            axes.errorbar(
+                line["layer"], line["accuracy"], errors, elinewidth=0.5, label=f" {region}", **style
+            )
+        heading = f"{own['model'].iloc[0]}, context: {context_text(own['context'].iloc[0])}"
+        axes.set_title(heading, loc="left", fontsize="medium")
+        axes.set_xlabel("Layer (0 is the word embedding)")
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    for axes in (first, *others):
+        axes.axhline(0.5, label="chance", **REFERENCE_STYLE)
+        axes.set_ylabel("Classification accuracy")
+        without_frame(axes)
+        legend_beside(axes)
+    subjects = subjects_text(rows["n_subjects"].max())
+    figure.suptitle(
+        f"{dataset_title(rows['dataset'].iloc[0])}: mean over each region's channels, {subjects}"
+    )
+    return figure
+
+
+def _bars(
+    axes: Axes, rows: pd.DataFrame, series: str, measure: str, base: float, colours: Sequence[str]
+) -> None:
+    regions, groups = rows["region"].unique(), rows.groupby(series, sort=False)
+    width = 0.8 / groups.ngroups
+    for number, (name, own) in enumerate(groups):
+        own = own.set_index("region").reindex(regions)
+        axes.bar(
+            np.arange(len(regions)) - 0.4 + (number + 0.5) * width,
+            own[measure] - base,
+            width,
+            base,
+            yerr=own[f"{measure}_sem"].fillna(0),
+            color=colours[number % len(colours)],
+            hatch="//" * (number // len(colours)),
+            edgecolor="black",
+            linewidth=0.4,
+            error_kw={"elinewidth": 0.8},
+            label=name,
+        )
+    is_empty = rows.groupby("region")[measure].count() == 0
+    labels = [region + " (empty)" * int(is_empty[region]) for region in regions]
+    is_crowded = len(regions) * max(map(len, labels)) > 70
+    axes.set_xticks(
+        range(len(regions)),
+        labels,
+        rotation=30 * is_crowded,
+        ha="right" if is_crowded else "center",
+    )
+    if set(regions) & set(PAPER_REGIONS):
+        axes.set_xlabel("Regions 1a to 2e are approximated from AAL labels")
+    without_frame(axes)

@@ -1,0 +1,76 @@
+"""Which layer and context stand for each model. The scores have no say in it."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from brainalign.errors import InputError
+from brainalign.report.style import context_order, context_text
+from brainalign.significance.fdp import fdp_threshold
+
+CLASSES = ["neither", "word embedding only", "context only", "both"]
+
+_USUAL_CONTEXT = 10
+
+
+class Choice(NamedTuple):
+    model: str
+    layer: int  # 0 where the model has no other
+    context: str
+    has_embedding: bool  # whether layer 0 is scored beside it
+
+    def label(self, layer: int) -> str:
+        if layer == 0:
+            return self.model + ", word embedding" * self.has_embedding
+        return f"{self.model}, layer {layer}, {context_text(self.context)}"
+
+    @property
+    def layers(self) -> list[int]:
+        return [0] * self.has_embedding + [self.layer]
+
+
+def choose(group: pd.DataFrame, layer: Any, context: Any) -> list[Choice]:
+    """`layer` and `context` are None, or hold for every model that has a choice, or go by model."""
+    choices = []
+    for model, rows in group[group["attention"] == "learned"].groupby("model", sort=False):
+        layers = sorted(set(rows["layer"]) - {0}) or [0]
+        contexts = sorted(set(rows["context"].astype(str)), key=context_order)
+        # The paper's: 7 of BERT's 12, 10 of Transformer-XL's 18, and 1 of ELMo's 2
+        middle = layers[-1] // 2 + 1 if layers[-1] > 2 else 1
+        usual_layer = min(layers, key=lambda own: abs(own - middle))
+        usual_context = min(contexts[::-1], key=lambda k: abs(context_order(k) - _USUAL_CONTEXT))
+        if usual_context == "1":
+            usual_context = contexts[-1] if len(contexts) < 3 else contexts[1]
+        chosen = int(_setting("layer", layer, str(model), layers, usual_layer))
+        own_context = _setting("context", context, str(model), contexts, usual_context)
+        choices.append(
+            Choice(str(model), chosen, own_context, chosen > 0 and 0 in set(rows["layer"]))
+        )
+    return choices
+
+
+def classes(word: np.ndarray, context: np.ndarray, threshold: float | None, q: float) -> np.ndarray:
+    """For each channel, its index in CLASSES, from the two accuracies."""
+    first, second = (
+        fdp_threshold(accuracy, q)[1] if threshold is None else accuracy >= threshold
+        for accuracy in (word, context)
+    )
+    return np.asarray(first + 2 * second)
+
+
+def criterion(threshold: float | None, q: float) -> str:
+    if threshold is None:
+        return f"explained: significant at FDP ≤ {q:g}"
+    return f"explained: accuracy ≥ {threshold:g} (chance is 0.5)"
+
+
+def _setting(key: str, given: Any, model: str, scored: list[Any], usual: Any) -> str:
+    value = given.get(model) if isinstance(given, Mapping) else given if scored[1:] else None
+    if value is not None and str(value) not in map(str, scored):
+        raise InputError(
+            f"figures.{key}: {model} has no {key} {value} to compare. Choose from "
+            f"{', '.join(map(str, scored))}, for each model if need be, as in {{{model}: {usual}}}."
+        )
+    return str(usual if value is None else value)

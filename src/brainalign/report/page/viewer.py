@@ -1,0 +1,49 @@
+"""Interactive views of the brain, each a whole page by nilearn that needs no network."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+
+import nibabel as nib
+import numpy as np
+from nilearn import datasets, plotting
+
+from brainalign.regions.space import is_mni
+from brainalign.report.comparison import Choice
+from brainalign.report.cortex import on_fsaverage5
+from brainalign.report.shown import ShownBrain
+
+# A volume takes about 0.4 MB of the page, and a hemisphere 2 MB.
+_MOST_VOLUMES, _MOST_SURFACES = 16, 2
+
+
+def views(brain: ShownBrain, choices: Sequence[Choice], pattern: str) -> Iterator[tuple[str, str]]:
+    """The label and the page of each: accuracy less chance, on one colour scale."""
+    volume = brain.layout.volume
+    wanted = [(choice, layer) for choice in choices for layer in choice.layers[::-1]]
+    maps = {
+        choice.label(layer): np.nan_to_num(brain.accuracy(pattern, choice, layer) - 0.5)
+        for choice, layer in wanted[: _MOST_VOLUMES if volume else _MOST_SURFACES]
+    }
+    reach = max(0.01, *(np.abs(values).max() for values in maps.values()))
+    scale = {"cmap": "RdBu_r", "vmax": round(float(reach), 2), "symmetric_cmap": True}
+    for label, values in maps.items():
+        with warnings.catch_warnings(action="ignore"):
+            if volume is None:
+                for side, part in on_fsaverage5(values, brain.layout).items():
+                    mesh = datasets.load_fsaverage()["inflated"].parts[side]
+                    yield (
+                        f"{label}, {side}",
+                        plotting.view_surf(mesh, part, hemi=side, **scale).get_standalone(),
+                    )
+                continue
+            image = nib.Nifti1Image(volume.fill(values, 0), volume.millimetres)
+            outline = nib.Nifti1Image(volume.inside.astype(np.float32), volume.millimetres)
+            view = plotting.view_img(
+                image,
+                bg_img="MNI152" if is_mni(brain.space) else outline,
+                black_bg=False,
+                opacity=0.85,
+                resampling_interpolation="nearest",
+                **scale,
+            )
+            yield label, view.get_standalone()

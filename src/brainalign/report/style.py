@@ -1,0 +1,72 @@
+"""What all figures share."""
+
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from brainalign.regions.aal import PAPER_REGIONS
+from brainalign.regions.stored import EVERY_CHANNEL
+
+# Users' names stay text, and a PDF's text can be edited.
+matplotlib.rcParams.update({"text.parse_math": False, "pdf.fonttype": 42})
+
+WIDTH = 9  # inches: scaled to a page's 7, the text is still 8 points
+# Okabe and Ito's, which stay apart with every common colour blindness
+BLUE, VERMILLION, YELLOW = "#0072b2", "#d55e00", "#f0e442"
+PALETTE = [BLUE, VERMILLION, "#56b4e9", "#e69f00", "#009e73", "#cc79a7", "#000000", "#999999"]
+REFERENCE_STYLE: dict[str, Any] = {"color": "grey", "linestyle": "--", "linewidth": 1}
+
+_TITLES = {
+    "simulated": "SIMULATED data",
+    "simulated_meg": "SIMULATED MEG",
+    "alice": "Alice fMRI",
+    "harry_potter": "Harry Potter fMRI",
+    "harry_potter_original": "Harry Potter fMRI",
+    "harry_potter_meg": "Harry Potter MEG",
+}
+
+
+def dataset_title(kind: str, otherwise: str = "Held-out scores") -> str:
+    return _TITLES.get(kind, otherwise)
+
+
+def voxel_set(region: str) -> str:
+    if region == EVERY_CHANNEL:
+        return "all scored channels"
+    return f"the region {region}" + " (approximated from AAL)" * (region in PAPER_REGIONS)
+
+
+def subjects_text(n_subjects: int) -> str:
+    return f"{n_subjects} subjects ± standard error" if n_subjects > 1 else "one subject"
+
+
+def group_title(rows: pd.DataFrame) -> str:
+    """For rows of one region."""
+    first, subjects = rows.iloc[0], subjects_text(rows["n_subjects"].max())
+    return f"{dataset_title(first['dataset'])}: mean over {voxel_set(first['region'])}, {subjects}"
+
+
+def context_text(context: object) -> str:
+    return {"1": "1 word", "full": "full"}.get(str(context), f"{context} words")
+
+
+def context_order(context: object) -> float:
+    return float(str(context).replace("full", "inf"))
+
+
+def without_frame(axes: Axes) -> None:
+    axes.spines[["top", "right"]].set_visible(False)
+
+
+def legend_beside(axes: Axes, title: str | None = None, rows: int = 10) -> None:
+    columns = -(-len(axes.get_legend_handles_labels()[1]) // rows)
+    axes.legend(title=title, loc="upper left", bbox_to_anchor=(1, 1), ncols=columns, frameon=False)
+
+
+def save_figure(figure: Figure, *paths: Path) -> None:
+    for path in paths:
+        figure.savefig(path, dpi=200, metadata={"Title": figure.get_suptitle()})
