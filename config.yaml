@@ -17,7 +17,7 @@ scoring:
   radius: 9 # mm; the simulated voxels are 6 mm wide
 
 figures:
-  threshold: 0.85 # The signal is so strong that nearly all of it is significant for every layer.
+  threshold: 0.8 # The signal is so strong that nearly all of it is significant for every layer.
 
 # A sample of sentences from our own templates, NOT the published set: see examples/table1.yaml.
 agreement:

@@ -5,6 +5,7 @@ output: results/paper
 dataset:
   kind: harry_potter
   folder: null # the folder that holds fMRI/ and voxel_neighborhoods/; null allows only a dry run
+  # With a mask and an affine for each subject there are maps too; see docs/data.md.
 
 models:
   bert:

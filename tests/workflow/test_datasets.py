@@ -78,7 +78,13 @@ def test_the_original_harry_potter_brings_its_regions_and_its_space(tmp_path):
     config = {"dataset": {"kind": "harry_potter_original", "folder": "."}, **EXACT}
     snakemake(tmp_path, config)
     table = read_table(tmp_path / "results", "scores").set_index("region")
-    assert table["n_channels"].to_dict() == {"all": 40, "Temporal_Mid_L": 10, "Precentral_L": 20}
+    assert table["n_channels"][table["n_channels"] > 0].to_dict() == {
+        "all": 40,
+        "Temporal_Mid_L": 10,
+        "Precentral_L": 20,
+        "1b": 10,
+        "group_1": 10,
+    }
     assert scores_of(tmp_path, "1")["fold_r"][:, :10].min() > 0.85
     assert read_table(tmp_path / "results", "quality")["n_samples"].item() == 1211
     image = nib.load(tmp_path / MAPS.format("1", "r.nii.gz"))
@@ -229,6 +235,8 @@ def test_stories_with_their_own_words_and_timing_by_subject(tmp_path, stories):
     assert r["10"].min() > 0.95 > 0.3 > r["5"].max()
     image = nib.load(tmp_path / MAPS.format("b", "r.nii.gz")).get_fdata()
     np.testing.assert_array_equal(image > 0.9, atlas == 10)
+    group = nib.load(tmp_path / "results/maps/group/length/learned_context-1/layer-0_r.nii.gz")
+    np.testing.assert_array_equal(group.get_fdata() > 0.9, atlas == 10)
 
 
 def test_on_one_clock_no_subject_may_lack_a_run(tmp_path, stories, monkeypatch):

@@ -10,6 +10,7 @@ import yaml
 from nibabel.affines import apply_affine
 from scipy.spatial import KDTree
 
+from browser import opened, sections
 from small_study import ROOT, read_table, run_script
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("rule_environments")]
@@ -66,7 +67,7 @@ def test_uniform_attention_costs_most_in_the_layer_that_was_planted(default_resu
 def test_every_default_output_says_that_it_is_simulated(default_results):
     tables = [*default_results.glob("tables/[!a]*"), *default_results.glob("figures/*.tsv")]
     images = list(default_results.rglob("*.nii.gz"))
-    assert (len(tables), len(images)) == (7, 3 * 2 * (13 + 4) * 3 + 2)
+    assert (len(tables), len(images)) == (13, (3 + 1) * 2 * (13 + 4) * 3 + 4 + 2)
     for path in tables:
         assert set(pd.read_csv(path, sep="\t")["dataset"]) == {"simulated"}, path
     for path in images:
@@ -74,6 +75,31 @@ def test_every_default_output_says_that_it_is_simulated(default_results):
     for path in default_results.glob("figures/*.tsv"):
         assert b"SIMULATED" in path.with_suffix(".png").read_bytes()
         assert "SIMULATED".encode("utf-16-be") in path.with_suffix(".pdf").read_bytes()
+
+
+def test_the_default_figures_tell_word_regions_from_context_regions(default_results):
+    shares = pd.read_csv(default_results / "figures/explained_by_region.tsv", sep="\t")
+    percent = shares.set_index(["region", "explained_by"])["percent"]
+    assert percent["planted_word", "both"] > 90
+    assert percent["planted_context", "context only"] > 50
+    assert percent["planted_nothing"].sum() < 1
+    accuracy = read_table(default_results, "group").query(
+        "attention == 'learned' and region == 'all'"
+    )
+    accuracy = accuracy.set_index(["context", "layer"])["accuracy"]
+    for row in pd.read_csv(
+        default_results / "figures/change_from_layer_1.tsv", sep="\t"
+    ).itertuples():
+        expected = accuracy[row.context, row.layer] - accuracy[row.context, 1]
+        assert row.accuracy_change == pytest.approx(expected, abs=1e-5)
+
+
+def test_the_default_report_has_every_section(default_results):
+    with opened(default_results / "report.html") as page:
+        assert len(sections(page)) == page.locator("figure").count() == 7
+        assert "SIMULATED" in page.locator("h1").inner_text()
+        assert "highest at layer 6 (context: 10 words)" in page.locator("#findings").inner_text()
+        assert "NOT the published set" in page.locator("#agreement").inner_text()
 
 
 def test_the_default_agreement_says_that_it_is_not_the_published_set(default_results):
@@ -119,9 +145,9 @@ def alice_r(alice_folder, tmp_path_factory):
     config = yaml.safe_load((ROOT / "examples/alice.yaml").read_text())
     config["dataset"]["folder"] = str(alice_folder)
 
-    def run(layers, **overrides):
+    def run(layers, *targets, **overrides):
         config["models"]["bert"] |= {"layers": list(layers), "contexts": [10]}
-        run_script(folder, {**config, "dataset": config["dataset"] | overrides})
+        run_script(folder, {**config, "dataset": config["dataset"] | overrides}, *targets)
         scores = read_table(folder / config["output"], "scores").query("region == 'all'")
         assert scores.groupby("layer")["n_channels"].sum().eq(26 * 6).all()
         return scores.groupby("layer")["r"].mean().to_dict()
@@ -136,4 +162,4 @@ def test_alice_gives_the_figures_of_a_plain_float64_script(alice_r):
 
 @pytest.mark.parametrize("error", [-60, 60])
 def test_alice_with_the_clock_wrong_finds_nothing(alice_r, error):
-    assert abs(alice_r([7], start_time=20 + error)[7]) < 0.04
+    assert abs(alice_r([7], "results/alice/tables/scores.tsv", start_time=20 + error)[7]) < 0.04

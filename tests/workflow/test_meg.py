@@ -10,6 +10,7 @@ from scipy.stats import zscore
 import lab_files as lab
 import reference
 from brainalign.score.trials import draw_trials
+from browser import opened
 from small_study import read_table, snakemake
 
 
@@ -28,6 +29,8 @@ def test_pooled_accuracy_of_the_harry_potter_layout_equals_the_plain_method(tmp_
     assert len(table) == 102 * 20
     best = table.loc[table["accuracy"].idxmax()]
     assert best[["subject", "location", "time"]].tolist() == ["pooled", "MEG0131", 0.1125]
+    with opened(tmp_path / "results/report.html") as page:
+        assert "at the location MEG0131, 112.5 ms" in page.locator("#findings").inner_text()
 
     # The third location in bins 4 and 5, as 2 x 3 sensors each
     pooled = np.concatenate(data[:, :, 6:9, 4:6], axis=1).reshape(200, 12).astype(float)

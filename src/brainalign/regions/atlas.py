@@ -5,8 +5,8 @@ from collections.abc import Collection
 from pathlib import Path
 from xml.etree import ElementTree
 
-import nibabel as nib
 import numpy as np
+from scipy import ndimage
 
 from brainalign.delimited import find_header, read_lines, rows_under
 from brainalign.errors import InputError
@@ -15,15 +15,17 @@ from brainalign.prepare.geometry import OUTSIDE, Volume
 
 def resampled(source: Volume, target: Volume) -> np.ndarray:
     """The source's channel at each voxel of the target's grid, by nearest neighbour."""
-    if source.channels.shape == target.channels.shape and np.allclose(
-        source.millimetres, target.millimetres, atol=1e-3
-    ):
-        return source.channels
-    from nilearn.image import resample_img
-
-    image = nib.Nifti1Image(source.channels - OUTSIDE, source.millimetres)
-    moved = resample_img(image, target.millimetres, target.channels.shape, interpolation="nearest")
-    return np.asarray(moved.dataobj, np.int32) + OUTSIDE
+    to_source = np.linalg.inv(source.millimetres) @ target.millimetres
+    return np.asarray(
+        ndimage.affine_transform(
+            source.channels,
+            to_source,
+            output_shape=target.channels.shape,
+            order=0,
+            mode="grid-constant",
+            cval=OUTSIDE,
+        )
+    )
 
 
 def label_of_channels(atlas: Volume, brain: Volume) -> np.ndarray:

@@ -86,6 +86,7 @@ def bars_and_lines(rows: pd.DataFrame) -> Figure:
     models = [own for _, own in rows.groupby("model", sort=False) if own["layer"].nunique() > 1]
     figure = Figure(figsize=(WIDTH, 0.5 + 2.7 * (1 + len(models))), layout="constrained")
     first, *others = figure.subplots(1 + len(models), squeeze=False)[:, 0]
+    first.use_sticky_edges = False  # The axis would hide the line of chance.
     _bars(first, rows.dropna(subset="bar"), "bar", "accuracy", 0.5, PALETTE)
     for axes, own in zip(others, models, strict=True):
         for number, (region, line) in enumerate(own.groupby("region", sort=False)):

@@ -47,9 +47,9 @@ def run(
         for name, own in {EVERY_CHANNEL: np.arange(len(is_kept)), **members}.items():
             rows.append([subject, name, len(own), is_kept[own].sum(), own_space, dataset])
     columns = ["subject", "region", "n_channels", "n_scored", "space", "dataset"]
-    counted = pd.DataFrame(rows, columns=columns)
-    write_tsv(counted, table)
-    if len(empty := counted[counted["n_scored"] == 0]):
+    sizes = pd.DataFrame(rows, columns=columns)
+    write_tsv(sizes, table)
+    if len(empty := sizes[sizes["n_scored"] == 0]):
         log.warning(
             "Regions without a scored channel in %s: %s. See %s.",
             *(

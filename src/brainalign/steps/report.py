@@ -123,11 +123,12 @@ def _brain_parts(
         found += shared_findings(read["shared"], settings["voxels"])
     if "uniform_attention" in figures:
         found += attention_findings(behind("uniform_attention"))
+    facts["is_too_narrow"] = read["scores"]["n_channels"].max() < 1 / q
     facts["trs"] = sorted(set(read["quality"]["tr"].dropna()))
     facts["has_paper_regions"] = set(GROUPS) <= set(read["regions"]["region"])
     return {
         "findings": found,
-        "is_too_narrow": read["scores"]["n_channels"].max() < 1 / q,
+        "is_too_narrow": facts["is_too_narrow"],
         "quality": quality_table(read["quality"]),
         "penalties": penalty_table(read["penalties"]),
         "empty_regions": empty_regions(read["regions"]),

@@ -47,10 +47,11 @@ class Outputs:
         layers = [model.scored_layers for model in self._models.values()]
         can_compare = any(own is None or (0 in own and len(own) > 1) for own in layers)
         is_meg, is_parcellated = brain.dataset.is_meg, brain.dataset.settings.get("labels")
+        has_voxels = brain.has_maps or brain.dataset.settings.get("neighbourhoods")
         wanted = {
             "word_vs_context": can_compare and self.can_draw_brain,
-            "explained_by_region": can_compare and brain.has_maps,
-            "regions": not is_meg and (is_parcellated or not (brain.has_maps and can_compare)),
+            "explained_by_region": can_compare and has_voxels,
+            "regions": not is_meg and (is_parcellated or not (has_voxels and can_compare)),
             "layer_by_context": True,
             "accuracy_by_context": any(model.contexts[1:] for model in self._models.values()),
             "change_from_layer_1": any(

@@ -167,11 +167,12 @@ def _scoring(config: _Settings, facts: _Settings) -> Iterator[str]:
     )
     if facts["is_meg"] and scoring["pool_subjects"]:
         yield "For the results by location and time, distances were also summed over subjects."
-    yield (
-        "Accuracies were thresholded at a false discovery proportion of "
-        f"{config['significance']['q']:g}, estimated from those below chance "
-        "(Barber and Candès, 2015)."
-    )
+    if not facts["is_too_narrow"]:
+        yield (
+            "Accuracies were thresholded at a false discovery proportion of "
+            f"{config['significance']['q']:g}, estimated from those below chance "
+            "(Barber and Candès, 2015)."
+        )
     if config["shared"]:
         yield "Shared accuracy is the sum of two feature sets' accuracies less their joint fit's."
     if facts["has_paper_regions"]:

@@ -1,0 +1,67 @@
+"""What is compared, and on which side it is drawn."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.colors import to_rgb
+from nibabel.affines import apply_affine, from_matvec
+
+from brainalign.errors import InputError
+from brainalign.prepare.layout import Layout
+from brainalign.report.comparison import choose
+from brainalign.report.cortex import word_against_context
+from brainalign.report.style import BLUE, VERMILLION
+from test_regions import layout_of
+
+
+def places_of(figure, colour):
+    """How far across its panel's row each pixel of the colour lies, above the legend."""
+    canvas = FigureCanvasAgg(figure)
+    canvas.draw()
+    pixels = np.asarray(canvas.buffer_rgba())[:-45, :, :3] / 255
+    return np.nonzero(np.abs(pixels - to_rgb(colour)).max(axis=2) < 0.03)[1] / pixels.shape[1]
+
+
+@pytest.mark.parametrize(("space", "x_step"), [("MNI", 8), ("MNI", -8), ("", 8), ("", -8)])
+def test_a_blob_in_the_left_hemisphere_is_drawn_on_the_left(space, x_step):
+    inside = np.ones((21, 25, 19), bool)
+    affine = from_matvec(np.diag([x_step, 8, 8]), [-10 * x_step, -112, -60])
+    places = apply_affine(affine, np.argwhere(inside))
+    codes = 2 * (np.linalg.norm(places - (-56, -24, 4), axis=1) < 25)
+    figure = word_against_context({"": codes}, layout_of(inside, affine), space, "")
+    across = places_of(figure, VERMILLION)
+    assert len(across) > 200
+    assert not len(places_of(figure, BLUE))
+    if space:
+        assert across.max() < 0.5
+    else:
+        panels = [axes.get_position() for axes in figure.subfigs[0].axes]
+        assert all(any(box.x0 < x < (box.x0 + box.x1) / 2 for box in panels) for x in set(across))
+
+
+def test_on_fsaverage_each_hemisphere_keeps_its_side():
+    layout = Layout(None, [], hemispheres=["lh", "rh"], n_vertices=[40962] * 2)
+    figure = word_against_context({"": np.repeat([2, 1], 40962)}, layout, "fsaverage6", "")
+    assert places_of(figure, VERMILLION).max() < 0.51
+    assert places_of(figure, BLUE).min() > 0.49
+
+
+def grid(**depths):
+    rows = [
+        (model, "learned", layer, context)
+        for model, depth in depths.items()
+        for layer in range(depth + 1)
+        for context in ([1, 5, 10, 40] if depth else [1])
+    ]
+    return pd.DataFrame(rows, columns=["model", "attention", "layer", "context"])
+
+
+def test_the_papers_layers_are_compared_unless_the_config_names_others():
+    group = grid(bert=12, xl=18, elmo=2, rate=0)
+    assert [choice[1:] for choice in choose(group, None, None)] == [
+        (7, "10", True), (10, "10", True), (1, "10", True), (0, "1", False),
+    ]  # fmt: skip
+    assert [choice[1:3] for choice in choose(group, {"xl": 3}, 40)][:2] == [(7, "40"), (3, "40")]
+    with pytest.raises(InputError, match=r"figures\.layer: elmo has no layer 7"):
+        choose(group, 7, None)
