@@ -18,6 +18,7 @@ from brainalign.regions.atlas import label_of_channels, read_names
 from brainalign.regions.space import is_mni, space_name
 from brainalign.regions.stored import EVERY_CHANNEL, Members, Regions, by_name
 from brainalign.report.tsv import write_tsv
+from brainalign.spelling import counted
 from brainalign.storage import load_arrays
 
 log = logging.getLogger(__name__)
