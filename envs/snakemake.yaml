@@ -5,6 +5,7 @@ dependencies:
   - python=3.12
   - conda=26.7.3
   - packaging<26
+  - pygments=2.21.0 # for --report
   - pip
   - pip:
       - snakemake==9.27.2

@@ -21,6 +21,7 @@ ROOT = Path(__file__).parents[1]
 USER_PATH = os.environ.get("BRAINALIGN_USER_PATH", os.environ["PATH"])
 HAS_CONDA = any(shutil.which(tool, path=USER_PATH) for tool in ("micromamba", "mamba", "conda"))
 VOCABULARY = ["the", "a", "river", "bell", "rope", "wheel", "boat", "walk", "turn", "ring", "cold"]
+SCORES = "results/tables/scores.tsv"  # a target that spares a test the figures
 TR, RUNS = 1.5, [90, 110]
 # A flipped x axis and unequal voxel sizes, so that a map in the wrong order would show.
 AFFINE = np.array([[-3.0, 0, 0, 30], [0, 4, 0, -20], [0, 0, 3, 6], [0, 0, 0, 1]])

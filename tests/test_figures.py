@@ -12,6 +12,7 @@ from brainalign.prepare.layout import Layout
 from brainalign.report.comparison import choose
 from brainalign.report.cortex import word_against_context
 from brainalign.report.style import BLUE, VERMILLION
+from brainalign.report.tsv import read_tsv, write_tsv
 from test_regions import layout_of
 
 
@@ -65,3 +66,9 @@ def test_the_papers_layers_are_compared_unless_the_config_names_others():
     assert [choice[1:3] for choice in choose(group, {"xl": 3}, 40)][:2] == [(7, "40"), (3, "40")]
     with pytest.raises(InputError, match=r"figures\.layer: elmo has no layer 7"):
         choose(group, 7, None)
+
+
+def test_a_long_table_keeps_one_type_of_context(tmp_path):
+    contexts = ["full"] + [10] * 600_000
+    write_tsv(pd.DataFrame({"context": contexts, "r": 0}), tmp_path / "a.tsv")
+    assert set(read_tsv(tmp_path / "a.tsv")["context"]) == {"full", "10"}

@@ -105,6 +105,7 @@ def test_labels_masks_and_names_by_channel(tmp_path):
         "index\tname\n2001\tAngular_L\n2002\tPrecuneus_R\n",
         "Name;Colour;Index\r\nAngular_L;red;2001\r\nPrecuneus_R;blue;2002\r\n",
         "# a lookup table\n2001  Angular_L  1 2 3 0\n2002  Precuneus_R  4 5 6 0\n",
+        '2001  255 0 0  1 1 1  "Angular_L"\n2002  255 9 0  1 1 1  "Precuneus_R"\n',
         "1 Angular_L 2001\n2 Precuneus_R 2002\n",
     ],
 )
@@ -114,6 +115,17 @@ def test_names_of_labels(tmp_path, text):
     assert (names["2001"], names["2002"]) == ("Angular_L", "Precuneus_R")
     with pytest.raises(InputError, match="no name for the label 7"):
         read_names(tmp_path / "a.txt", ["2001", "7"])
+
+
+def test_names_with_spaces_never_merge_regions(tmp_path):
+    (tmp_path / "a.txt").write_text("1 Frontal Pole\n2 Frontal Medial Cortex\n")
+    assert read_names(tmp_path / "a.txt", ["1", "2"]) == {
+        "1": "Frontal Pole",
+        "2": "Frontal Medial Cortex",
+    }
+    (tmp_path / "a.txt").write_text("1 Area 4\n2 Area 6\n")
+    with pytest.raises(InputError, match="repeat a name"):
+        read_names(tmp_path / "a.txt", ["1", "2"])
 
 
 def test_the_papers_groups_from_aal_names():
@@ -138,6 +150,7 @@ def test_the_papers_groups_from_aal_names():
         ("scanner", None, True, True),
         ("scanner", None, False, False),
         ("aligned", "T1w", True, False),
+        ("aligned", "ACPC", False, False),
     ],
 )
 def test_equal_grids_alone_make_no_common_space(code, declared, shares_mask, is_common):

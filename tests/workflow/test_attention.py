@@ -107,7 +107,10 @@ def test_agreement_is_that_of_a_plainly_altered_model(altered, network):
 def test_a_new_variant_or_changed_condition_computes_only_itself(altered_study, altered):
     folder, config = altered_study
     config["agreement"]["uniform_attention"] = "all"
-    assert computed(snakemake(folder, config)) == [("007", "uniform_3"), ("=1+1", "uniform_3")]
+    assert computed(snakemake(folder, config, "results/tables/agreement.tsv")) == [
+        ("007", "uniform_3"),
+        ("=1+1", "uniform_3"),
+    ]
     before, after = (read_table(at / "results", "agreement_items") for at in (altered[0], folder))
     pd.testing.assert_frame_equal(after[before.columns], before)
     with (folder / "pairs.csv").open("a") as file:
@@ -121,11 +124,15 @@ def test_kept_scores_never_outlive_the_alteration_or_the_models_files(altered_st
     del config["dataset"]
     config["agreement"]["conditions"] = ["007"]
     config["models"]["tiny"]["uniform_values"] = "identity"
-    assert computed(snakemake(folder, config)) == [("007", "uniform_1, uniform_2")]
+    assert computed(snakemake(folder, config, "results/tables/agreement.tsv")) == [
+        ("007", "uniform_1, uniform_2")
+    ]
     config["models"]["tiny"]["source"] = str(shutil.copytree(tiny_bert, folder / "model"))
-    snakemake(folder, config)
+    snakemake(folder, config, "results/tables/agreement.tsv")
     (folder / "model/model.safetensors").touch()
-    assert computed(snakemake(folder, config)) == [("007", "base, uniform_1, uniform_2")]
+    assert computed(snakemake(folder, config, "results/tables/agreement.tsv")) == [
+        ("007", "base, uniform_1, uniform_2")
+    ]
 
 
 @pytest.mark.parametrize(

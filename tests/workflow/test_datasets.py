@@ -85,6 +85,7 @@ def test_the_original_harry_potter_brings_its_regions_and_its_space(tmp_path):
         "1b": 10,
         "group_1": 10,
     }
+    assert table["region_source"]["1b"] == "approximated from AAL"
     assert scores_of(tmp_path, "1")["fold_r"][:, :10].min() > 0.85
     assert read_table(tmp_path / "results", "quality")["n_samples"].item() == 1211
     image = nib.load(tmp_path / MAPS.format("1", "r.nii.gz"))

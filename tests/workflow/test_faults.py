@@ -3,7 +3,7 @@
 import pytest
 import torch
 
-from small_study import only_error, planned_jobs, read_table, run_script, snakemake
+from small_study import SCORES, only_error, planned_jobs, read_table, run_script, snakemake
 
 
 def test_a_misspelt_key_stops_the_run_before_any_job(study):
@@ -31,7 +31,7 @@ def test_a_recording_that_misses_most_words_stops_the_run_before_embedding(study
 def test_fewer_uncovered_words_and_folds_without_words_are_counted(study):
     folder, config = study
     config["dataset"]["start_time"] = 72  # The last words spill over into the fourth fold.
-    output = snakemake(folder, config)
+    output = snakemake(folder, config, SCORES)
     n_early = (read_table(folder / "results", "words")["onset"] < 72).sum()
     assert output.count(f"warning: {n_early} of 700 words lie outside") == 1
     assert "warning: 1 of the 4 folds" in output

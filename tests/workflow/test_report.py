@@ -12,7 +12,7 @@ import small_study as small
 from browser import opened, sections
 from small_study import planned_jobs, read_table, snakemake
 
-MARKUP, FORMULA = "<img src=x onerror=alert(1)> $a_{$", "=1+1"
+MARKUP, FORMULA = "<b>rest</b> $a_{$", "=1+1 <img src=x onerror=alert(1)> $b_{$"
 MAP = "tiny/learned/context-3/layer-{}_{}.nii.gz"
 
 
@@ -76,7 +76,7 @@ def test_the_explained_share_is_taken_in_each_subject(reported):
 
 def test_the_report_opens_offline_and_follows_what_was_run(reported):
     folder = reported[0]
-    best = read_table(folder / "results", "group").query('region == "\'=1+1"')["accuracy"].max()
+    best = figure_table(folder, "layer_by_context")["accuracy"].max()
     with opened(folder / "results/report.html") as page:
         assert sections(page) == [
             "findings",
@@ -89,6 +89,7 @@ def test_the_report_opens_offline_and_follows_what_was_run(reported):
         findings = page.locator("#findings").inner_text()
         assert f"Over the region {FORMULA}, tiny scores highest" in findings
         assert f"an accuracy of {best:.3f}" in findings
+        assert "On average 100.0% of these channels pass" in findings
         assert "void (01, 02)" in page.locator("#quality").inner_text()
         assert "at most 6 principal components" in page.locator("#methods").inner_text()
         assert "searchlights of 4 mm" in page.locator("#methods").inner_text()
@@ -104,14 +105,6 @@ def test_the_report_opens_offline_and_follows_what_was_run(reported):
             page.wait_for_timeout(1000)
             pictures.add(canvas.evaluate("canvas => canvas.toDataURL()"))
         assert len(pictures) == 3
-
-
-def test_markup_in_a_name_stays_text_in_the_page(reported, tmp_path):
-    folder, config = shutil.copytree(reported[0], tmp_path / "copy"), copy.deepcopy(reported[1])
-    config["figures"]["voxels"] = MARKUP
-    snakemake(folder, config, "results/report.html")
-    with opened(folder / "results/report.html") as page:
-        assert f"Over the region {MARKUP}, tiny" in page.locator("#findings").inner_text()
 
 
 def test_penalties_at_the_grids_edge_are_counted(reported):

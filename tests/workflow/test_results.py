@@ -11,7 +11,7 @@ import reference
 import small_study as small
 from brainalign.score.trials import draw_trials
 from brainalign.storage import load_arrays
-from small_study import read_table, snakemake
+from small_study import SCORES, read_table, snakemake
 
 ANALYSIS = "tiny/learned/context-3"
 
@@ -146,6 +146,6 @@ def test_a_channel_that_is_flat_in_one_test_fold_is_left_out(study):
     recording[150:, 3] = 0
     np.save(folder / "data/01.npy", recording)
     config["dataset"]["high_pass"] = 0.01
-    snakemake(folder, config)
+    snakemake(folder, config, SCORES)
     assert read_table(folder / "results", "quality")["n_constant"][0] == 1
     assert read_table(folder / "results", "scores")["n_channels"][0] == 91

@@ -495,7 +495,7 @@ properties:
           - {type: [integer, "null"], minimum: 1}
         default: null
       context:
-        description: Its context, or one under each model's name. `null` is the nearest to 10 words.
+        description: Its context, or one under each model's name. `null` is the nearest to 10 words that is above 1.
         anyOf:
           - {type: object, additionalProperties: {type: [integer, string]}}
           - const: full

@@ -41,6 +41,7 @@ def clean(
     data = np.empty((len(kept_samples), raw.shape[1]), np.float32)
     missing = np.zeros(raw.shape[1], bool)
     constant = np.zeros(raw.shape[1], bool)
+    n_kept = 0  # Kept channels move up as they come, which saves a copy of them all.
     for block in split(raw.shape[1], _CHANNELS_PER_BLOCK):
         values = raw[:, block][kept_samples].astype(np.float64)
         missing[block] = ~np.isfinite(values).all(axis=0)
@@ -48,11 +49,13 @@ def clean(
         # On raw values, since the filter makes a flat stretch vary.
         for stretch in [*runs, *tests]:
             constant[block] |= is_constant(values[stretch[0] : stretch[-1] + 1])
+        values = values[:, ~(constant | missing)[block]]
+        columns = slice(n_kept, n_kept := n_kept + values.shape[1])
         for run, basis in zip(runs, nuisances, strict=True):
             piece = remove_drift(values[run.start : run.stop], timeline.tr, high_pass)
-            data[run.start : run.stop, block] = zscore(piece - basis @ (basis.T @ piece))
+            data[run.start : run.stop, columns] = zscore(piece - basis @ (basis.T @ piece))
     return Recording(
-        data=np.ascontiguousarray(data[:, ~(constant | missing)]),
+        data=data[:, :n_kept],
         runs=np.array(run_labels(timeline.kept_runs)),
         is_constant=constant & ~missing,
         is_missing=missing,

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import numpy as np
 from scipy import ndimage
 
-from brainalign.delimited import find_header, read_lines, rows_under
+from brainalign.delimited import find_header, read_lines, read_number, rows_under
 from brainalign.errors import InputError
 from brainalign.prepare.geometry import OUTSIDE, Volume
 
@@ -62,13 +62,22 @@ def _from_xml(path: Path) -> dict[str, str]:
 
 
 def _from_text(path: Path) -> list[dict[str, str]]:
-    """Without a header the name is second, and the number first or, as in AAL's lists, last."""
+    """Without a header the number is first or, as in AAL's lists, last."""
     lines = read_lines(path)
     if header := find_header(lines, lambda names: {"index", "name"} <= set(names)):
         return [{row["index"]: row["name"] for _, row in rows_under(header, lines, path)}]
-    rows = (
-        re.split(r" *[\t,;] *" if re.search("[\t,;]", line) else " +", line.strip())
-        for line in lines
-    )
-    listed = [row for row in rows if len(row) > 1]
-    return [{row[column]: row[1] for row in listed} for column in (0, -1)]
+    rows = [row for row in map(_number_and_name, lines) if row]
+    if len({name for _, name, _ in rows}) < len(rows):
+        raise InputError(f"{path} seems to repeat a name. Give it the header index, name.")
+    return [{first: name for first, name, _ in rows}, {last: name for _, name, last in rows}]
+
+
+def _number_and_name(line: str) -> tuple[str, str, str] | None:
+    """The first cell, the name, and the last cell. Colours may stand before or after the name."""
+    if line.lstrip().startswith("#"):
+        return None
+    has_separators = re.search("[\t,;]", re.sub('"[^"]*"', "", line))
+    cells = re.findall(r'"[^"]*"|[^\t,;]+' if has_separators else r'"[^"]*"|\S+', line)
+    cells = [cell.strip().strip('"') for cell in cells if cell.strip()]
+    texts = [cell for cell in cells[1:] if read_number(cell) is None]
+    return (cells[0], texts[0] if has_separators else " ".join(texts), cells[-1]) if texts else None

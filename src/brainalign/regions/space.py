@@ -10,23 +10,22 @@ from brainalign.prepare.geometry import OUTSIDE, Volume
 from brainalign.prepare.layout import Layout
 from brainalign.regions.atlas import resampled
 
-_OWN_SPACE = re.compile(
-    r"native|T[12]w|anat|func|fsnative|individual|scanner|boldref|run|orig", re.I
-)
+# Any other name may be a subject's own, as T1w and ACPC are.
+_TEMPLATE = re.compile(r"(MNI|ICBM|Tal|fsaverage|fs_?LR|OASIS|NKI|PNC|UNC|dhcp|shared).*", re.I)
 _MNI_CODE = 4
 
 
 def space_name(layout: Layout, declared: str | None, shares_geometry: bool) -> str:
     """Empty for a subject's own space. Equal grids alone do not make one space."""
     if declared:
-        return "" if _OWN_SPACE.fullmatch(declared) else declared
+        return declared if _TEMPLATE.fullmatch(declared) else ""
     if layout.volume and layout.volume.image.header["sform_code"] == _MNI_CODE:
         return "MNI"
     return "that of the shared mask, labels or mesh" if shares_geometry else ""
 
 
 def is_mni(space: str) -> bool:
-    return space.upper().startswith("MNI")
+    return bool(re.match("MNI(?!Infant|Pediatric)", space, re.I))
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """Scores by region: the paper's Figure 3, and bars and lines for data without geometry."""
 
-import logging
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -11,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from brainalign.errors import InputError
 from brainalign.regions.aal import GROUPS, PAPER_REGIONS
-from brainalign.regions.stored import EVERY_CHANNEL
+from brainalign.regions.stored import EVERY_CHANNEL, FROM_AAL
 from brainalign.report.comparison import Choice
 from brainalign.report.style import (
     BLUE,
@@ -31,23 +30,26 @@ from brainalign.spelling import suggestion
 _MOST_REGIONS = 12
 _MARKERS = "osD^"
 
-log = logging.getLogger(__name__)
 
-
-def shown_regions(
-    known: Sequence[str], given: Sequence[str] | None, key: str = "regions"
-) -> list[str]:
+def shown_regions(group: pd.DataFrame, given: Sequence[str] | None) -> tuple[list[str], str]:
+    """The regions to draw, and what the title should say of those left out."""
+    known = group["region"].unique().tolist()
     for name in given or []:
         if name not in known:
-            raise InputError(f"figures.{key}: there is no region {name}. {suggestion(name, known)}")
+            raise InputError(
+                f"figures.regions: there is no region {name}. {suggestion(name, known)}"
+            )
     if given:
-        return list(given)
-    if set(GROUPS) <= set(known):
-        return PAPER_REGIONS
-    named = [name for name in known if name != EVERY_CHANNEL] or [EVERY_CHANNEL]
-    if len(named) > _MOST_REGIONS:
-        log.warning("Figures show the first %d regions. Choose in figures.regions.", _MOST_REGIONS)
-    return named[:_MOST_REGIONS]
+        return list(given), ""
+    filled = set(group["region"][group["n_subjects"] > 0])
+    if 2 * len(filled & set(GROUPS)) > len(GROUPS):
+        return [name for name in PAPER_REGIONS if name in known], ""
+    from_aal = set(group["region"][group["region_source"] == FROM_AAL])
+    named = [name for name in known if name not in {EVERY_CHANNEL, *from_aal - filled}] or [
+        EVERY_CHANNEL
+    ]
+    note = f"\nThe first {_MOST_REGIONS} of {len(named)} regions; figures.regions chooses others"
+    return named[:_MOST_REGIONS], note * (len(named) > _MOST_REGIONS)
 
 
 def explained_channels(table: pd.DataFrame, title: str) -> Figure:
@@ -82,7 +84,7 @@ def region_rows(
     return pd.concat(parts)
 
 
-def bars_and_lines(rows: pd.DataFrame) -> Figure:
+def bars_and_lines(rows: pd.DataFrame, note: str) -> Figure:
     models = [own for _, own in rows.groupby("model", sort=False) if own["layer"].nunique() > 1]
     figure = Figure(figsize=(WIDTH, 0.5 + 2.7 * (1 + len(models))), layout="constrained")
     first, *others = figure.subplots(1 + len(models), squeeze=False)[:, 0]
@@ -91,6 +93,7 @@ def bars_and_lines(rows: pd.DataFrame) -> Figure:
     for axes, own in zip(others, models, strict=True):
         for number, (region, line) in enumerate(own.groupby("region", sort=False)):
             style = {"color": PALETTE[number % 8], "marker": _MARKERS[number % 4], "markersize": 4}
+            style["linestyle"] = ["-", "--", ":"][number // 8 % 3]
             errors = line["accuracy_sem"].fillna(0)
             # A legend would hide a name that starts with an underscore.
             axes.errorbar(
@@ -105,7 +108,7 @@ def bars_and_lines(rows: pd.DataFrame) -> Figure:
         axes.set_ylabel("Classification accuracy")
         without_frame(axes)
         legend_beside(axes)
-    subjects = subjects_text(rows["n_subjects"].max())
+    subjects = subjects_text(rows) + note
     figure.suptitle(
         f"{dataset_title(rows['dataset'].iloc[0])}: mean over each region's channels, {subjects}"
     )
@@ -141,6 +144,6 @@ def _bars(
         rotation=30 * is_crowded,
         ha="right" if is_crowded else "center",
     )
-    if set(regions) & set(PAPER_REGIONS):
-        axes.set_xlabel("Regions 1a to 2e are approximated from AAL labels")
+    if (rows["region_source"] == FROM_AAL).any():
+        axes.set_xlabel(f"The paper's regions are {FROM_AAL}")
     without_frame(axes)

@@ -1,5 +1,6 @@
 """Which layer and context stand for each model. The scores have no say in it."""
 
+import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -33,6 +34,10 @@ class Choice(NamedTuple):
 
 def choose(group: pd.DataFrame, layer: Any, context: Any) -> list[Choice]:
     """`layer` and `context` are None, or hold for every model that has a choice, or go by model."""
+    for key, given in (("layer", layer), ("context", context)):
+        scored = set(group[key].astype(str))
+        if given is not None and not isinstance(given, Mapping) and str(given) not in scored:
+            raise InputError(f"figures.{key}: no model is scored at {key} {given}. Add it there.")
     choices = []
     for model, rows in group[group["attention"] == "learned"].groupby("model", sort=False):
         layers = sorted(set(rows["layer"]) - {0}) or [0]
@@ -40,9 +45,8 @@ def choose(group: pd.DataFrame, layer: Any, context: Any) -> list[Choice]:
         # The paper's: 7 of BERT's 12, 10 of Transformer-XL's 18, and 1 of ELMo's 2
         middle = layers[-1] // 2 + 1 if layers[-1] > 2 else 1
         usual_layer = min(layers, key=lambda own: abs(own - middle))
-        usual_context = min(contexts[::-1], key=lambda k: abs(context_order(k) - _USUAL_CONTEXT))
-        if usual_context == "1":
-            usual_context = contexts[-1] if len(contexts) < 3 else contexts[1]
+        longer = [k for k in contexts if k != "1"] or contexts
+        usual_context = min(longer[::-1], key=lambda k: abs(context_order(k) - _USUAL_CONTEXT))
         chosen = int(_setting("layer", layer, str(model), layers, usual_layer))
         own_context = _setting("context", context, str(model), contexts, usual_context)
         choices.append(
@@ -60,10 +64,14 @@ def classes(word: np.ndarray, context: np.ndarray, threshold: float | None, q: f
     return np.asarray(first + 2 * second)
 
 
-def criterion(threshold: float | None, q: float) -> str:
-    if threshold is None:
-        return f"explained: significant at FDP ≤ {q:g}"
-    return f"explained: accuracy ≥ {threshold:g} (chance is 0.5)"
+def criterion(threshold: float | None, q: float, is_any_explained: bool) -> str:
+    if threshold is not None:
+        return f"explained: accuracy ≥ {threshold:g} (chance is 0.5)"
+    rule = f"explained: significant at FDP ≤ {q:g}"
+    if is_any_explained:
+        return rule
+    fewest = math.ceil(1 / q)
+    return f"{rule}\nNone is, but the rule cannot report under {fewest}: see figures.threshold"
 
 
 def _setting(key: str, given: Any, model: str, scored: list[Any], usual: Any) -> str:

@@ -12,9 +12,16 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure, SubFigure
 
-from brainalign.report.style import REFERENCE_STYLE, dataset_title, legend_beside, without_frame
+from brainalign.report.style import (
+    REFERENCE_STYLE,
+    WIDTH,
+    dataset_title,
+    legend_beside,
+    without_frame,
+)
 
-_MOST_HEADS = 20  # in a row; more bins are averaged
+_HEADS_IN_A_ROW = 10
+_MOST_SERIES_IN_TWO_ROWS = 4  # Bins are averaged to fit a series' one or two rows.
 _FEWEST_PLACES = 4  # to interpolate between
 _COLOURS = "RdBu_r"
 
@@ -39,18 +46,22 @@ def topographies(table: pd.DataFrame, series: str, measure: str, label: str, tit
     means = means.reset_index().dropna(subset=measure)
     groups = dict(iter(means.groupby(series, sort=False)))
     placed = means.dropna(subset=["x", "y"])
-    n_rows = len(groups) if _spans_an_area(placed[["x", "y"]].drop_duplicates().to_numpy()) else 0
-    heights = [2.8, 0.5 + 0.75 * n_rows] if n_rows else [2.8]
-    figure = Figure(figsize=(13, sum(heights) + 0.4), layout="constrained")
+    n_heads = _HEADS_IN_A_ROW * (2 if len(groups) <= _MOST_SERIES_IN_TWO_ROWS else 1)
+    bins = placed["time"].rank(method="dense").astype(int) - 1
+    placed = placed.assign(head=bins // math.ceil(means["time"].nunique() / n_heads))
+    n_rows = len(groups) * math.ceil(placed["head"].nunique() / _HEADS_IN_A_ROW)
+    has_heads = _spans_an_area(placed[["x", "y"]].drop_duplicates().to_numpy())
+    heights = [2.6, 0.4 + 0.95 * n_rows] if has_heads else [2.6]
+    figure = Figure(figsize=(WIDTH, sum(heights) + 0.4), layout="constrained")
     parts = figure.subfigures(len(heights), height_ratios=heights, squeeze=False)[:, 0]
     _draw_courses(parts[0].subplots(), groups, measure, label, series)
-    if n_rows:
+    if has_heads:
         _draw_heads(parts[1], placed, series, measure, label)
     subjects = table["subject"].unique()
     who = f"mean of {len(subjects)} subjects" if subjects[1:].size else f"subject {subjects[0]}"
     who = "pooled over subjects" if who == "subject pooled" else who
     source = dataset_title(table["dataset"].iloc[0])
-    figure.suptitle(f"{source}: {title}, {who}")
+    figure.suptitle(f"{source}, {who}\n{title}")
     return figure
 
 
@@ -77,16 +88,18 @@ def _draw_courses(
 def _draw_heads(
     figure: SubFigure, rows: pd.DataFrame, series: str, measure: str, label: str
 ) -> None:
-    bins = rows["time"].rank(method="dense").astype(int) - 1
-    rows = rows.assign(head=bins // math.ceil((bins.max() + 1) / _MOST_HEADS))
     heads = rows.groupby([series, "head", "location"], sort=False)[
         ["x", "y", "time", measure]
     ].mean()
     reach = max(0.01, (heads[measure] - 0.5).abs().max())
     limits = (0.5 - reach, 0.5 + reach)
     names = rows[series].unique()
-    grid = figure.subplots(len(names), rows["head"].max() + 1, squeeze=False)
-    for row, name in zip(grid, names, strict=True):
+    n_heads = rows["head"].nunique()
+    n_rows = math.ceil(n_heads / _HEADS_IN_A_ROW)
+    grid = figure.subplots(len(names) * n_rows, min(n_heads, _HEADS_IN_A_ROW), squeeze=False)
+    for row, name in zip(grid.reshape(len(names), -1), names, strict=True):
+        for unused in row[n_heads:]:
+            unused.set_axis_off()
         for number, head in heads.loc[name].groupby("head"):
             # Subjects may name one place differently, and MNE refuses two values there.
             points = head.groupby(["x", "y"])[measure].mean().reset_index()
@@ -102,8 +115,7 @@ def _draw_heads(
                 res=48,
                 show=False,
             )
-            if name == names[0]:
-                row[number].set_title(f"{1000 * head['time'].mean():g}", fontsize="small")
+            row[number].set_title(f"{1000 * head['time'].mean():g}", fontsize="small", pad=2)
         row[0].set_ylabel(name, rotation=0, horizontalalignment="right", verticalalignment="center")
     scale = ScalarMappable(Normalize(*limits), _COLOURS)
     figure.colorbar(scale, ax=grid, label=label, aspect=6 + 3 * len(names), fraction=0.02, pad=0.01)

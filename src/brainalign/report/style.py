@@ -1,5 +1,6 @@
 """What all figures share."""
 
+import textwrap
 from pathlib import Path
 from typing import Any
 
@@ -8,8 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from brainalign.regions.aal import PAPER_REGIONS
-from brainalign.regions.stored import EVERY_CHANNEL
+from brainalign.regions.stored import EVERY_CHANNEL, FROM_AAL
 
 # Users' names stay text, and a PDF's text can be edited.
 matplotlib.rcParams.update({"text.parse_math": False, "pdf.fonttype": 42})
@@ -20,6 +20,7 @@ BLUE, VERMILLION, YELLOW = "#0072b2", "#d55e00", "#f0e442"
 PALETTE = [BLUE, VERMILLION, "#56b4e9", "#e69f00", "#009e73", "#cc79a7", "#000000", "#999999"]
 REFERENCE_STYLE: dict[str, Any] = {"color": "grey", "linestyle": "--", "linewidth": 1}
 
+_TITLE_CHARACTERS = 95
 _TITLES = {
     "simulated": "SIMULATED data",
     "simulated_meg": "SIMULATED MEG",
@@ -34,20 +35,24 @@ def dataset_title(kind: str, otherwise: str = "Held-out scores") -> str:
     return _TITLES.get(kind, otherwise)
 
 
-def voxel_set(region: str) -> str:
+def voxel_set(rows: pd.DataFrame) -> str:
+    """For rows of one region."""
+    region, source = rows.iloc[0][["region", "region_source"]]
     if region == EVERY_CHANNEL:
         return "all scored channels"
-    return f"the region {region}" + " (approximated from AAL)" * (region in PAPER_REGIONS)
+    return f"the region {region} ({source})" if source == FROM_AAL else f"the region {region}"
 
 
-def subjects_text(n_subjects: int) -> str:
-    return f"{n_subjects} subjects ± standard error" if n_subjects > 1 else "one subject"
+def subjects_text(rows: pd.DataFrame) -> str:
+    counts = rows["n_subjects"][rows["n_subjects"] > 0]
+    most = f"{counts.min()} to {counts.max()}" if counts.nunique() > 1 else counts.max()
+    return f"{most} subjects ± standard error" if counts.max() > 1 else "one subject"
 
 
 def group_title(rows: pd.DataFrame) -> str:
     """For rows of one region."""
-    first, subjects = rows.iloc[0], subjects_text(rows["n_subjects"].max())
-    return f"{dataset_title(first['dataset'])}: mean over {voxel_set(first['region'])}, {subjects}"
+    title = dataset_title(rows["dataset"].iloc[0])
+    return f"{title}: mean over {voxel_set(rows)}, {subjects_text(rows)}"
 
 
 def context_text(context: object) -> str:
@@ -68,5 +73,8 @@ def legend_beside(axes: Axes, title: str | None = None, rows: int = 10) -> None:
 
 
 def save_figure(figure: Figure, *paths: Path) -> None:
+    for title in figure.texts:
+        lines = title.get_text().splitlines()
+        title.set_text("\n".join(textwrap.fill(line, _TITLE_CHARACTERS) for line in lines))
     for path in paths:
         figure.savefig(path, dpi=200, metadata={"Title": figure.get_suptitle()})

@@ -45,6 +45,7 @@ def group_table(scores: pd.DataFrame) -> pd.DataFrame:
             r_sem=("r", "sem"),
             n_subjects=("r", "count"),
             dataset=("dataset", "first"),
+            region_source=("region_source", "first"),
         )
         .reset_index()
     )

@@ -54,6 +54,7 @@ def run(
         parts.append(
             pd.DataFrame({**columns, **places, **scores, "shown": brain.label, "dataset": dataset})
         )
-    title = f"{dataset_title(dataset)}: {brain.label}; {criterion(threshold, q)}"
+    explained = criterion(threshold, q, any(codes.any() for codes in drawn.values()))
+    title = f"{dataset_title(dataset)}: {brain.label}; {explained}"
     save_figure(word_against_context(drawn, brain.layout, brain.space, title), *images)
     write_tsv(pd.concat(parts), table)

@@ -33,7 +33,7 @@ def run(
     dataset: str,
 ) -> None:
     means = read_tsv(group)
-    shown = shown_regions(means["region"].unique().tolist(), regions)
+    shown, note = shown_regions(means, regions)
     choices = [choice for choice in choose(means, layer, context) if choice.has_embedding]
     rows = []
     for subject in subjects:
@@ -52,6 +52,10 @@ def run(
     percents = pd.DataFrame(rows, columns=[*_LABELS, "percent"]).groupby(_LABELS, sort=False)
     summary = percents["percent"].agg(percent="mean", percent_sem="sem", n_subjects="count")
     summary = summary.reset_index().assign(dataset=dataset)
-    title = f"{dataset_title(dataset)}: {subjects_text(len(subjects))}; {criterion(threshold, q)}"
+    summary["region_source"] = summary["region"].map(
+        means.groupby("region")["region_source"].first()
+    )
+    explained = criterion(threshold, q, summary["percent"].any())
+    title = f"{dataset_title(dataset)}: {subjects_text(summary)}; {explained}{note}"
     save_figure(explained_channels(summary, title), *images)
     write_tsv(summary, table)

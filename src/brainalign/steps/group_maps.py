@@ -15,7 +15,7 @@ from brainalign.storage import layer_file, load_arrays, stored_layers
 
 _APART = (
     "The subjects are not known to share a space, so there are no group maps. "
-    "If they do, name it in dataset.space, such as MNI."
+    "If they do, set dataset.space to MNI, or to shared for a template of your own."
 )
 
 log = logging.getLogger(__name__)

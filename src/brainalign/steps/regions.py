@@ -13,7 +13,7 @@ from brainalign.delimited import read_lines
 from brainalign.errors import InputError
 from brainalign.prepare.geometry import OUTSIDE, Volume, read_labels, read_mask
 from brainalign.prepare.layout import Layout
-from brainalign.regions.aal import fetch_atlas, has_aal_names, paper_groups
+from brainalign.regions.aal import PAPER_REGIONS, fetch_atlas, has_aal_names, paper_groups
 from brainalign.regions.atlas import label_of_channels, read_names
 from brainalign.regions.space import is_mni, space_name
 from brainalign.regions.stored import EVERY_CHANNEL, Members, Regions, by_name
@@ -43,8 +43,10 @@ def run(
         is_kept = np.logical_not(brain["is_constant"] | brain["is_missing"])
         own_space = space_name(layout, space, shares_geometry)
         names = _channel_names(sources[subject]["channels"], len(is_kept)) or channels
-        members = _members(subject, layout, own_space, names or layout.regions, sources[subject])
-        Regions(members, own_space).save(folder, subject)
+        names = names or layout.regions
+        members = _members(subject, layout, own_space, names, sources[subject])
+        uses_aal = sources[subject]["aal"] or has_aal_names(names)
+        Regions(members, own_space, PAPER_REGIONS if uses_aal else []).save(folder, subject)
         for name, own in {EVERY_CHANNEL: np.arange(len(is_kept)), **members}.items():
             rows.append([subject, name, len(own), is_kept[own].sum(), own_space, dataset])
     columns = ["subject", "region", "n_channels", "n_scored", "space", "dataset"]

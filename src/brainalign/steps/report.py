@@ -11,7 +11,7 @@ import pandas as pd
 import yaml
 
 from brainalign.provenance import FILE, provenance
-from brainalign.regions.aal import GROUPS
+from brainalign.regions.stored import FROM_AAL
 from brainalign.report.agreement_page import agreement_grid, agreement_legend
 from brainalign.report.comparison import choose
 from brainalign.report.page.findings import (
@@ -125,7 +125,7 @@ def _brain_parts(
         found += attention_findings(behind("uniform_attention"))
     facts["is_too_narrow"] = read["scores"]["n_channels"].max() < 1 / q
     facts["trs"] = sorted(set(read["quality"]["tr"].dropna()))
-    facts["has_paper_regions"] = set(GROUPS) <= set(read["regions"]["region"])
+    facts["has_paper_regions"] = (read["group"]["region_source"] == FROM_AAL).any()
     return {
         "findings": found,
         "is_too_narrow": facts["is_too_narrow"],

@@ -33,6 +33,6 @@ def run(
     gathered = pd.concat(parts).assign(dataset=dataset)
     write_tsv(gathered, table)
     save_figure(
-        topographies(gathered, "pair", "shared", "Shared accuracy", "what two feature sets share"),
+        topographies(gathered, "pair", "shared", "Shared accuracy", "What two feature sets share"),
         *images,
     )

@@ -25,16 +25,17 @@ def run(
     triples = (scores[part] for part in split(len(scores), 3))
     rows = []
     for subject in subjects:
-        masks = Regions.load(regions, subject).masks
+        found = Regions.load(regions, subject)
         for pair, sets in pairs.items():
             values = shared_accuracy(next(triples), sets)
             measures = pd.DataFrame({name: values[name] for name in MEASURES})
             names = dict(zip(("first", "second"), map(_described, sets), strict=True))
-            for region, mask in masks.items():
+            for region, mask in found.masks.items():
                 own = measures.iloc[mask]
                 counts = {"n_channels": np.isfinite(own["shared"]).sum(), **names}
                 labels = {"subject": subject, "pair": pair, "region": region}
-                rows.append({**labels, **own.mean(), **counts, "dataset": dataset})
+                origin = {"dataset": dataset, "region_source": found.source_of(region)}
+                rows.append({**labels, **own.mean(), **counts, **origin})
     write_tsv(pd.DataFrame(rows), table)
 
 

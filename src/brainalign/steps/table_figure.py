@@ -26,9 +26,9 @@ def run(
 ) -> None:
     means = read_tsv(group).query("attention == 'learned'")
     if name == "regions":
-        shown = shown_regions(means["region"].unique().tolist(), regions)
+        shown, note = shown_regions(means, regions)
         rows = region_rows(means, choose(means, layer, context), shown)
-        figure = bars_and_lines(rows)
+        figure = bars_and_lines(rows, note)
     elif name == "change_from_layer_1":
         rows = changes_from_layer_1(rows_of_region(read_tsv(scores), voxels))
         figure = change_from_layer_1(rows)

@@ -27,15 +27,16 @@ def run(
 ) -> None:
     rows, edges = [], []
     for analysis, scored, tested in zip(analyses, scores, significance, strict=True):
-        masks = Regions.load(regions, analysis["subject"]).masks
+        own = Regions.load(regions, analysis["subject"])
         for layer in stored_layers(scored):
             score = load_arrays(layer_file(scored, layer))
             significant = load_arrays(layer_file(tested, layer))["significant"]
             labels = {column: {**analysis, "layer": layer}[column] for column in _FIRST_COLUMNS}
             shares = dict(zip(("at_lowest", "at_highest"), score["penalty_edges"], strict=True))
             edges.append({**labels, **shares, "dataset": dataset})
-            for row in region_rows(score["accuracy"], score["r"], significant, masks):
-                rows.append({**labels, **row, "dataset": dataset})
+            for row in region_rows(score["accuracy"], score["r"], significant, own.masks):
+                source = own.source_of(row["region"])
+                rows.append({**labels, **row, "dataset": dataset, "region_source": source})
     by_subject = pd.DataFrame(rows)
     write_tsv(by_subject, table)
     write_tsv(group_table(by_subject), group)

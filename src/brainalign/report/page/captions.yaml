@@ -1,4 +1,6 @@
-# By the figure's name.
+# By the figure's name, in the order of the page.
+shared: The accuracy that two feature sets share, by location and time (the paper's Figure 8).
+sensors: Accuracy by location and time.
 word_vs_context: Where the word embedding alone predicts the recordings, where the representation with context does, and where both do (the paper's Figure 2).
 explained_by_region: The percentage of each region's channels that the word embedding, context or both explain, found in each subject and then averaged (the paper's Figure 3).
 regions: Accuracy in each region, for the representations that are compared and for every layer.
@@ -7,5 +9,3 @@ accuracy_by_context: Accuracy as the context grows, with a line for each layer (
 change_from_layer_1: Each layer's accuracy less that of layer 1 at the same context, taken in each subject (the paper's Figure 5).
 uniform_attention: What uniform attention in a layer changes in that layer's fit (the paper's Figure 6).
 brain_and_agreement: Each altered layer's change in brain fit against its change in agreement.
-shared: The accuracy that two feature sets share, by location and time (the paper's Figure 8).
-sensors: Accuracy by location and time.

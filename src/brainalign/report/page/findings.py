@@ -1,12 +1,12 @@
 """What was found, in sentences computed from the tables."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import pandas as pd
 
 from brainalign.agreement.pairs import BASE_VARIANT
-from brainalign.regions.stored import EVERY_CHANNEL
 from brainalign.report.comparison import Choice
 from brainalign.report.style import context_text, voxel_set
 from brainalign.report.tables import rows_of_region
@@ -17,11 +17,12 @@ def brain_findings(
     group: pd.DataFrame, scores: pd.DataFrame, choices: Sequence[Choice], voxels: str, q: float
 ) -> Iterator[str]:
     learned = rows_of_region(group, voxels).query("attention == 'learned'")
-    whole = scores[(scores["region"] == EVERY_CHANNEL) & (scores["attention"] == "learned")]
+    whole = rows_of_region(scores, voxels).query("attention == 'learned' and n_channels > 0")
+    can_test = scores["n_channels"].max() >= 1 / q
     for choice in choices:
         rows = learned[learned["model"] == choice.model]
         best = rows.loc[rows["accuracy"].idxmax()]
-        sentence = f"Over {voxel_set(voxels)}, {choice.model} "
+        sentence = f"Over {voxel_set(rows)}, {choice.model} "
         if len(rows) > 1:
             sentence += f"scores highest {_place(best)}, with {_score(best)}."
         else:
@@ -30,7 +31,7 @@ def brain_findings(
             sentence += f" Its word embedding has {_score(rows[rows['layer'] == 0].iloc[0])}."
         same = (whole["model"] == choice.model) & (whole["layer"] == choice.layer)
         own = whole[same & (whole["context"].astype(str) == choice.context)]
-        yield sentence + _significant(own, q, len(rows) > 1)
+        yield sentence + (_significant(own, q, len(rows) > 1) if can_test else "")
 
 
 def attention_findings(changes: pd.DataFrame) -> Iterator[str]:
@@ -38,7 +39,7 @@ def attention_findings(changes: pd.DataFrame) -> Iterator[str]:
         ends = rows.loc[rows["accuracy_change"].agg(["idxmin", "idxmax"]).unique()]
         texts = [f"{row['accuracy_change']:+.3f} {_place(row)}" for _, row in ends.iterrows()]
         change = f"between {texts[0]} and {texts[1]}" if texts[1:] else texts[0]
-        yield f"Uniform attention changes the accuracy of {model} by {change}."
+        yield f"Over {voxel_set(rows)}, uniform attention changes {model}'s accuracy by {change}."
 
 
 def sensor_findings(table: pd.DataFrame, series: str, measure: str, what: str) -> Iterator[str]:
@@ -46,10 +47,14 @@ def sensor_findings(table: pd.DataFrame, series: str, measure: str, what: str) -
     for name, rows in table.groupby(series, sort=False):
         keys = [key for key in ("location", "time", "layer", "context", "attention") if key in rows]
         means = rows.groupby(keys)[measure].mean()
-        location, time, *_ = means.idxmax()
+        peak = dict(zip(keys, means.idxmax(), strict=True))
+        varies = "layer" in rows and rows[["layer", "context"]].nunique().max() > 1
+        layer = f" {_place(peak)}" if varies else ""
+        n_tied = (means == means.max()).sum() - 1
         yield (
-            f"The {what} of {name} peaks at {means.max():.3f}, at the location {location}, "
-            f"{1000 * time:g} ms from the word's onset."
+            f"The {what} of {name} peaks at {means.max():.3f}{layer}, "
+            f"at the location {peak['location']}, {1000 * peak['time']:g} ms from the word's onset"
+            + (f", tied with {counted(n_tied, 'other')}." if n_tied else ".")
         )
 
 
@@ -57,7 +62,7 @@ def shared_findings(shared: pd.DataFrame, voxels: str) -> Iterator[str]:
     for pair, rows in rows_of_region(shared, voxels).groupby("pair", sort=False):
         first = rows.iloc[0]
         yield (
-            f"Over {voxel_set(voxels)}, the pair {pair} ({first['first']}; {first['second']}) has "
+            f"Over {voxel_set(rows)}, the pair {pair} ({first['first']}; {first['second']}) has "
             f"a shared accuracy of {rows['shared'].mean():.3f}."
         )
 
@@ -90,11 +95,15 @@ def _score(row: Any) -> str:
 
 
 def _significant(rows: pd.DataFrame, q: float, has_choice: bool) -> str:
-    if rows["n_channels"].max() < 1 / q:
-        return ""
+    rule = "the false discovery rule" + f" {_place(rows.iloc[0])}" * has_choice
+    if not rows["n_significant"].any():
+        return (
+            f" None of these channels passes {rule}, which cannot report under {math.ceil(1 / q)}."
+        )
     share = (rows["n_significant"] / rows["n_channels"]).mean()
-    place = f" {_place(rows.iloc[0])}" if has_choice else ""
+    if len(rows) == 1:
+        return f" {share:.1%} of these channels pass {rule}."
     return (
-        f" On average {share:.1%} of a subject's channels pass the false discovery rule{place}; "
-        f"some do in {(rows['n_significant'] > 0).sum()} of {counted(len(rows), 'subject')}."
+        f" On average {share:.1%} of these channels pass {rule}; "
+        f"some do in {(rows['n_significant'] > 0).sum()} of {len(rows)} subjects."
     )

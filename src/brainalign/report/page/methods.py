@@ -56,7 +56,10 @@ def methods(config: _Settings, facts: _Settings) -> tuple[list[str], list[str]]:
         paragraphs.append(
             [text for model in config["models"].items() for text in _features(*model)]
         )
-        paragraphs.append([*_encoding(config["encoding"], facts), *_scoring(config, facts)])
+        has_vectors = any(model["kind"] != "properties" for model in config["models"].values())
+        paragraphs.append(
+            [*_encoding(config["encoding"], facts, has_vectors), *_scoring(config, facts)]
+        )
     if "agreement" in config:
         paragraphs.append(list(_agreement(config["agreement"], facts)))
     texts = [" ".join(sentences) for sentences in paragraphs]
@@ -126,8 +129,8 @@ def _numbered(noun: str, numbers: str | list[int]) -> str:
     )
 
 
-def _encoding(encoding: _Settings, facts: _Settings) -> Iterator[str]:
-    if encoding["components"]:
+def _encoding(encoding: _Settings, facts: _Settings, has_vectors: bool) -> Iterator[str]:
+    if encoding["components"] and has_vectors:
         yield (
             f"Vectors other than word properties were reduced to at most {encoding['components']} "
             "principal components, fitted on the training words."

@@ -41,7 +41,7 @@ def views(brain: ShownBrain, choices: Sequence[Choice], pattern: str) -> Iterato
             view = plotting.view_img(
                 image,
                 bg_img="MNI152" if is_mni(brain.space) else outline,
-                black_bg=False,
+                black_bg=not is_mni(brain.space),
                 opacity=0.85,
                 resampling_interpolation="nearest",
                 **scale,
