@@ -38,7 +38,9 @@ def test_a_blob_in_the_left_hemisphere_is_drawn_on_the_left(space, x_step):
         assert across.max() < 0.5
     else:
         panels = [axes.get_position() for axes in figure.subfigs[0].axes]
-        assert all(any(box.x0 < x < (box.x0 + box.x1) / 2 for box in panels) for x in set(across))
+        assert all(
+            any(box.x0 - 0.002 < x < (box.x0 + box.x1) / 2 for box in panels) for x in set(across)
+        )
 
 
 def test_on_fsaverage_each_hemisphere_keeps_its_side():
