@@ -135,6 +135,8 @@ def test_a_header_names_the_channels_and_a_time_column_is_none(tmp_path):
         ("a,b\n1.5,2\nmean,4\n", "line 3: 'mean' is not a number"),
         ("a;b\n987;1,002\n1,013;995\n", "may part thousands or decimals"),
         ("a\n1,5\n2,25\n", "may part two columns or decimals"),
+        ("1.5,#DIV/0!,2\n1.5,2.5,3\n1.5,2.5,3\n", "line 1: '#DIV/0!' is not a number"),
+        ("1.5,lost,2\n1.5,2.5,3\n1.5,2.5,3\n", "line 1: 'lost' is not a number"),
         ("a,b\n", "holds no numbers"),
     ],
 )

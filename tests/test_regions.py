@@ -103,7 +103,7 @@ def test_labels_masks_and_names_by_channel(tmp_path):
     "text",
     [
         "index\tname\n2001\tAngular_L\n2002\tPrecuneus_R\n",
-        "Name;Colour;Index\r\nAngular_L;red;2001\r\nPrecuneus_R;blue;2002\r\n",
+        "Name;Colour;Index\r\nAngular_L;red;2001,0\r\nPrecuneus_R;blue;2002\r\n",
         "# a lookup table\n2001  Angular_L  1 2 3 0\n2002  Precuneus_R  4 5 6 0\n",
         '2001  255 0 0  1 1 1  "Angular_L"\n2002  255 9 0  1 1 1  "Precuneus_R"\n',
         "1 Angular_L 2001\n2 Precuneus_R 2002\n",

@@ -1,6 +1,5 @@
 """fMRIPrep's derivatives of a BIDS data set."""
 
-import json
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -8,8 +7,9 @@ from typing import Any
 
 from brainalign.config.validation import REQUIRED
 from brainalign.datasets import files
+from brainalign.datasets.bids_files import applying_to, entities_of, repetition_time
 from brainalign.datasets.dataset import Dataset, Subject
-from brainalign.datasets.patterns import in_natural_order
+from brainalign.datasets.patterns import in_natural_order, natural_key
 from brainalign.datasets.subjects import (
     Run,
     check_alike,
@@ -17,7 +17,6 @@ from brainalign.datasets.subjects import (
     choose_subjects,
     make_subject,
 )
-from brainalign.delimited import read_text
 from brainalign.errors import InputError
 
 _NOT_TAKEN = ("recordings", "runs", "pretrimmed", "variable", "mask_order")
@@ -42,14 +41,12 @@ _PLACEHOLDERS = {"sub": "subject", "ses": "session", "task": "task", "run": "run
 
 def describe(settings: Mapping[str, Any], folder: str) -> Dataset:
     settings = {**files.DEFAULTS, **settings, "recordings": settings["folder"]}
-    settings["subjects"] = [
-        name.removeprefix("sub-") for name in settings["subjects"] or []
-    ] or None
+    settings["subjects"] = [name.removeprefix("sub-") for name in settings["subjects"] or []]
     timings = (settings["per_subject"] or {}).items()
     settings["per_subject"] = {name.removeprefix("sub-"): own for name, own in timings}
     root = Path(os.path.expanduser(settings["folder"]))
     scans = _chosen_scans(root, settings)
-    settings["space"] = _entities(scans[0]).get("space", "native")
+    settings["space"] = entities_of(scans[0]).get("space", "native")
     found = _runs_by_subject(scans, settings["task"])
     pattern = f"{root}/sub-{{subject}}/.../*_bold"
     runs = choose_runs(settings, found, choose_subjects(settings, found, pattern))
@@ -57,12 +54,6 @@ def describe(settings: Mapping[str, Any], folder: str) -> Dataset:
     roots = [root, *_raw_folder(root, settings["raw"])]
     subjects = {name: _subject(settings, name, own, roots) for name, own in runs.items()}
     return files.with_timelines(settings, subjects, {})
-
-
-def _entities(path: Path) -> dict[str, str]:
-    """As in sub-01_task-read_bold.nii. fMRIPrep may drop a run's leading zeros."""
-    pairs = (part.partition("-") for part in path.name.split("_")[:-1])
-    return {key: value.lstrip("0") if key == "run" else value for key, _, value in pairs}
 
 
 def _chosen_scans(root: Path, settings: Mapping[str, Any]) -> list[Path]:
@@ -74,16 +65,16 @@ def _chosen_scans(root: Path, settings: Mapping[str, Any]) -> list[Path]:
             "*_bold.func.gii. Give fMRIPrep's output folder."
         )
     if settings["subjects"]:  # Others' tasks and spaces need no choice.
-        own = [scan for scan in scans if _entities(scan)["sub"] in settings["subjects"]]
+        own = [scan for scan in scans if entities_of(scan)["sub"] in settings["subjects"]]
         scans = (
-            own if {_entities(scan)["sub"] for scan in own} == {*settings["subjects"]} else scans
+            own if {entities_of(scan)["sub"] for scan in own} == {*settings["subjects"]} else scans
         )
     wishes = {entity: (key, settings[key]) for key, entity in _CHOICES.items()}
     # Two reconstructions of one run must not pass for two runs.
     for entity, label in ({"rec": None, "part": None} | (settings["entities"] or {})).items():
         wishes[entity] = (f"entities.{entity}", label)
     for entity, (key, wish) in wishes.items():
-        values = {scan: _entities(scan).get(entity, "native") for scan in scans}
+        values = {scan: entities_of(scan).get(entity, "native") for scan in scans}
         known = in_natural_order(set(values.values()))
         wanted = [wish] if isinstance(wish, str) else wish
         if not set(wanted or []) <= set(known) or (not wanted and known[1:] and key != "session"):
@@ -96,7 +87,7 @@ def _runs_by_subject(scans: Sequence[Path], tasks: str | list[str] | None) -> di
     """By session, then task as listed, then run, whatever else their names hold."""
     by_stem: dict[str, dict[str, str]] = {}
     for scan in scans:
-        hemisphere = _entities(scan).get("hemi", "")
+        hemisphere = entities_of(scan).get("hemi", "")
         stem = scan.name.replace(f"_hemi-{hemisphere}", "").partition(".")[0]
         by_stem.setdefault(stem, {})[hemisphere] = str(scan)
     found: dict[str, list[Run]] = {}
@@ -104,18 +95,13 @@ def _runs_by_subject(scans: Sequence[Path], tasks: str | list[str] | None) -> di
         pairs = dict(part.partition("-")[::2] for part in stem.split("_"))
         values = {name: pairs[entity] for entity, name in _PLACEHOLDERS.items() if entity in pairs}
         found.setdefault(values["subject"], []).append(Run(values, by_stem[stem]))
-    for runs in found.values():
-        for key in ("run", "task", "session"):
-            order = in_natural_order({run.values.get(key, "") for run in runs})
-            order = tasks if key == "task" and isinstance(tasks, list) else order
-            places = {label: place for place, label in enumerate(order)}
-            runs[:] = [
-                run
-                for _, _, run in sorted(
-                    (places[run.values.get(key, "")], at, run) for at, run in enumerate(runs)
-                )
-            ]
-    return found
+    listed = tasks if isinstance(tasks, list) else []
+
+    def place(run: Run) -> list[Any]:
+        session, task, number = (run.values.get(key, "") for key in ("session", "task", "run"))
+        return [natural_key(session), listed.index(task) if listed else task, natural_key(number)]
+
+    return {name: sorted(runs, key=place) for name, runs in found.items()}
 
 
 def _raw_folder(root: Path, raw: str | None) -> list[Path]:
@@ -133,7 +119,7 @@ def _subject(
     scans = [Path(min(run.files.values())) for run in runs]
 
     def for_each_scan(key: str, what: str, *endings: str) -> list[str]:
-        found = {scan: _applying_to(scan, roots, endings) for scan in scans}
+        found = {scan: applying_to(scan, roots, endings) for scan in scans}
         for scan in scans:
             if not found[scan]:
                 raise InputError(f"{scan} has no {what} ({endings[0]}). Set dataset.{key}.")
@@ -147,57 +133,8 @@ def _subject(
         given["confounds_file"] = for_each_scan("confounds_file", "confounds", *endings)
     if runs and "" in runs[0].files and not (settings["mask"] or settings["labels"]):
         endings = ("_desc-brain_mask.nii.gz", "_desc-brain_mask.nii")
-        masks = [_applying_to(scan, roots[:1], endings) for scan in scans]
+        masks = [applying_to(scan, roots[:1], endings) for scan in scans]
         given["mask"] = [str(own[0]) for own in masks if own]
     has_own_tr = "tr" in (settings["per_subject"] or {}).get(name, {})
-    tr = settings["tr"] if has_own_tr or not runs else _tr(scans, roots, settings["tr"])
+    tr = settings["tr"] if has_own_tr or not runs else repetition_time(scans, roots, settings["tr"])
     return make_subject({**settings, "tr": tr}, name, runs, given=given)
-
-
-def _applying_to(scan: Path, roots: Sequence[Path], endings: tuple[str, ...]) -> list[Path]:
-    """BIDS's inheritance: the files at or above the scan with no other entities, nearest first."""
-    own, below = _entities(scan), scan.relative_to(roots[0]).parents
-    found = []
-    for folder in (root / part for root in roots for part in below):
-        fitting = []
-        for path in sorted(folder.glob("*")):
-            entities = _entities(path)
-            if not path.name.endswith("_bold.json"):
-                entities.pop("desc", None)  # It is part of the ending.
-            is_in_space = "mask" not in endings[0] or entities.get("space") == own.get("space")
-            if (
-                f"_{path.name}".endswith(endings)
-                and entities.items() <= own.items()
-                and is_in_space
-            ):
-                fitting.append(path)
-        found += sorted(fitting, key=lambda path: -len(_entities(path)))
-    return found
-
-
-def _tr(scans: Sequence[Path], roots: Sequence[Path], configured: float | None) -> float:
-    first = configured
-    for scan in scans:
-        stated = ((file, _stated_tr(file)) for file in _applying_to(scan, roots, ("_bold.json",)))
-        file, tr = next(((file, tr) for file, tr in stated if tr), (scan, configured))
-        if tr is None:
-            raise InputError(f"{scan} has no sidecar with its RepetitionTime. Set dataset.tr.")
-        if first is not None and abs(tr - first) > 1e-3 * first:
-            other = "dataset.tr" if configured else scans[0]
-            raise InputError(
-                f"{file} gives a TR of {tr:g} s, but {other} {first:g} s. A subject has one TR: "
-                "correct the wrong one, or analyse these runs apart."
-            )
-        first = first or tr
-    return first or 0
-
-
-def _stated_tr(sidecar: Path) -> float | None:
-    try:
-        tr = json.loads(read_text(sidecar)).get("RepetitionTime")
-        tr = None if tr is None else float(tr)
-    except (OSError, ValueError, TypeError, AttributeError) as error:
-        raise InputError(f"{sidecar} is no valid sidecar ({error}). Correct it.") from error
-    if tr is not None and not 0 < tr < 100:
-        raise InputError(f"{sidecar}: RepetitionTime is {tr:g}. BIDS gives it in seconds.")
-    return tr

@@ -87,12 +87,12 @@ def existing_file(
 
 
 def in_natural_order(names: Collection[str]) -> list[str]:
+    return sorted(sorted(names), key=natural_key)
+
+
+def natural_key(name: str) -> list[int | str]:
     """So that run 10 comes after run 2."""
-
-    def parts(name: str) -> list[int | str]:
-        return [int(part) if at % 2 else part for at, part in enumerate(re.split(r"(\d+)", name))]
-
-    return sorted(sorted(names), key=parts)
+    return [int(part) if at % 2 else part for at, part in enumerate(re.split(r"(\d+)", name))]
 
 
 def _matcher(

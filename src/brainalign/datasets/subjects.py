@@ -54,7 +54,7 @@ def choose_runs(
     def name_of(run: Run) -> str:
         return run.values.get("run", "").lstrip("0")
 
-    known = in_natural_order({run.values.get("run", "") for runs in found.values() for run in runs})
+    known = in_natural_order({name for runs in found.values() for name in _names(runs)})
     order = [name.lstrip("0") for name in settings["run_names"] or []]
     for name in settings["run_names"] or []:
         if name.lstrip("0") not in [each.lstrip("0") for each in known]:
@@ -66,10 +66,11 @@ def choose_runs(
         if order:
             runs[:] = [run for name in order for run in runs if name_of(run) == name]
         own = {**settings, **(settings["per_subject"] or {}).get(subject, {})}
-        if _shares_a_clock(settings["words"]) and not isinstance(own["start_time"], list):
-            _refuse_gap(
-                [run.values.get("run", "") for run in runs], known, subject, settings["words"]
-            )
+        words = settings["words"]
+        has_one_clock = words and not placeholders(words) & _RUN_PLACEHOLDERS
+        if has_one_clock and not isinstance(own["start_time"], list):
+            expected = known if _shares_a_clock(words) else _names(found[subject])
+            _refuse_gap(_names(runs), expected, subject, words)
     return chosen
 
 
@@ -129,6 +130,10 @@ def check_alike(runs: Mapping[str, Sequence[Run]], words: str | None) -> None:
                 f"The subjects {first} and {name} have different runs, but share the one clock of "
                 f"{words}. Give each run its words file, with {{run}} in dataset.words."
             )
+
+
+def _names(runs: Sequence[Run]) -> list[str]:
+    return [run.values.get("run", "") for run in runs]
 
 
 def _label(run: Run) -> list[str | None]:

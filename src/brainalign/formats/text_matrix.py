@@ -11,7 +11,8 @@ from brainalign.delimited import MISSING, THOUSANDS, column_name, read_lines, sp
 from brainalign.errors import InputError
 from brainalign.limits import check_limit, check_matrix_limits
 
-_COMMENT = r"#(?!N/A|[A-Z/0]+[!?]).*"  # but no error value of a spreadsheet
+_ERRORS = "N/A|[A-Z/0]+[!?]"  # of a spreadsheet, after a #
+_COMMENT = f"#(?!{_ERRORS}).*"
 _COUNTERS = ("", "unnamed:_0", "index", "time", "times", "onset", "sample", "volume", "frame", "tr")
 
 log = logging.getLogger(__name__)
@@ -90,9 +91,7 @@ class TextMatrix:
         header = None
         while self._lines:
             cells = self._cells(self._lines[0][1])
-            values = [_value(cell) for cell in cells]
-            is_text = None in values and all(_value(cell) is None for cell in cells[1:2] if cell)
-            is_header = is_text or _numbers_the_columns(cells) or self._holds_labels(cells)
+            is_header = _is_text(cells) or _numbers_the_columns(cells) or self._holds_labels(cells)
             if any(cells) and not is_header:
                 break
             header = cells if any(cells) else header
@@ -151,6 +150,15 @@ def _separator(row: str, is_table: bool) -> str:
             if separator in row:
                 return separator
     return " "
+
+
+def _is_text(cells: list[str]) -> bool:
+    """A title or a header, rather than a sample with a faulty cell."""
+    words = [_value(cell) is None and not re.match(f"#({_ERRORS})", cell) for cell in cells]
+    has_fraction = any(value % 1 > 0 for value in map(_value, cells) if value is not None)
+    # A setting such as "TR, 1.5" may stand above the header.
+    is_setting = words[0] and not any(cells[2:])
+    return (any(words) and not has_fraction) or is_setting
 
 
 def _numbers_the_columns(cells: list[str]) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from pathlib import Path
+from unicodedata import normalize
 from xml.etree import ElementTree
 
 import numpy as np
@@ -41,13 +42,22 @@ def label_of_channels(atlas: Volume, brain: Volume) -> np.ndarray:
 def read_names(path: Path, numbers: Collection[str]) -> dict[str, str]:
     """The name of each of an image's label `numbers`."""
     listings = [_from_xml(path)] if path.suffix.lower() == ".xml" else _from_text(path)
-    names = max(listings, key=lambda listing: len(listing.keys() & numbers))
+    names = max(map(_tidied, listings), key=lambda listing: len(listing.keys() & numbers))
     if unnamed := [number for number in numbers if number not in names]:
         raise InputError(
             f"{path} has no name for the label {unnamed[0]}. "
             "Give a table with the columns index and name, and a row for each label."
         )
     return names
+
+
+def _tidied(listing: dict[str, str]) -> dict[str, str]:
+    """A spreadsheet may write 7.0 for 7. A name should equal the one typed in the config."""
+    return {
+        re.sub(r"[.,]0+$", "", number): " ".join(normalize("NFC", name).split())
+        for number, name in listing.items()
+        if name
+    }
 
 
 def _from_xml(path: Path) -> dict[str, str]:
