@@ -149,7 +149,8 @@ def alice_r(alice_folder, tmp_path_factory):
         config["models"]["bert"] |= {"layers": list(layers), "contexts": [10]}
         run_script(folder, {**config, "dataset": config["dataset"] | overrides}, *targets)
         scores = read_table(folder / config["output"], "scores").query("region == 'all'")
-        assert scores.groupby("layer")["n_channels"].sum().eq(26 * 6).all()
+        n_subjects = len(overrides.get("subjects", range(26)))
+        assert scores.groupby("layer")["n_channels"].sum().eq(6 * n_subjects).all()
         return scores.groupby("layer")["r"].mean().to_dict()
 
     return run
@@ -162,4 +163,6 @@ def test_alice_gives_the_figures_of_a_plain_float64_script(alice_r):
 
 @pytest.mark.parametrize("error", [-60, 60])
 def test_alice_with_the_clock_wrong_finds_nothing(alice_r, error):
-    assert abs(alice_r([7], "results/alice/tables/scores.tsv", start_time=20 + error)[7]) < 0.04
+    subjects = [f"s{number}" for number in range(44, 54)]  # Each one's jobs take seconds to start.
+    r = alice_r([7], "results/alice/tables/scores.tsv", start_time=20 + error, subjects=subjects)
+    assert abs(r[7]) < 0.04
