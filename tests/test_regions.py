@@ -42,7 +42,7 @@ def write_atlas(path):
 def find_regions(folder, code="mni", **sources):
     layout_of(code=code).save(folder / "layout.npz")
     nothing = np.zeros(len(POSITIONS), bool)
-    save_arrays(folder / "recording.npz", is_constant=nothing, is_missing=nothing)
+    save_arrays(folder / "recording.npz", runs=[0], is_constant=nothing, is_missing=nothing)
     keys = ("aal", "aal_names", "labels", "names", "channels")
     regions.run(
         recordings=[folder / "recording.npz"],

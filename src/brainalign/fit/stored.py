@@ -24,5 +24,4 @@ def penalty_edges(folders: Sequence[Path], layer: int, folds: Sequence[int]) -> 
 
 
 def _small_array(path: Path, name: str) -> np.ndarray:
-    with np.load(path, allow_pickle=False) as archive:
-        return np.asarray(archive[name])
+    return load_arrays(path, without=["weights", "predictions"])[name]

@@ -44,3 +44,8 @@ class Recording:
     @classmethod
     def load(cls, path: Path) -> "Recording":
         return cls(**load_arrays(path))
+
+
+def kept_channels(path: Path) -> np.ndarray:
+    """Of a stored recording, without reading its data."""
+    return Recording(np.empty(0), **load_arrays(path, without=["data"])).is_kept

@@ -11,14 +11,11 @@ from matplotlib.ticker import MaxNLocator
 from brainalign.errors import InputError
 from brainalign.regions.aal import GROUPS, PAPER_REGIONS
 from brainalign.regions.stored import EVERY_CHANNEL, FROM_AAL
-from brainalign.report.comparison import Choice
+from brainalign.report.comparison import CLASS_COLOURS, Choice
 from brainalign.report.style import (
-    BLUE,
     PALETTE,
     REFERENCE_STYLE,
-    VERMILLION,
     WIDTH,
-    YELLOW,
     context_text,
     dataset_title,
     legend_beside,
@@ -59,7 +56,7 @@ def explained_channels(table: pd.DataFrame, title: str) -> Figure:
     for axes, (heading, rows) in zip(
         figure.subplots(models.ngroups, squeeze=False)[:, 0], models, strict=True
     ):
-        _bars(axes, rows, "explained_by", "percent", 0, [BLUE, VERMILLION, YELLOW])
+        _bars(axes, rows, "explained_by", "percent", 0, CLASS_COLOURS)
         axes.set(ylabel="Percent of channels", ylim=(0, 100))
         axes.set_title(str(heading), loc="left", fontsize="medium")
         legend_beside(axes, "Explained by")

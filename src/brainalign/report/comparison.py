@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from brainalign.errors import InputError
-from brainalign.report.style import context_order, context_text
+from brainalign.report.style import BLUE, VERMILLION, YELLOW, context_order, context_text
 from brainalign.significance.fdp import fdp_threshold
 
 CLASSES = ["neither", "word embedding only", "context only", "both"]
+CLASS_COLOURS = [BLUE, VERMILLION, YELLOW]  # of all but the first
 
 _USUAL_CONTEXT = 10
 
@@ -26,6 +27,10 @@ class Choice(NamedTuple):
         if layer == 0:
             return self.model + ", word embedding" * self.has_embedding
         return f"{self.model}, layer {layer}, {context_text(self.context)}"
+
+    @property
+    def heading(self) -> str:
+        return f"{self.label(self.layer)}, against its word embedding"
 
     @property
     def layers(self) -> list[int]:

@@ -14,12 +14,10 @@ from nilearn import datasets, plotting, surface
 from brainalign.prepare.geometry import Volume
 from brainalign.prepare.layout import Layout
 from brainalign.regions.space import is_mni
-from brainalign.report.comparison import CLASSES
-from brainalign.report.style import BLUE, VERMILLION, WIDTH, YELLOW
+from brainalign.report.comparison import CLASS_COLOURS, CLASSES
+from brainalign.report.style import WIDTH
 
-COLOURS = [BLUE, VERMILLION, YELLOW]
-
-_SCALE = {"cmap": ListedColormap(COLOURS), "vmin": 0.5, "vmax": 3.5, "threshold": 0.5}
+_SCALE = {"cmap": ListedColormap(CLASS_COLOURS), "vmin": 0.5, "vmax": 3.5, "threshold": 0.5}
 _VIEWS = [("left", "lateral"), ("left", "medial"), ("right", "medial"), ("right", "lateral")]
 _N_VERTICES = 10242  # of fsaverage5, which are the first of each finer fsaverage
 _N_SLICES = 6
@@ -42,7 +40,7 @@ def word_against_context(
             )
     keys = [
         Patch(facecolor=c, edgecolor="grey", label=name)
-        for c, name in zip(COLOURS, CLASSES[1:], strict=True)
+        for c, name in zip(CLASS_COLOURS, CLASSES[1:], strict=True)
     ]
     figure.legend(handles=keys, loc="outside lower center", ncols=3, frameon=False)
     figure.suptitle(title)
@@ -106,7 +104,7 @@ def _draw_slices(row: SubFigure, codes: np.ndarray, volume: Volume) -> None:
     heights = np.unique(
         np.quantile(filled, (np.arange(_N_SLICES) + 0.5) / _N_SLICES, method="nearest")
     )
-    colours = ListedColormap(["lightgrey", *COLOURS])
+    colours = ListedColormap(["lightgrey", *CLASS_COLOURS])
     for axes, height in zip(row.subplots(1, len(heights), squeeze=False)[0], heights, strict=True):
         plane = values[:, :, height].T
         axes.imshow(

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from brainalign.prepare.layout import Layout
+from brainalign.prepare.recording import kept_channels
 from brainalign.report.coverage import words_against_samples
 from brainalign.report.maps import write_map
 from brainalign.report.style import dataset_title, save_figure
@@ -24,10 +24,10 @@ def run(
     subjects: Sequence[str],
     dataset: str,
 ) -> None:
-    texts = load_arrays(words, without="cells")["words"]
+    texts = load_arrays(words, without=["cells"])["words"]
     folder.mkdir(parents=True, exist_ok=True)
     for subject, *paths in zip(subjects, recordings, layouts, alignments, strict=True):
-        brain, aligned = load_arrays(paths[0], without="data"), load_arrays(paths[2])
+        brain, aligned = load_arrays(paths[0], without=["data"]), load_arrays(paths[2])
         layout, is_covered = Layout.load(paths[1]), aligned["is_covered"]
         is_covered[is_covered] = brain.get("is_present", True)
         table = pd.DataFrame(
@@ -44,5 +44,5 @@ def run(
         title = f"{dataset_title(dataset, 'Words against samples')}: {subject}"
         save_figure(words_against_samples(table, layout.timeline, title), folder / f"{subject}.png")
         if layout.voxels is not None:
-            is_kept = np.logical_not(brain["is_constant"] | brain["is_missing"])
+            is_kept = kept_channels(paths[0])
             write_map(is_kept, 0, layout, folder / f"{subject}_mask", dataset, "voxels analysed")

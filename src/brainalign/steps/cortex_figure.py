@@ -36,9 +36,7 @@ def run(
         if not choice.has_embedding:
             continue
         word, contextual = (brain.accuracy(scores_pattern, choice, own) for own in choice.layers)
-        codes = drawn[f"{choice.label(choice.layer)}, against its word embedding"] = classes(
-            word, contextual, threshold, q
-        )
+        codes = drawn[choice.heading] = classes(word, contextual, threshold, q)
         columns = {
             "model": choice.model,
             "layer": choice.layer,

@@ -43,12 +43,11 @@ def run(
                 accuracy_of(scores_pattern, subject, choice, own) for own in choice.layers
             )
             codes = np.where(np.isnan(word), np.nan, classes(word, contextual, threshold, q))
-            heading = f"{choice.label(choice.layer)}, against its word embedding"
             for region in shown:
                 shares = pd.Series(codes[masks.get(region, slice(0))]).value_counts(normalize=True)
                 for code, name in list(enumerate(CLASSES))[1:]:
                     percent = 100 * shares.get(code, 0) if len(shares) else np.nan
-                    rows.append([*choice[:3], heading, region, name, percent])
+                    rows.append([*choice[:3], choice.heading, region, name, percent])
     percents = pd.DataFrame(rows, columns=[*_LABELS, "percent"]).groupby(_LABELS, sort=False)
     summary = percents["percent"].agg(percent="mean", percent_sem="sem", n_subjects="count")
     summary = summary.reset_index().assign(dataset=dataset)

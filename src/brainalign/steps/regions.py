@@ -13,13 +13,13 @@ from brainalign.delimited import read_lines
 from brainalign.errors import InputError
 from brainalign.prepare.geometry import OUTSIDE, Volume, read_labels, read_mask
 from brainalign.prepare.layout import Layout
+from brainalign.prepare.recording import kept_channels
 from brainalign.regions.aal import PAPER_REGIONS, fetch_atlas, has_aal_names, paper_groups
 from brainalign.regions.atlas import label_of_channels, read_names
 from brainalign.regions.space import is_mni, space_name
 from brainalign.regions.stored import EVERY_CHANNEL, Members, Regions, by_name
 from brainalign.report.tsv import write_tsv
 from brainalign.spelling import counted
-from brainalign.storage import load_arrays
 
 log = logging.getLogger(__name__)
 
@@ -39,8 +39,7 @@ def run(
     """sources: for each subject, the files that the section `regions` names."""
     rows = []
     for subject, recording, path in zip(sources, recordings, layouts, strict=True):
-        layout, brain = Layout.load(path), load_arrays(recording, without="data")
-        is_kept = np.logical_not(brain["is_constant"] | brain["is_missing"])
+        layout, is_kept = Layout.load(path), kept_channels(recording)
         own_space = space_name(layout, space, shares_geometry)
         names = _channel_names(sources[subject]["channels"], len(is_kept)) or channels
         names = names or layout.regions

@@ -6,11 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from brainalign.blocks import split
 from brainalign.report.sensors import by_location_and_time, topographies
 from brainalign.report.style import save_figure
 from brainalign.report.tsv import write_tsv
-from brainalign.score.shared import MEASURES, shared_accuracy
+from brainalign.score.shared import MEASURES, each_shared_accuracy
 
 
 def run(
@@ -22,14 +21,10 @@ def run(
     pairs: Mapping[str, Sequence[dict[str, Any]]],
     dataset: str,
 ) -> None:
-    triples = (scores[part] for part in split(len(scores), 3))
     parts = []
-    for subject in subjects:
-        for pair, own in pairs.items():
-            rows = by_location_and_time(shared_accuracy(next(triples), own), MEASURES)
-            parts.append(
-                rows.assign(subject=subject, pair=pair)[["subject", "pair", *rows.columns]]
-            )
+    for subject, pair, values in each_shared_accuracy(scores, subjects, pairs):
+        rows = by_location_and_time(values, MEASURES)
+        parts.append(rows.assign(subject=subject, pair=pair)[["subject", "pair", *rows.columns]])
     gathered = pd.concat(parts).assign(dataset=dataset)
     write_tsv(gathered, table)
     save_figure(

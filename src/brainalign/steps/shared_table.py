@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from brainalign.blocks import split
 from brainalign.regions.stored import Regions
 from brainalign.report.tsv import write_tsv
-from brainalign.score.shared import MEASURES, shared_accuracy
+from brainalign.score.shared import MEASURES, each_shared_accuracy
 
 
 def run(
@@ -22,20 +21,17 @@ def run(
     pairs: Mapping[str, Sequence[dict[str, Any]]],
     dataset: str,
 ) -> None:
-    triples = (scores[part] for part in split(len(scores), 3))
     rows = []
-    for subject in subjects:
+    for subject, pair, values in each_shared_accuracy(scores, subjects, pairs):
         found = Regions.load(regions, subject)
-        for pair, sets in pairs.items():
-            values = shared_accuracy(next(triples), sets)
-            measures = pd.DataFrame({name: values[name] for name in MEASURES})
-            names = dict(zip(("first", "second"), map(_described, sets), strict=True))
-            for region, mask in found.masks.items():
-                own = measures.iloc[mask]
-                counts = {"n_channels": np.isfinite(own["shared"]).sum(), **names}
-                labels = {"subject": subject, "pair": pair, "region": region}
-                origin = {"dataset": dataset, "region_source": found.source_of(region)}
-                rows.append({**labels, **own.mean(), **counts, **origin})
+        measures = pd.DataFrame({name: values[name] for name in MEASURES})
+        names = dict(zip(("first", "second"), map(_described, pairs[pair]), strict=True))
+        for region, mask in found.masks.items():
+            own = measures.iloc[mask]
+            counts = {"n_channels": np.isfinite(own["shared"]).sum(), **names}
+            labels = {"subject": subject, "pair": pair, "region": region}
+            origin = {"dataset": dataset, "region_source": found.source_of(region)}
+            rows.append({**labels, **own.mean(), **counts, **origin})
     write_tsv(pd.DataFrame(rows), table)
 
 
