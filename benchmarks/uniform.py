@@ -1,4 +1,4 @@
-"""Embedding all 12 altered layers against one unaltered pass, with the real BERT."""
+"""Embedding all 12 altered layers, and all 144 altered heads, against one pass of the real BERT."""
 
 from functools import partial
 
@@ -8,7 +8,11 @@ import transformers
 from brainalign.datasets.simulation.story import story_words
 from brainalign.models.layers import Uniform
 from brainalign.models.networks.checkpoint import Checkpoint
-from brainalign.models.networks.hidden_states import embed_words, embed_words_altered
+from brainalign.models.networks.hidden_states import (
+    embed_variants,
+    embed_words,
+    embed_words_altered,
+)
 from brainalign.models.networks.network import Network
 from brainalign.models.text import Text
 from timing import side_by_side
@@ -26,6 +30,12 @@ def main() -> None:
         contenders = {"unaltered": partial(embed_words, *arguments)}
         for name, uniform in ALTERATIONS.items():
             contenders[f"12 altered, {name}"] = partial(embed_words_altered, *arguments, uniform)
+        three, each = (
+            [None, Uniform(), Uniform("learned")],
+            [Uniform(heads=[n]) for n in range(1, 13)],
+        )
+        contenders["unaltered and two alterations"] = partial(embed_variants, *arguments, three)
+        contenders["unaltered and 144 heads"] = partial(embed_variants, *arguments, [None, *each])
         times, _ = side_by_side(contenders)
         for name, seconds in times.items():
             label = f"{n_words} words, context {context}, {name}"

@@ -98,6 +98,7 @@ def full_configs(tmp_path, monkeypatch):
         "controls": {"features": ["length"]},
         "noise_ceiling": True,
         "rsa": {},
+        "heads": {"random_sets": 1},
         "agreement": {},
         "suites": {"path": "vectors.txt"},
         "probes": {

@@ -2,6 +2,7 @@
 dataset: {kind: simulated}
 models:
   elmo: {kind: elmo}
+  awd: {kind: awd_lstm}
   use: {kind: use}
   xl: {kind: transformer_xl}
   tags: {kind: properties, properties: [part_of_speech]}

@@ -136,7 +136,8 @@ def test_planning_any_example_imports_no_numerical_library(tmp_path, full_config
     examples = [ROOT / "config.yaml", *ROOT.glob("examples/*.yaml")]
     configs = {path.stem: yaml.safe_load(path.read_text()) for path in examples}
     configs["own"]["dataset"] = write_study(tmp_path, "unused")["dataset"]  # It is a template.
-    for name in ("lebel", "narratives", "petit_prince", "knowledge"):  # Their files are the user's.
+    # Their files are the user's.
+    for name in ("lebel", "claims", "heads", "narratives", "petit_prince", "knowledge"):
         del configs[name]
     code = """
 import sys, yaml

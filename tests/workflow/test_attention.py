@@ -3,6 +3,7 @@
 import copy
 import re
 import shutil
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from transformers import AutoModelForMaskedLM, AutoTokenizer
 
 import reference
 from brainalign.analyses.agreement.pairs import Pair
+from brainalign.models.networks import hidden_states
 from small_study import VOCABULARY, read_table
 from tasks import due_tasks, run_tasks
 
@@ -70,6 +72,34 @@ def test_each_altered_layer_is_scored_beside_the_learned_one(altered, finished, 
     expected = reference.altered_vectors(tokenizer, model.base_model, words, 3, **ALTERATION)
     stored = np.load(folder / "results/cache/embeddings/tiny/uniform/context-3/layer-2.npz")
     np.testing.assert_allclose(stored["vectors"], expected[1], atol=2e-5)
+
+
+def test_one_pass_serves_every_alteration_of_a_network(altered_study, network):
+    folder, config = altered_study
+    config["models"]["other"] = config["models"]["tiny"] | {"uniform_values": "identity"}
+    config |= {"output": "shared", "agreement": None}
+    with patch.object(
+        hidden_states, "embed_variants", wraps=hidden_states.embed_variants
+    ) as passes:
+        assert run_tasks(folder, config, "embed")["embed"] == 4
+    assert passes.call_count == 1
+    words = read_table(folder / "results", "words")["word"].tolist()
+    identity = reference.altered_vectors(
+        network[0], network[1].base_model, words, 3, heads=[1, 2, 4]
+    )
+
+    def stored(output, condition):
+        path = folder / output / f"cache/embeddings/{condition}/context-3/layer-2.npz"
+        return np.load(path)["vectors"]
+
+    np.testing.assert_allclose(stored("shared", "other/uniform"), identity[1], atol=2e-5)
+    for own, alone in [
+        ("tiny/uniform",) * 2,
+        ("tiny/learned",) * 2,
+        ("other/learned", "tiny/learned"),
+    ]:
+        np.testing.assert_allclose(stored("shared", own), stored("results", alone), atol=2e-5)
+    assert not list((folder / "shared/cache/passages").rglob("*.npz"))
 
 
 def test_the_figures_show_the_paired_changes(altered):

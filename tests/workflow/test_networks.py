@@ -1,4 +1,4 @@
-"""ELMo, USE, Transformer-XL and spaCy: the real libraries in their own environments.
+"""ELMo, USE, Transformer-XL, the AWD-LSTM and spaCy: the real libraries in their environments.
 
 The networks are small stand-ins for the released ones.
 """
@@ -58,12 +58,13 @@ def networks(tmp_path_factory, elmo_folder, rule_environments):
     words += [*story["word"][len(words) + len(ODD_WORDS) :], *ODD_WORDS]
     story.assign(word=words).to_csv(folder / "story.tsv", sep="\t", index=False)
     (folder / "words.json").write_text(json.dumps([words, CONTEXTS]))
-    files = ["elmo.npz", "use.npz", "transformer_xl.npz"]
+    files = ["elmo.npz", "use.npz", "transformer_xl.npz", "awd_lstm.npz"]
     run_script(folder, None, *files, "--snakefile", ROOT / "tests/networks/Snakefile")
 
     config["dataset"] |= {"subjects": ["01"], "pauses": []}  # The odd words look like marks.
     config["models"] = {name: {**model, "contexts": CONTEXTS} for name, model in MODELS.items()}
     config["models"]["elmo"]["contexts"] = [*CONTEXTS, len(published)]
+    config["models"]["awd"] = {"kind": "awd_lstm", "source": "awd", "contexts": CONTEXTS}
     config["models"]["tags"] = {"kind": "properties", "properties": ["part_of_speech"]}
     run_script(folder, config, "results/tables/scores.tsv")
     return (
@@ -81,6 +82,13 @@ def test_rows_equal_those_of_each_joined_window_read_alone_and_afresh(networks, 
     rows = layers(folder, model, context)
     np.testing.assert_allclose(rows, expected[f"{model} {context}"], atol=1e-5)
     assert (np.abs(rows[1:] - layers(folder, model, 1)[1:]).max() > 0.01) == (context > 1)
+
+
+@pytest.mark.parametrize("context", CONTEXTS)
+def test_the_awd_lstm_gives_fastais_states(networks, context):
+    files = sorted((networks[0] / embedded("awd", context)).glob("*.npz"))
+    rows = np.hstack([np.load(file)["vectors"] for file in files])  # Its layers differ in width.
+    np.testing.assert_allclose(rows, networks[3][f"awd {context}"][0], atol=1e-5)
 
 
 def test_elmo_gives_allennlps_published_outputs(networks):
@@ -101,6 +109,7 @@ def test_every_layer_is_scored(networks):
     scores = read_table(networks[0] / "results", "scores")
     assert scores.groupby("model")["layer"].unique().map(list).to_dict() == {
         "elmo": [0, 1, 2], "xl": [0, 1, 2, 3], "use1": [0, 1], "use2": [0, 1], "tags": [0],
+        "awd": [0, 1, 2, 3],
     }  # fmt: skip
     assert scores["r"].notna().all()
 
@@ -120,23 +129,28 @@ def test_spacy_groups_the_words_by_part_of_speech(networks):
 
 def test_downloads_give_the_same_rows_or_say_how_to_use_a_copy(networks, tmp_path, monkeypatch):
     folder, config, _, _ = networks
-    for name in ("TFHUB_CACHE_DIR", "ALLENNLP_CACHE_ROOT"):
+    for name in ("TFHUB_CACHE_DIR", "ALLENNLP_CACHE_ROOT", "FASTAI_HOME"):
         monkeypatch.setenv(name, str(tmp_path / name))
     (served := tmp_path / "served").mkdir()
     shutil.copy(folder / "elmo/options.json", served / "tiny_options.json")
     shutil.copy(folder / "elmo/lm_weights.hdf5", served / "tiny_weights.hdf5")
     shutil.make_archive(served / "use", "gztar", folder / "use1")
+    archive = shutil.make_archive(tmp_path / "awd", "gztar", folder, "awd")
+    shutil.move(archive, served / "awd.tgz")
     with serving(served) as url:
         sources = {"elmo": "tiny", "use1": "use.tar.gz", "elmo-lost": "lost", "use1-lost": "lost"}
         models = {
             name: MODELS[name[:4]] | {"source": f"{url}/{source}", "contexts": [4]}
             for name, source in sources.items()
         }
+        models["awd"] = config["models"]["awd"] | {"source": f"{url}/awd.tgz", "contexts": [4]}
         config = {**config, "output": str(tmp_path / "results"), "models": models}
         targets = [tmp_path / embedded(name, 4) for name in models]
         output = run_script(folder, config, *targets, "--keep-going", check=False)
     for name in ("elmo", "use1"):
         np.testing.assert_array_equal(layers(tmp_path, name, 4), layers(folder, name, 4))
+    fetched, local = (np.load(at / embedded("awd", 4) / "layer-3.npz") for at in (tmp_path, folder))
+    np.testing.assert_array_equal(fetched["vectors"], local["vectors"])
     elmo, use = (line for line in output.splitlines() if line.startswith("error: "))
     assert "lost_options.json cannot be downloaded. Give a folder" in elmo
     assert "give the folder with its saved_model.pb" in use

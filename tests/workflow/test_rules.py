@@ -29,6 +29,7 @@ FMRI = {
     "shared": {"both": ["net", "length"]},
     "noise_ceiling": True,
     "rsa": {"gap": 4},
+    "heads": {"random_sets": 1},
     "agreement": {"conditions": ["vp_coord"]},
     "suites": {"path": __file__},
     "probes": {"tasks": {"endings": {"kind": "swag", "test": __file__}}},

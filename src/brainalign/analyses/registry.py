@@ -12,6 +12,7 @@ OF_BRAINS = [
     "ceiling",
     "learning_curve",
     "rsa",
+    "heads",
 ]
 # Their `plan` takes the `Study`.
 OF_MODELS = [

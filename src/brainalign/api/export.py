@@ -30,7 +30,7 @@ from brainalign.models.model import Model
 from brainalign.models.networks.description import Description
 from brainalign.study.brain import Brain
 from brainalign.study.feature_sets import feature_set
-from brainalign.study.jobs.design import load_jury
+from brainalign.study.jury import load_jury
 from brainalign.study.stored import load_components, load_placement
 from brainalign.workflow.code import code_digest
 from brainalign.workflow.jobs import paths_read

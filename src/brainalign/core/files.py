@@ -1,4 +1,6 @@
-"""Marks that tell what a result depends on, for text among a task's arguments."""
+"""Marks that tell what a result depends on, among a task's arguments."""
+
+from typing import Any
 
 
 class File(str):
@@ -7,3 +9,7 @@ class File(str):
 
 class Label(str):
     """Text on which no result depends, such as a path for a message."""
+
+
+class Aside(list[Any]):
+    """Further work that a task does in passing, and on which its own result does not depend."""

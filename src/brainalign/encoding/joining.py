@@ -28,16 +28,19 @@ _STACKING_BATCH = 512  # channels
 class Solution:
     penalties: np.ndarray  # (channels,)
     values: np.ndarray  # (rows, channels)
+    gain: np.ndarray  # (channels,), as in `RidgeFit`. NaN for a stack.
 
     @classmethod
     def empty(cls, n_rows: int, n_channels: int) -> "Solution":
-        return cls(np.empty(n_channels), np.empty((n_rows, n_channels), np.float32))
+        values = np.empty((n_rows, n_channels), np.float32)
+        return cls(np.empty(n_channels), values, np.full(n_channels, np.nan))
 
 
 def fit_whole(ridge: Ridge, over_channels: OverChannels, rows: np.ndarray, into: Solution) -> None:
     def fill(targets: Array, part: slice) -> None:
         fit = ridge.fit(targets)
         into.penalties[part], into.values[:, part] = fit.penalties, fit.predict(rows)
+        into.gain[part] = fit.gain
 
     over_channels(fill)
 
@@ -54,7 +57,8 @@ def fit_bands(
 
     A band's penalty is the channel's, divided by the band's weight.
     """
-    best = np.full(len(into.penalties), -np.inf)
+    best = into.gain
+    best[:] = -np.inf
 
     def keep_better(ridge: Ridge, scaled: np.ndarray, targets: Array, part: slice) -> None:
         fit = ridge.fit(targets)

@@ -106,7 +106,14 @@ def load_features(folder: Path, layer: int, stories: Sequence[str] | None = None
     stored = load_arrays(layer_file(folder, layer))
     vectors = stored["vectors"]
     lengths = json.loads((folder / EMBEDDED_TEXT).read_text())["stories"] if stories else {}
-    if stories and list(stories) != list(lengths):
-        rows = dict(zip(lengths, run_ranges(lengths.values()), strict=True))
-        vectors = np.concatenate([vectors[rows[own].start : rows[own].stop] for own in stories])
-    return Features(vectors, stored.get("is_summed"))
+    return Features(rows_of_stories(vectors, lengths, stories or []), stored.get("is_summed"))
+
+
+def rows_of_stories(
+    vectors: np.ndarray, lengths: Mapping[str, int], stories: Sequence[str]
+) -> np.ndarray:
+    """lengths: the number of rows of each story that `vectors` holds."""
+    if list(stories) == list(lengths):
+        return vectors
+    rows = dict(zip(lengths, run_ranges(lengths.values()), strict=True))
+    return np.concatenate([vectors[rows[own].start : rows[own].stop] for own in stories])

@@ -1,5 +1,7 @@
 """Running a model on a text. Runs on Python 3.10."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from brainalign.core.errors import InputError
@@ -9,7 +11,15 @@ from brainalign.models.text import Embedded, Text
 
 def embed_text(model: ModelKind, text: Text, machine: Machine) -> Embedded:
     """model: `narrowed` to the attention and the context."""
-    embedded = model.embed(text, machine)
+    return embed_together([model], text, machine)[0]
+
+
+def embed_together(models: Sequence[ModelKind], text: Text, machine: Machine) -> list[Embedded]:
+    """models: those with one `shared_pass`."""
+    return [_checked(own, text) for own in models[0].embed_with(models[1:], text, machine)]
+
+
+def _checked(embedded: Embedded, text: Text) -> Embedded:
     for layer, vectors in embedded.layers.items():
         if np.ndim(vectors) != 2 or len(vectors) != len(text.words):
             raise InputError(

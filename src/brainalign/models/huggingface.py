@@ -1,13 +1,13 @@
 """Any text model of Hugging Face: masked, causal, or the encoder of an encoder-decoder."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from brainalign.core.errors import InputError
 from brainalign.core.keys import Count, Distinct, key
 from brainalign.core.spelling import numbered
-from brainalign.models.kind import AlteredLayers, Machine
+from brainalign.models.kind import AlteredLayers, Machine, ModelKind
 from brainalign.models.layers import Uniform
 from brainalign.models.networks.architecture import ALTERABLE_NAMES
 from brainalign.models.remote import Transformer
@@ -55,12 +55,19 @@ class HuggingFace(Transformer):
         return Uniform(self.uniform_values, self.uniform_heads)
 
     def embed(self, text: Text, machine: Machine) -> Embedded:
+        return self.embed_with([], text, machine)[0]
+
+    def embed_with(
+        self, others: Sequence["HuggingFace"], text: Text, machine: Machine
+    ) -> list[Embedded]:
         from brainalign.models.networks.hidden_states import hidden_states
 
-        text, uniform = self.as_read(text), self.uniform if self.uniform_attention else None
-        return hidden_states(
-            text, self.checkpoint(), self.pooling, self.window_tokens, uniform, machine.device
-        )
+        variants = [own.uniform if own.uniform_attention else None for own in (self, *others)]
+        how = self.pooling, self.window_tokens, variants, machine.device
+        return hidden_states(self.as_read(text), self.checkpoint(), *how)
+
+    def shared_pass(self, context: int | str) -> ModelKind:
+        return self.narrowed("learned", context)
 
     def located(self, section: str, columns: Callable[[], Collection[str]]) -> "HuggingFace":
         if FULL in self.contexts and self.pooling == "window":

@@ -65,6 +65,14 @@ class ModelKind:
         """Each word's row must come from that word's window alone."""
         raise NotImplementedError
 
+    def shared_pass(self, context: int | str) -> object:
+        """Models for which this is equal and not None are given to `embed_with` together."""
+        return None
+
+    def embed_with(self, others: Sequence[Any], text: Text, machine: Machine) -> list[Embedded]:
+        """Its own vectors, and then those of the others."""
+        return [own.embed(text, machine) for own in (self, *others)]
+
     def located(self: Kind, section: str, columns: Callable[[], Collection[str]]) -> Kind:
         """With its files found and its keys checked against each other.
 

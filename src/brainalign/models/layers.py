@@ -4,7 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from brainalign.core.errors import InputError
-from brainalign.models.networks.architecture import ALTERABLE, Architecture, not_alterable
+from brainalign.models.networks.architecture import (
+    ALTERABLE,
+    Architecture,
+    no_identity,
+    not_alterable,
+)
 
 _Numbers = str | Sequence[int]  # "all", or a list
 
@@ -27,16 +32,16 @@ class LayerRequest:
     key: str  # where the config says so
     layers: _Numbers
     available: Sequence[int] | None = None  # None where the architecture tells
-    uniform_heads: _Numbers | None = None  # None for layers that stay as they are
+    uniform: Uniform | None = None  # None for layers that stay as they are
 
     def resolve(self, architecture: Architecture | None) -> list[int]:
         """The layers, as far as the architecture that is known so far can tell."""
         available = self.available
         if self.layers and architecture and available is None:
-            if self.uniform_heads:
-                self._check_alteration(architecture)
+            if self.uniform:
+                self._check_alteration(self.uniform, architecture)
             if architecture.depth is not None:
-                available = range(1 if self.uniform_heads else 0, architecture.depth + 1)
+                available = range(1 if self.uniform else 0, architecture.depth + 1)
         if available is None:
             return []
         if isinstance(self.layers, str):
@@ -50,10 +55,12 @@ class LayerRequest:
             )
         return sorted(self.layers)
 
-    def _check_alteration(self, architecture: Architecture) -> None:
+    def _check_alteration(self, uniform: Uniform, architecture: Architecture) -> None:
         if architecture.family not in ALTERABLE:
             raise not_alterable(self.key, self.model, architecture.family)
-        heads = self.uniform_heads
+        if uniform.values == "identity" and not architecture.has_whole_heads:
+            raise no_identity(f"models.{self.model}")
+        heads = uniform.heads
         if isinstance(heads, list) and max(heads) > (architecture.n_heads or max(heads)):
             raise InputError(
                 f"models.{self.model}.uniform_heads: this model has no head {max(heads)}. "

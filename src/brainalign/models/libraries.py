@@ -10,6 +10,7 @@ _BEYOND_PLAIN_INSTALL = {
     "elmo": ("allennlp", f"ELMo needs allennlp on Python 3.10, {_ALONE}"),
     "use": ("tensorflow_hub", f"USE needs tensorflow 2.19 and tensorflow-hub, {_ALONE}"),
     "transformer_xl": ("sacremoses", f"Transformer-XL needs transformers 4.37, {_ALONE}"),
+    "awd_lstm": ("fastai", "The AWD-LSTM needs fastai: run `pip install fastai`."),
     "spacy": (
         "en_core_web_sm",
         "Parts of speech need spaCy: run `pip install spacy` and "

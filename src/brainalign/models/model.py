@@ -64,8 +64,8 @@ class Model:
         """The layers to score. The altered ones are also scored as learned, to compare with."""
         section, layers, altered = f"models.{self.name}", self.settings.layers, self.altered
         if attention == "uniform" and isinstance(self.settings, HuggingFace):
-            heads = self.settings.uniform_heads
-            return LayerRequest(self.name, f"{section}.uniform_attention", altered, None, heads)
+            uniform = self.settings.uniform
+            return LayerRequest(self.name, f"{section}.uniform_attention", altered, None, uniform)
         name = f"{section}.layers"
         if layers != "all" and (altered == "all" or not set(layers) >= set(altered)):
             name += " and uniform_attention"

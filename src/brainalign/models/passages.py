@@ -15,16 +15,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from brainalign.core.timeline import run_ranges
 from brainalign.io.provenance import PROVENANCE, write_provenance
 from brainalign.io.storage import EMBEDDED_TEXT, layer_file, load_arrays, save_arrays
-from brainalign.models.embedding import embed_text
+from brainalign.models.embedding import embed_text, embed_together
 from brainalign.models.kind import Machine, ModelKind
 from brainalign.models.remote import MOST_WORDS_AT_ONCE
-from brainalign.models.text import Text
+from brainalign.models.text import Embedded, Text
 
 NOTES = "notes.npz"
 
@@ -33,10 +34,19 @@ Layers = list[int] | None  # those to keep; None is all
 log = logging.getLogger(__name__)
 
 
+class Store(NamedTuple):
+    """Where one model's passages are kept at one attention and context."""
+
+    model: ModelKind
+    spares: Path
+    stamp: str  # of the model, the context and the code
+    layers: Layers = None
+
+
 @dataclass(frozen=True)
 class _Folder:
     path: Path
-    stamp: str  # of the model, the context and the code
+    stamp: str
     passages: list[tuple[str, int]]  # each one's hash and number of words
     files: list[str]
     layers: Layers = None
@@ -79,20 +89,18 @@ def write_embeddings(
 ) -> None:
     """All of the text anew."""
     shutil.rmtree(folder, ignore_errors=True)
-    files = _embed_into(folder, model, text, machine, layers)
+    files = _save(folder, embed_text(model, text, machine), machine, layers)
     _Folder(folder, "", [], files, layers).close(text.stories)
 
 
 def update_embeddings(
-    folder: Path,
-    spares: Path,
-    model: ModelKind,
-    text: Text,
-    machine: Machine,
-    stamp: str,
-    layers: Layers = None,
+    folder: Path, store: Store, text: Text, machine: Machine, companions: Sequence[Store] = ()
 ) -> None:
-    """Embed only the passages that neither `folder` nor one under `spares` holds."""
+    """Embed only the passages that neither `folder` nor a spare one holds.
+
+    companions: those that the same pass serves. They get its new passages as spares.
+    """
+    model, spares, stamp, layers = store
     parts = [
         (_hash(own := _excerpt(text, [part], model)), part, len(own.words)) for part in text.parts()
     ]
@@ -116,10 +124,9 @@ def update_embeddings(
     new = {name: part for name, part, _ in parts if name not in known}
     log.info("%d of %d words are new", sum(map(len, new.values())), len(text.words))
     for names in _portions(new):
-        path, excerpt = spares / uuid.uuid4().hex, _excerpt(text, [new[n] for n in names], model)
-        files = _embed_into(path, model, excerpt, machine, layers)
+        excerpt = _excerpt(text, [new[name] for name in names], model)
         passages = [(name, len(new[name])) for name in names]
-        sources.append(_Folder(path, stamp, passages, files, layers).close({}))
+        sources.append(_new_spares([store, *companions], excerpt, passages, machine)[0])
 
     folder.parent.mkdir(parents=True, exist_ok=True)
     if whole := next((source for source in sources if source.passages == wanted), None):
@@ -135,10 +142,18 @@ def update_embeddings(
             shutil.rmtree(source.path)
 
 
-def _embed_into(
-    folder: Path, model: ModelKind, text: Text, machine: Machine, layers: Layers
-) -> list[str]:
-    embedded = embed_text(model, text, machine)
+def _new_spares(
+    stores: Sequence[Store], text: Text, passages: list[tuple[str, int]], machine: Machine
+) -> list[_Folder]:
+    made, models = [], [own.model for own in stores]
+    for own, embedded in zip(stores, embed_together(models, text, machine), strict=True):
+        path = own.spares / uuid.uuid4().hex
+        files = _save(path, embedded, machine, own.layers)
+        made.append(_Folder(path, own.stamp, passages, files, own.layers).close({}))
+    return made
+
+
+def _save(folder: Path, embedded: Embedded, machine: Machine, layers: Layers) -> list[str]:
     folder.mkdir(parents=True, exist_ok=True)
     for layer, vectors in embedded.layers.items():
         if layers is None or layer in layers:

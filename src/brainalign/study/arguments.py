@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from brainalign.encoding.settings import Penalties, Search
+from brainalign.models.kind import ModelKind
 
 MOST_WORDS_AT_ALL_LAYERS = 20_000  # Of a longer text, only the layers in use are stored.
 
@@ -49,3 +51,11 @@ class RunStarts:
     file: int  # its number among the study's words files
     starts: Sequence[float]
     is_in_words: bool
+
+
+class Companion(NamedTuple):
+    """One model at one attention, among those that are embedded in the same pass."""
+
+    model: ModelKind
+    layers: list[int] | None  # those to keep of a long text. None is all.
+    spares: str

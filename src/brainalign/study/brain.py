@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -73,9 +73,8 @@ class Brain:
 
     def embeddings(self, condition: Condition) -> Path:
         model = self.models[condition.model]
-        return self._once(
-            "embeddings", condition, lambda path: self.stories.embed(model, condition, path)
-        )
+        task = partial(self.stories.embed, model, condition, made=self.embeddings)
+        return self._once("embeddings", condition, task)
 
     def keeps_fits(self, condition: Condition) -> bool:
         """Those of test runs are few, and those of a joined model hold its parts' shares."""

@@ -35,7 +35,11 @@ def largest_mb(*paths: Path) -> float:
 
 
 def embedding_needs(
-    model: ModelKind, words: Path, description: Path | None, context: int | str
+    model: ModelKind,
+    words: Path,
+    description: Path | None,
+    context: int | str,
+    n_companions: int = 0,
 ) -> Needs:
     def size() -> TextSize:
         return TextSize(stored_shape(words, "words")[0], stored_shape(words, "vocabulary")[0])
@@ -51,7 +55,7 @@ def embedding_needs(
             return reading + model.memory_mb(text)
         longest = min(text.n_words, max(MOST_WORDS_AT_ONCE, _longest_story(words)))
         one_layer = 12 * text.n_words * known.n_outputs / ((known.depth or 0) + 1) / 1e6
-        return reading + model.network_mb(known, longest) + one_layer
+        return reading + model.network_mb(known, longest * (1 + n_companions)) + one_layer
 
     if not isinstance(model, RemoteModel):
         return Needs(memory, 60 if model.is_slow else 0.2, can_use_gpu=model.can_use_gpu)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from brainalign.core.errors import InputError
 from brainalign.core.feature_set import Condition
-from brainalign.core.files import Label
+from brainalign.core.files import Aside, Label
 from brainalign.core.keys import only
 from brainalign.core.split import Folding
 from brainalign.core.timeline import run_ranges
@@ -18,8 +18,9 @@ from brainalign.datasets.dataset import Dataset, Subject
 from brainalign.datasets.own_files import OwnFiles
 from brainalign.encoding.settings import Lags
 from brainalign.io.words.runs import Source
+from brainalign.models.kind import ModelKind
 from brainalign.models.model import Model
-from brainalign.study.arguments import MOST_WORDS_AT_ALL_LAYERS, RunStarts
+from brainalign.study.arguments import MOST_WORDS_AT_ALL_LAYERS, Companion, RunStarts
 from brainalign.study.sizes import embedding_needs, megabytes
 from brainalign.study.study import JOBS, Study
 from brainalign.study.task import Needs, Task, call
@@ -92,19 +93,25 @@ class Stories:
         needs = Needs(lambda _: 10 * megabytes(self.words))
         return Task("align", work, {"alignment": path}, timeline, timeline, needs=needs)
 
-    def embed(self, model: Model, condition: Condition, path: Path) -> Task:
-        settings = model.settings.narrowed(condition.attention, condition.context)
-        description = self._study.description(model)
+    def embed(
+        self, model: Model, condition: Condition, path: Path, made: Callable[[Condition], Path]
+    ) -> Task:
+        """Of those that share a pass, the first task embeds for all. made: plans another's task."""
+        settings, layers, spares = self._companion(model, condition)
+        description, sharing = self._study.description(model), self._sharing(model, condition)
+        leader = next(iter(sharing), condition)
+        companions = list(sharing.values())[1:] if leader == condition else []
         work = call(
             f"{JOBS}.embed:embed_stories",
             words=self.words,
             description=description,
             model=settings,
             context=condition.context,
-            run_starts=self._run_starts if settings.restart_each_run else [],
-            layers=self._kept_layers(model, condition.attention),
+            run_starts=self.restarts(settings),
+            layers=layers,
             name=Label(model.name),
-            spares=Label(self._study.cache / f"passages/{condition}"),
+            spares=spares,
+            companions=Aside(companions),
             notebook=Label(self._study.cache / "models/_notes"),
         )
         return Task(
@@ -114,8 +121,31 @@ class Stories:
             str(condition),
             model.name,
             settings.needed_environment(),
-            embedding_needs(settings, self.words, description, condition.context),
+            embedding_needs(settings, self.words, description, condition.context, len(companions)),
+            after=[] if leader == condition else [made(leader)],
             builds_on_outputs=True,
+            stage=int(leader != condition),
+        )
+
+    def restarts(self, model: ModelKind) -> list[RunStarts]:
+        return self._run_starts if model.restart_each_run else []
+
+    def _sharing(self, model: Model, condition: Condition) -> dict[Condition, Companion]:
+        """All of the config's conditions that one pass serves along with this one."""
+        shared = model.settings.shared_pass(condition.context)
+        return {
+            own: self._companion(other, own)
+            for other in self._study.models.values()
+            if shared is not None and other.settings.shared_pass(condition.context) == shared
+            for own in other.conditions
+            if own.context == condition.context
+        }
+
+    def _companion(self, model: Model, condition: Condition) -> Companion:
+        return Companion(
+            model.settings.narrowed(condition.attention, condition.context),
+            self._kept_layers(model, condition.attention),
+            Label(self._study.cache / f"passages/{condition}"),
         )
 
     def _kept_layers(self, model: Model, attention: str) -> list[int] | None:

@@ -44,6 +44,7 @@ class Jobs:
                 task.rule,
                 task.work.function,
                 task.environment,
+                task.stage,
                 keeps_owners_apart and task.owner,
             )
             job, seconds = open_jobs.get(sort, (None, math.inf))

@@ -15,7 +15,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from brainalign.core.files import File, Label
+from brainalign.core.files import Aside, File, Label
 from brainalign.study.task import Task
 
 _Files = dict[str, str]  # the hash of each file in a folder, by its path there; of a file, by ""
@@ -82,7 +82,7 @@ class Ledger:
         if isinstance(value, Path | File):
             inputs.append(self._files(str(value)))
             return os.path.basename(value)
-        if isinstance(value, Label):
+        if isinstance(value, Label | Aside):
             return None
         if value is None or isinstance(value, str | int | float):
             return value

@@ -121,12 +121,12 @@ def _place_of_difference(
 
 def _altered_logits(network: Network, altered: Sequence[int], uniform: Uniform) -> _Logits:
     """Only the masked token passes the last block, and only two words are decoded."""
-    encoder = AlteredEncoder(network.model, uniform)
+    encoder = AlteredEncoder(network.model)
     transform, decoder = _head_transform(network.model), network.model.get_output_embeddings()
 
     def logits(tokens: Tensor, places: Tensor, candidates: Tensor) -> Tensor:
         masked = tokens == network.tokenizer.mask_token_id
-        last_layers = encoder.last_layers(tokens, masked, altered)
+        last_layers = encoder.last_layers(tokens, masked, altered, uniform)
         states = torch.stack([transform(layer) for layer in last_layers])[:, places, None]
         weights, biases = decoder.weight[candidates], decoder.bias[candidates]
         values: Tensor = (states.float() * weights).sum(-1) + biases

@@ -33,23 +33,16 @@ def plan(study: Study) -> None:
         return
     (model,) = tested_models("agreement", settings.model, study.models)
     tested = plan_variants(study, "agreement", model, settings)
-    sources, kind = _sources(study, settings), settings.items.kind
-    work = call(
-        f"{_PACKAGE}.jobs:choose_items", sources=sources, kind=kind, sample=only(Sample, settings)
-    )
-    pairs = study.cache / "agreement/pairs.npz"
-    study.checks.append(
-        study.add(Task("agreement_items", work, {"pairs": pairs}, needs=Needs(1500)))
-    )
+    study.checks.append(pairs := plan_pairs(study, settings))
     scores = _plan_scores(study, tested, pairs, settings.masked_scoring)
 
-    size, table = settings.per_condition, study.table("agreement")
+    table = study.table("agreement")
     work = call(
         f"{_PACKAGE}.jobs:write_tables",
         pairs=pairs,
         scores=scores,
         model=model.name,
-        items=_LABELS[kind] + ("" if size == "all" else f"; up to {size} per condition"),
+        items=items_label(settings),
         alteration=str(tested.uniform),
         q=settings.q,
         seed=settings.seed,
@@ -79,18 +72,36 @@ def plan(study: Study) -> None:
     )
 
 
-def _plan_scores(study: Study, tested: Tested, pairs: Path, masked_scoring: str) -> Path:
+def plan_pairs(study: Study, settings: Agreement) -> Path:
+    sources, kind = _sources(study, settings), settings.items.kind
     work = call(
-        f"{_PACKAGE}.scoring:score_pairs", pairs=pairs, tested=tested, masked_scoring=masked_scoring
+        f"{_PACKAGE}.jobs:choose_items", sources=sources, kind=kind, sample=only(Sample, settings)
     )
+    writes = {"pairs": study.cache / "agreement/pairs.npz"}
+    return study.add(Task("agreement_items", work, writes, needs=Needs(1500)))
+
+
+def items_label(settings: Agreement) -> str:
+    size = settings.per_condition
+    return _LABELS[settings.items.kind] + ("" if size == "all" else f"; up to {size} per condition")
+
+
+def scoring_needs(tested: Tested, pairs: Path, masked_scoring: str) -> Needs:
     # The pairs take about 60 bytes a token, and a sentence is read once for each of its ten.
     readings = 20 if masked_scoring == "sentence" else 1
-    needs = Needs(
+    return Needs(
         lambda _: memory_mb(tested) + 5 * megabytes(pairs),
         60,
         lambda: seconds(tested, readings * megabytes(pairs) * 1e6 / 60),
         True,
     )
+
+
+def _plan_scores(study: Study, tested: Tested, pairs: Path, masked_scoring: str) -> Path:
+    work = call(
+        f"{_PACKAGE}.scoring:score_pairs", pairs=pairs, tested=tested, masked_scoring=masked_scoring
+    )
+    needs = scoring_needs(tested, pairs, masked_scoring)
     writes = {"scores": study.cache / "agreement/scores.npz"}
     return study.add(Task("agreement_scores", work, writes, environment="torch", needs=needs))
 

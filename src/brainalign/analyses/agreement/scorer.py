@@ -9,6 +9,7 @@ from brainalign.core.errors import naming
 from brainalign.models.layers import Uniform
 from brainalign.models.networks.checkpoint import Checkpoint
 from brainalign.models.networks.likelihood import load_language_model
+from brainalign.models.networks.network import Network
 
 # Scores the pairs with each of the given layers altered in turn.
 Scorer = Callable[[Sequence[Pair], Sequence[int]], Scores]
@@ -18,8 +19,10 @@ def load_scorer(
     checkpoint: Checkpoint, device: str, uniform: Uniform, masked_scoring: str = "word"
 ) -> Scorer:
     with naming("agreement.model"):
-        network = load_language_model(checkpoint, device)
+        return scorer_of(load_language_model(checkpoint, device), uniform, masked_scoring)
 
+
+def scorer_of(network: Network, uniform: Uniform, masked_scoring: str) -> Scorer:
     def score(pairs: Sequence[Pair], altered: Sequence[int]) -> Scores:
         if network.is_causal or masked_scoring == "sentence":
             return score_sentences(network, pairs, altered, uniform)

@@ -1,10 +1,12 @@
 """The layouts of GLUE, SuperGLUE and SWAG: their own files, and Hugging Face's exports of them."""
 
-from collections.abc import Collection, Iterator, Sequence
+import hashlib
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from brainalign.analyses.probes.examples import Example
+from brainalign.analyses.probes.nested import multirc_rows, record_rows, wsc_rows
 from brainalign.core.errors import InputError
 from brainalign.io.delimited import (
     MISSING,
@@ -22,6 +24,7 @@ from brainalign.io.json_lines import JSON_SUFFIXES, json_values
 class Layout(NamedTuple):
     columns: Sequence[str]  # each form that they take: the texts and then the label
     measures: Sequence[str] = ("accuracy",)  # the main one first
+    flatten: Callable[[Any], Iterable[Any]] = lambda item: [item]  # from one JSON value to rows
 
     def found_in(self, names: Collection[str]) -> list[str]:
         forms = (own.split() for own in self.columns)
@@ -31,6 +34,10 @@ class Layout(NamedTuple):
 _PAIR, _INFERENCE = "sentence1 sentence2 label", "premise hypothesis label"
 _COLA = Layout(["sentence label"], ["matthews", "accuracy"])
 _WIC = Layout(["sentence1 sentence2 start1 start2 end1 end2 label"])
+_COPA = Layout(["premise choice1 choice2 question label"], ["choice_accuracy"])
+_MULTIRC = Layout(["paragraph question answer label"], ["f1", "whole_questions"], multirc_rows)
+_RECORD = Layout(["passage query entity overlap label"], ["answer_f1", "exact_match"], record_rows)
+_WSC = Layout(["text span1_index span1_text span2_index span2_text label"], flatten=wsc_rows)
 _SWAG = Layout(
     [f"{own} ending0 ending1 ending2 ending3 label" for own in ("startphrase", "sent1 sent2")]
 )
@@ -53,20 +60,59 @@ LAYOUTS = {
         "cb": Layout([_INFERENCE], ["macro_f1", "accuracy"]),
         "rte": Layout([_INFERENCE]),
         "wic": _WIC,
+        "copa": _COPA,
+        "multirc": _MULTIRC,
+        "record": _RECORD,
+        "wsc": _WSC,
     },
 }
 _COLA_COLUMNS = Header(-1, "\t", ["source", "label", "mark", "sentence"])  # It has no header.
 
 
 def read_labelled(path: Path, layout: Layout) -> list[Example]:
-    examples = []
-    for where, (*texts, label) in _cells(path, layout):
-        words, marked = [text.split() for text in texts[:2]], None
-        if layout == _WIC:
-            both = [_around_word(where, *texts[at::2]) for at in (0, 1)]
-            words, marked = [own for own, _ in both], [at for _, at in both]
-        examples.append(Example(words, _label(where, label, layout), marked))
-    return examples
+    return [
+        example
+        for where, (*texts, label) in _cells(path, layout)
+        for example in _examples(where, texts, _label(where, label, layout), layout)
+    ]
+
+
+def _examples(where: str, texts: list[str], label: str | float, layout: Layout) -> list[Example]:
+    """Each answer to a question is a pair of its own, which is right or wrong."""
+    words = [text.split() for text in texts]
+    if layout == _WIC:
+        both = [_around_word(where, *texts[at::2]) for at in (0, 1)]
+        return [Example([own for own, _ in both], label, [at for _, at in both])]
+    if layout == _WSC:
+        marked = [_span_end(where, len(words[0]), *texts[at : at + 2]) for at in (1, 3)]
+        return [Example([words[0]] * 2, label, marked)]
+    if layout == _MULTIRC:
+        return [Example([words[0] + words[1], words[2]], label, question=_named(texts[:2]))]
+    if layout == _RECORD:
+        pair = [words[0], texts[1].replace("@placeholder", texts[2]).split()]
+        return [Example(pair, label, question=_named(texts[:2]), overlap=float(texts[3]))]
+    if layout != _COPA:
+        return [Example(words, label)]
+    if (asked := texts[3].strip().lower()) not in ("cause", "effect"):
+        raise InputError(f"{where} has the question {texts[3]}. Give cause or effect.")
+    pairs = ([own, words[0]] if asked == "cause" else [words[0], own] for own in words[1:3])
+    return [
+        Example(pair, str(int(label == str(number))), question=_named(texts))
+        for number, pair in enumerate(pairs)
+    ]
+
+
+def _named(texts: Sequence[str]) -> str:
+    return hashlib.sha256(repr(texts).encode()).hexdigest()[:16]
+
+
+def _span_end(where: str, n_words: int, start: str, span: str) -> int:
+    """The index of its last word, which is the noun of most noun phrases."""
+    if not start.isdecimal() or int(start) + len(span.split()) > n_words:
+        raise InputError(
+            f"{where}: its text has no words {span} from word {start}, counted from 0."
+        )
+    return int(start) + len(span.split()) - 1
 
 
 def read_choices(path: Path) -> list[Example]:
@@ -87,7 +133,7 @@ def _label(where: str, cell: str, layout: Layout) -> str | float:
         return number
     label = cell.lower() if number is None else f"{number:g}"
     label = {"false": "0", "true": "1"}.get(label, label)
-    is_binary = layout.measures[0] in ("f1", "matthews")
+    is_binary = layout.measures[0] in ("f1", "matthews", "choice_accuracy")
     if is_binary and label not in ("0", "1"):
         raise InputError(f"{where} has the label {cell}. Give 1 for yes, and 0 for no.")
     if label in MISSING or label.startswith("#"):  # as in a spreadsheet's errors
@@ -105,7 +151,7 @@ def _around_word(where: str, sentence: str, start: str, end: str) -> tuple[list[
 
 def _cells(path: Path, layout: Layout) -> Iterator[tuple[str, list[str]]]:
     is_json = path.suffix.lower() in JSON_SUFFIXES
-    for where, row in _json_rows(path) if is_json else _table_rows(path, layout):
+    for where, row in _json_rows(path, layout) if is_json else _table_rows(path, layout):
         if not (columns := layout.found_in(row)):
             raise _lacks_columns(where, layout)
         for name in (own for own in columns if not row[own].strip()):
@@ -118,17 +164,24 @@ def _cells(path: Path, layout: Layout) -> Iterator[tuple[str, list[str]]]:
         yield where, [row[name] for name in columns]
 
 
-def _json_rows(path: Path) -> Rows:
-    for where, row in json_values(path):
-        if not isinstance(row, dict):
+def _json_rows(path: Path, layout: Layout) -> Rows:
+    for where, item in json_values(path):
+        if not isinstance(item, dict):
             raise InputError(f"{where} is not a whole JSON object. Write each item on one line.")
-        yield (
-            where,
-            {column_name(name): str(cell) for name, cell in row.items() if cell is not None},
-        )
+        try:
+            rows = list(layout.flatten(item))
+        except (KeyError, TypeError, AttributeError) as error:
+            raise InputError(
+                f"{where} is not in the task's layout ({error!r}). If it is the benchmark's test "
+                "file, which has no answers, test on the dev or validation file."
+            ) from error
+        for row in rows:
+            yield where, {column_name(k): str(cell) for k, cell in row.items() if cell is not None}
 
 
 def _table_rows(path: Path, layout: Layout) -> Rows:
+    if layout == _RECORD:
+        raise InputError(f"{path}: ReCoRD's items hold lists. Give them as JSON Lines.")
     lines = read_lines(path)
     header = find_header(lines, lambda names: bool(layout.found_in(names)))
     if header is None and layout == _COLA and any(line.count("\t") >= 3 for line in lines):

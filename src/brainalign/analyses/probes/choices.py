@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 
 def score_choices(network: Network, examples: Sequence[Example]) -> list[Score]:
     frame, windows = network.frame, []
-    for number, ((start, *endings), _, _) in enumerate(examples, 1):
+    for number, ((start, *endings), *_) in enumerate(examples, 1):
         n_before = len(plain_tokens(frame.tokenizer, " ".join(start)))
         for ending in endings:
             tokens = plain_tokens(frame.tokenizer, " ".join(start + ending))

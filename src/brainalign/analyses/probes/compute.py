@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from brainalign.analyses.probes.answers import probe_answers
 from brainalign.analyses.probes.benchmarks import LAYOUTS
 from brainalign.analyses.probes.choices import score_choices
 from brainalign.analyses.probes.examples import Examples
@@ -24,6 +25,8 @@ def probe_layers(
     if kind in LAYOUTS:
         labels, measures = [own.label for own in every], LAYOUTS[kind][task].measures
         found = _finite(sentence_vectors(network, every, layers))
+        if every[0].question:
+            return [probe_answers(vectors, examples, measures) for vectors in found]
         return [probe_sentences(vectors, labels, n_train, measures) for vectors in found]
     sentences = [own.texts[0] for own in every]
     found = _finite(word_vectors(network, sentences, layers))

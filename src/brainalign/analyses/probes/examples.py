@@ -13,6 +13,8 @@ class Example(NamedTuple):
     label: Any  # a name, a number, or a list with one for each word
     # For a tree, the words that are no punctuation. For a pair, the word meant in each, if any.
     marked: list[int] | None = None
+    question: str = ""  # shared by the pairs that are the answers to one question
+    overlap: float = 0  # in ReCoRD, the F1 of this answer's words against a right answer's
 
 
 class Examples(NamedTuple):

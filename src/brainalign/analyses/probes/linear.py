@@ -45,11 +45,19 @@ def probe_words(
 def probe_sentences(
     vectors: np.ndarray, labels: Sequence[str | float], n_train: int, measures: Sequence[str]
 ) -> list[Score]:
+    return _scores(sentence_columns(vectors), np.array(labels), n_train, measures)
+
+
+def classifier() -> Any:
+    return make_pipeline(StandardScaler(), LogisticRegression(C=_INVERSE_PENALTY, max_iter=1000))
+
+
+def sentence_columns(vectors: np.ndarray) -> np.ndarray:
     """vectors: (examples, texts, dimensions). A pair also gets its difference and its product."""
     parts = list(vectors.swapaxes(0, 1))
     if len(parts) == 2:
         parts += [np.abs(parts[0] - parts[1]), parts[0] * parts[1]]
-    return _scores(np.hstack(parts), np.array(labels), n_train, measures)
+    return np.hstack(parts)
 
 
 def _scores(
@@ -58,13 +66,13 @@ def _scores(
     train, test = (vectors[:n_train], labels[:n_train]), vectors[n_train:]
     guess = None
     if labels.dtype.kind == "f":
-        probe = RidgeCV(np.logspace(0, 6, 7))
+        probe = make_pipeline(StandardScaler(), RidgeCV(np.logspace(0, 6, 7)))
     else:
-        probe = LogisticRegression(C=_INVERSE_PENALTY, max_iter=1000)
+        probe = classifier()
         guess = DummyClassifier().fit(*train).predict(test)
     predicted = guess
     if len(set(train[1])) > 1:  # A tiny control task may have drawn one label for all.
-        predicted = make_pipeline(StandardScaler(), probe).fit(*train).predict(test)
+        predicted = probe.fit(*train).predict(test)
     with warnings.catch_warnings(action="ignore"):  # about the guess, which is one label
         return [
             Score(

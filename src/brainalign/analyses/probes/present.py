@@ -12,6 +12,10 @@ from brainalign.report.wording import PSEUDO_LIKELIHOOD_REFERENCE
 from brainalign.study.variants import BASE_VARIANT
 
 MEASURE_NAMES = {
+    "choice_accuracy": "accuracy",
+    "whole_questions": "share of questions wholly right",
+    "answer_f1": "F1 of the chosen answer",
+    "exact_match": "exact match",
     "accuracy": "accuracy",
     "accuracy_by_sum": "accuracy by summed likelihood",
     "control_accuracy": "accuracy on the control task",

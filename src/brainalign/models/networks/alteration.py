@@ -2,10 +2,10 @@
 
 An altered head has no query and no key, so it gives a token the mean of the values that it may see.
 Its value weights are the identity and its value bias is zero, unless the learned ones are kept.
-Hooks put that mean in the head's place, so no weight changes.
+Hooks put that mean in the head's place for a while. `overwrite_heads` does so for good.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -15,25 +15,28 @@ from torch import Tensor
 
 from brainalign.core.errors import InputError
 from brainalign.models.layers import Uniform
-from brainalign.models.networks.architecture import LLAMA_FAMILY, not_alterable
+from brainalign.models.networks.architecture import LLAMA_FAMILY, no_identity, not_alterable
 from brainalign.models.networks.network import Network
 
 
 class _Layout(NamedTuple):
     blocks: str
     attention: str  # in a block
-    value: str  # in its attention, as is the next
+    query: str  # in its attention, as are the next two
+    value: str
     project: str
     final_norm: str = ""
 
 
-_BERT = _Layout("encoder.layer", "attention", "self.value", "output.dense")
+_BERT = _Layout("encoder.layer", "attention", "self.query", "self.value", "output.dense")
 _LAYOUTS = {
     "bert": _BERT,
     "roberta": _BERT,
-    "distilbert": _Layout("transformer.layer", "attention", "v_lin", "out_lin"),
-    "gpt2": _Layout("h", "attn", "c_attn", "c_proj", "ln_f"),
-    **dict.fromkeys(LLAMA_FAMILY, _Layout("layers", "self_attn", "v_proj", "o_proj", "norm")),
+    "distilbert": _Layout("transformer.layer", "attention", "q_lin", "v_lin", "out_lin"),
+    "gpt2": _Layout("h", "attn", "c_attn", "c_attn", "c_proj", "ln_f"),
+    **dict.fromkeys(
+        LLAMA_FAMILY, _Layout("layers", "self_attn", "q_proj", "v_proj", "o_proj", "norm")
+    ),
 }
 
 
@@ -44,8 +47,7 @@ def altering(network: Network, layer: int, uniform: Uniform) -> Iterator[None]:
         yield
         return
     config, layout = network.model.config, _layout(network.model)
-    block = attrgetter(layout.blocks)(network.model.base_model)[layer - 1]
-    attention = attrgetter(layout.attention)(block)
+    attention = _attention(network.model, layer)
     reach = getattr(attention, "sliding_window", getattr(config, "sliding_window", None))
     n_heads, kept = config.num_attention_heads, []
     heads = range(n_heads) if uniform.heads == "all" else [int(own) - 1 for own in uniform.heads]
@@ -59,10 +61,7 @@ def altering(network: Network, layer: int, uniform: Uniform) -> Iterator[None]:
     def mix_uniformly(_: Any, given: tuple[Tensor]) -> Tensor:
         mixed, values = torch.unflatten(given[0], -1, (n_heads, -1)).clone(), kept.pop()
         if uniform.values == "identity" and values.shape != given[0].shape:
-            raise InputError(
-                f"The heads of {config.name_or_path} are together not as wide as its layers, so "
-                "their value weights cannot be the identity. Set uniform_values: learned."
-            )
+            raise no_identity(config.name_or_path)
         means = _means(values.float(), network.is_causal, reach)
         means = torch.unflatten(means, -1, (-1, mixed.shape[3]))
         # Neighbouring heads may share their values.
@@ -75,25 +74,61 @@ def altering(network: Network, layer: int, uniform: Uniform) -> Iterator[None]:
         yield
 
 
-def altered_layers(
-    network: Network, uniform: Uniform, tokens: Tensor, wanted: Tensor
+def each_layer(
+    network: Network, variants: Sequence[Uniform | None], tokens: Tensor, wanted: Tensor
 ) -> list[Tensor]:
-    """The output of each layer when that layer is the altered one, for the wanted tokens."""
+    """As `AlteredEncoder.each_layer`, for a causal network."""
     base, layout = network.model.base_model, _layout(network.model)
-    blocks, outputs = attrgetter(layout.blocks)(base), list[Tensor]()
+    blocks, outputs = attrgetter(layout.blocks)(base), list[list[Tensor]]()
 
-    def also_altered(block: Any, given: tuple[Any, ...], options: dict[str, Any]) -> None:
-        with altering(network, len(outputs) + 1, uniform):
-            states = block.forward(*given, **options)  # Calling the block would call this again.
-        outputs.append(states[wanted.to(states.device)])
+    def keep(block: Any, given: tuple[Any, ...], options: dict[str, Any], learned: Tensor) -> None:
+        def output(uniform: Uniform | None) -> Any:
+            if uniform is None:
+                return learned
+            with altering(network, len(outputs) + 1, uniform):
+                return block.forward(*given, **options)  # Calling the block would call `keep` too.
 
-    hooks = [block.register_forward_pre_hook(also_altered, with_kwargs=True) for block in blocks]
+        outputs.append([output(own)[wanted.to(learned.device)] for own in variants])
+
+    hooks = [block.register_forward_hook(keep, with_kwargs=True) for block in blocks]
     try:
         network.run(tokens)
     finally:
         for hook in hooks:
             hook.remove()
-    return [*outputs[:-1], getattr(base, layout.final_norm)(outputs[-1])]
+    outputs[-1] = list(map(getattr(base, layout.final_norm), outputs[-1]))
+    return [layer for own in zip(*outputs, strict=True) for layer in own]
+
+
+@torch.no_grad()
+def overwrite_heads(network: Network, heads: Iterable[Sequence[int]], values: str) -> None:
+    """Make these heads uniform in the weights themselves. Each is a layer and a head, from 1.
+
+    For identity values, no two heads may share theirs.
+    """
+    config, layout = network.model.config, _layout(network.model)
+    for layer, head in heads:
+        parts = attrgetter(layout.query, layout.value)(_attention(network.model, layer))
+        query, value = ((own.weight, own.bias) for own in parts)
+        if config.model_type == "gpt2":  # It has queries, keys and values in one, and transposed.
+            query, _, value = zip(query[0].T.chunk(3), query[1].chunk(3), strict=True)
+        if query[0].is_meta:
+            raise InputError(
+                f"Some weights of {config.name_or_path} are not on a GPU, and cannot be changed. "
+                "Remove its device_map, or give it more GPUs."
+            )
+        size = len(query[0]) // config.num_attention_heads
+        rows = slice((head - 1) * size, head * size)
+        for own in (*query, *value * (values == "identity")):
+            if own is not None:
+                own[rows] = 0
+        if values == "identity":
+            value[0][rows, rows] = torch.eye(size)
+
+
+def _attention(model: Any, layer: int) -> Any:
+    layout = _layout(model)
+    return attrgetter(layout.attention)(attrgetter(layout.blocks)(model.base_model)[layer - 1])
 
 
 def _means(values: Tensor, is_causal: bool, reach: int | None) -> Tensor:

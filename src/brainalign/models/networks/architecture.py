@@ -26,6 +26,8 @@ class Architecture:
     n_heads: int | None = None
     n_parameters: int = 0
     n_outputs: int = 0  # for each word, over all layers
+    has_whole_heads: bool = True  # Side by side, they are as wide as a layer.
+    shares_values: bool = False  # between neighbouring heads
 
 
 def read_architecture(config_file: Path) -> Architecture:
@@ -51,7 +53,15 @@ def not_alterable(key: str, model: str, family: str) -> InputError:
     )
 
 
+def no_identity(model: str) -> InputError:
+    return InputError(
+        f"The heads of {model} are together not as wide as its layers, so their value weights "
+        "cannot be the identity. Set uniform_values: learned."
+    )
+
+
 def check_family(family: str, source: str, kind: str) -> None:
-    if (family == "transfo-xl") != (kind == "transformer_xl"):
-        right = "huggingface" if kind == "transformer_xl" else "transformer_xl"
+    right = "transformer_xl" if family == "transfo-xl" else "huggingface"
+    is_other_xl = (family == "transfo-xl") != (kind == "transformer_xl")
+    if is_other_xl or (kind == "xlnet" and family != "xlnet"):
         raise InputError(f"{source} is of type {family}. Set kind: {right}.")

@@ -4,14 +4,16 @@ import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 import transformers
 from torch import Tensor
 
+from brainalign.core.blocks import split
 from brainalign.models.capitals import warn_of_capitals
 from brainalign.models.layers import Uniform
-from brainalign.models.networks.alteration import altered_layers
+from brainalign.models.networks.alteration import each_layer
 from brainalign.models.networks.checkpoint import Checkpoint
 from brainalign.models.networks.network import Network
 from brainalign.models.networks.pieces import plain_tokens
@@ -31,9 +33,10 @@ def hidden_states(
     checkpoint: Checkpoint,
     pooling: str = "mean",
     window_tokens: int = 1024,
-    uniform: Uniform | None = None,
+    variants: Sequence[Uniform | None] = (None,),
     device: str = "cpu",
-) -> Embedded:
+) -> list[Embedded]:
+    """For each of the variants. None is the network as it was learned."""
     transformers.logging.set_verbosity_error()
     network = Network.load(checkpoint, device)
     warn_of_capitals(text, checkpoint.source, partial(plain_tokens, network.tokenizer))
@@ -43,33 +46,56 @@ def hidden_states(
             "Compare with a context of a fixed number of words.",
             checkpoint.source,
         )
-    if uniform is None:
-        return Embedded(dict(enumerate(embed_words(network, text, pooling, window_tokens))))
-    layers = embed_words_altered(network, text, uniform, pooling, window_tokens)
-    return Embedded(dict(enumerate(layers, start=1)))
+    distinct = list({str(own): own for own in variants}.values())
+    embedded = embed_variants(network, text, distinct, pooling, window_tokens)
+    return [Embedded(embedded[distinct.index(own)]) for own in variants]
 
 
-def embed_words(
+def embed_variants(
     network: Network,
     text: Text,
+    variants: Sequence[Uniform | None],
     pooling: str = "mean",
     window_tokens: int = 1024,
     batch_tokens: int | None = None,
-) -> list[np.ndarray]:
-    """(words, dimensions) for each layer. Layer 0 is the word alone through the embeddings."""
+    into: Sequence[np.ndarray] = (),
+) -> list[dict[int, np.ndarray]]:
+    """Each variant's (words, dimensions) by layer, all from one pass through the network.
+
+    A `Uniform` gives each layer from 1 when its own attention is altered. None gives the learned
+    layers, and as layer 0 the word alone through the embeddings.
+
+    into: arrays to fill, one for each variant and layer from 1.
+    """
     model, batch_tokens = network.model, batch_tokens or network.batch_tokens(_CPU_TOKENS)
 
     def blocks(tokens: Tensor, wanted: Tensor) -> Sequence[Tensor]:
         return [layer[wanted.to(layer.device)] for layer in network.block_outputs(tokens)]
 
     forward: Forward = blocks
-    if is_plain_encoder(model):
-        forward = a_part_per_thread(AlteredEncoder(model, Uniform()).learned_layers)
+    if is_plain_encoder(model) or (any(variants) and not network.is_causal):
+        forward = a_part_per_thread(partial(AlteredEncoder(model).each_layer, variants))
+    elif any(variants):
+        forward = partial(each_layer, network, variants)
     windows = _spans(network.windows(text, window_tokens), pooling, int(network.is_causal))
+    layers = pool_windows(windows, len(text.words), forward, model.device, batch_tokens, into=into)
+    parts = (layers[own] for own in split(len(layers), len(layers) // len(variants)))
     return [
-        embed_alone(network, text, pooling),
-        *pool_windows(windows, len(text.words), forward, model.device, batch_tokens),
+        ({} if own else {0: embed_alone(network, text, pooling)}) | dict(enumerate(part, start=1))
+        for own, part in zip(variants, parts, strict=True)
     ]
+
+
+def embed_words(network: Network, text: Text, *how: Any, **more: Any) -> list[np.ndarray]:
+    """The learned layers, from 0."""
+    return list(embed_variants(network, text, [None], *how, **more)[0].values())
+
+
+def embed_words_altered(
+    network: Network, text: Text, uniform: Uniform, *how: Any, **more: Any
+) -> list[np.ndarray]:
+    """The altered layers, from 1."""
+    return list(embed_variants(network, text, [uniform], *how, **more)[0].values())
 
 
 def embed_alone(network: Network, text: Text, pooling: str = "mean") -> np.ndarray:
@@ -82,23 +108,6 @@ def embed_alone(network: Network, text: Text, pooling: str = "mean") -> np.ndarr
 
     alone = _spans(network.frame.lone_words(text), pooling)
     return pool_windows(alone, len(text.words), embedding, model.device, size)[0]
-
-
-def embed_words_altered(
-    network: Network,
-    text: Text,
-    uniform: Uniform,
-    pooling: str = "mean",
-    window_tokens: int = 1024,
-    batch_tokens: int | None = None,
-) -> list[np.ndarray]:
-    """(words, dimensions) for each layer from 1, when its own attention is made uniform."""
-    windows = _spans(network.windows(text, window_tokens), pooling, int(network.is_causal))
-    batch_tokens = batch_tokens or network.batch_tokens(_CPU_TOKENS)
-    forward: Forward = partial(altered_layers, network, uniform)
-    if not network.is_causal:
-        forward = a_part_per_thread(AlteredEncoder(network.model, uniform).altered_layers)
-    return pool_windows(windows, len(text.words), forward, network.model.device, batch_tokens)
 
 
 def _spans(windows: Iterable[Window], pooling: str, n_start_tokens: int = 0) -> Iterator[Window]:

@@ -84,6 +84,8 @@ class Network:
         return self.frame.strided(text, window_tokens)
 
     def run(self, tokens: Tensor, **options: Any) -> Any:
+        if self.model.config.model_type == "xlnet":  # Its closing <cls> is a segment of its own.
+            options["token_type_ids"] = 2 * (tokens == self.tokenizer.cls_token_id)
         return self.model(
             input_ids=tokens, **options, **{"use_cache": False} if self.is_causal else {}
         )

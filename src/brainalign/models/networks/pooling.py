@@ -28,9 +28,13 @@ def pool_windows(
     device: Any = "cpu",
     batch_tokens: int = 2048,
     mode: str = "mean",
+    into: Sequence[np.ndarray] = (),
 ) -> list[np.ndarray]:
-    """For each layer, (windows, dimensions). Equal windows run only once."""
-    layers: list[np.ndarray] = []
+    """For each layer, (windows, dimensions). Equal windows run only once.
+
+    into: the arrays to fill, where new ones in memory would be too large.
+    """
+    layers = list(into)
     pending, n_done = iter(windows), 0
 
     def pool(batch: list[Tokens], rows: list[int], places: list[int]) -> None:

@@ -49,32 +49,45 @@ class _Block:
     output_norm: _Module
 
     def __call__(
-        self, hidden: Tensor, uniform: Uniform | None = None, wanted: Tensor | None = None
+        self,
+        hidden: Tensor,
+        uniform: Uniform | None = None,
+        wanted: Tensor | None = None,
+        mixed: Tensor | None = None,
     ) -> Tensor:
-        """(batch, tokens, width) to the same, or to (n, width) for the n `wanted` tokens."""
+        """(batch, tokens, width) to the same, or to (n, width) for the n `wanted` tokens.
+
+        mixed: `mix(hidden)`, if it is at hand.
+        """
         if uniform is not None and uniform.heads == "all":
             attended = self.project(self._mean_value(hidden, uniform)).expand_as(hidden)
             attended = _select(attended, wanted)
         else:
-            attended = self.project(_select(self._mix_by_head(hidden, uniform), wanted))
+            mixed = _select(self.mix(hidden) if mixed is None else mixed, wanted)
+            if uniform is not None:
+                means = _select(self._mean_value(hidden, uniform).expand_as(hidden), wanted)
+                mixed = means.where(self._is_in_heads(uniform, hidden), mixed)
+            attended = self.project(mixed)
         hidden = self.attention_norm(attended + _select(hidden, wanted))
         return self.output_norm(self.contract(self.activate(self.expand(hidden))) + hidden)
+
+    def mix(self, hidden: Tensor) -> Tensor:
+        """What the learned heads give each token, side by side."""
+        query, key, value = (
+            part(hidden).view(*hidden.shape[:2], self.n_heads, -1).transpose(1, 2)
+            for part in (self.query, self.key, self.value)
+        )
+        return scaled_dot_product_attention(query, key, value).transpose(1, 2).flatten(2)
 
     def _mean_value(self, hidden: Tensor, uniform: Uniform) -> Tensor:
         mean = hidden.mean(dim=1, keepdim=True)
         return self.value(mean) if uniform.values == "learned" else mean
 
-    def _mix_by_head(self, hidden: Tensor, uniform: Uniform | None) -> Tensor:
-        def by_head(states: Tensor) -> Tensor:
-            return states.view(*states.shape[:2], self.n_heads, -1).transpose(1, 2)
-
-        mixed = scaled_dot_product_attention(
-            by_head(self.query(hidden)), by_head(self.key(hidden)), by_head(self.value(hidden))
-        )
-        if uniform is not None:
-            heads = [int(head) - 1 for head in uniform.heads]
-            mixed[:, heads] = by_head(self._mean_value(hidden, uniform))[:, heads]
-        return mixed.transpose(1, 2).flatten(2)
+    def _is_in_heads(self, uniform: Uniform, hidden: Tensor) -> Tensor:
+        """(width,)"""
+        is_altered = hidden.new_zeros(self.n_heads, hidden.shape[2] // self.n_heads).bool()
+        is_altered[[int(head) - 1 for head in uniform.heads]] = True
+        return is_altered.flatten()
 
 
 class AlteredEncoder:
@@ -84,35 +97,39 @@ class AlteredEncoder:
     for the n wanted tokens.
     """
 
-    def __init__(self, model: Any, uniform: Uniform) -> None:
+    def __init__(self, model: Any) -> None:
         if not is_plain_encoder(model):
             raise not_alterable("uniform_attention", model.name_or_path, model.config.model_type)
         stack, parts = _LAYOUTS[model.config.model_type]
-        self._uniform = uniform
         self._embeddings = model.base_model.embeddings
         self._blocks = [
             _Block(model.config.num_attention_heads, *attrgetter(*parts)(block))
             for block in attrgetter(stack)(model.base_model)
         ]
 
-    def learned_layers(self, tokens: Tensor, wanted: Tensor) -> list[Tensor]:
-        """The output of each layer with none altered. Only the wanted tokens finish the last."""
-        hidden, outputs = self._embeddings(input_ids=tokens), []
-        for block in self._blocks[:-1]:
-            hidden = block(hidden)
-            outputs.append(hidden[wanted])
-        return [*outputs, self._blocks[-1](hidden, None, wanted)]
+    def each_layer(
+        self, variants: Sequence[Uniform | None], tokens: Tensor, wanted: Tensor
+    ) -> list[Tensor]:
+        """For one variant after another, each layer's output when that layer alone is altered so.
 
-    def altered_layers(self, tokens: Tensor, wanted: Tensor) -> list[Tensor]:
-        """The output of each layer when that layer is the altered one."""
+        None is the layer as it was learned. Only the wanted tokens finish an altered or last layer.
+        """
         hidden, outputs = self._embeddings(input_ids=tokens), []
         for block in self._blocks:
-            outputs.append(block(hidden, self._uniform, wanted))
-            if block is not self._blocks[-1]:
-                hidden = block(hidden)
-        return outputs
+            mixed = block.mix(hidden)
+            above = None if block is self._blocks[-1] else block(hidden, mixed=mixed)
+            outputs.append(
+                [
+                    block(hidden, own, wanted, mixed) if own or above is None else above[wanted]
+                    for own in variants
+                ]
+            )
+            hidden = above
+        return [layer for own in zip(*outputs, strict=True) for layer in own]
 
-    def last_layers(self, tokens: Tensor, wanted: Tensor, altered: Sequence[int]) -> list[Tensor]:
+    def last_layers(
+        self, tokens: Tensor, wanted: Tensor, altered: Sequence[int], uniform: Uniform
+    ) -> list[Tensor]:
         """The last layer's output for each of the `altered` layers. They share what lies below."""
         depth = len(self._blocks)
         shared, n_shared, outputs = self._embeddings(input_ids=tokens), 0, {}
@@ -121,8 +138,8 @@ class AlteredEncoder:
                 shared = block(shared)
             hidden, n_shared = shared, n_below
             for number, block in enumerate(self._blocks[n_below:], n_below + 1):
-                uniform = self._uniform if number == layer else None
-                hidden = block(hidden, uniform, wanted if number == depth else None)
+                own = uniform if number == layer else None
+                hidden = block(hidden, own, wanted if number == depth else None)
             outputs[layer] = hidden
         return [outputs[layer] for layer in altered]
 

@@ -53,6 +53,13 @@ def _measured(known: Architecture, origin: Origin) -> Architecture:
             f"{origin.source}, of type {known.family}, is no text model with a stack of layers."
         )
     n_outputs = (depth + 1) * getattr(text_config, "hidden_size", 0)
-    n_heads = text_config.num_attention_heads if known.family in ALTERABLE else None
-    n_parameters = checkpoint.count_parameters(config)
-    return Architecture(known.family, depth, n_heads, n_parameters, n_outputs)
+    found = Architecture(known.family, depth, None, checkpoint.count_parameters(config), n_outputs)
+    if known.family not in ALTERABLE:
+        return found
+    n_heads, width = text_config.num_attention_heads, text_config.hidden_size
+    return replace(
+        found,
+        n_heads=n_heads,
+        has_whole_heads=(getattr(text_config, "head_dim", None) or 0) * n_heads in (0, width),
+        shares_values=getattr(text_config, "num_key_value_heads", n_heads) != n_heads,
+    )

@@ -6,22 +6,22 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
-from brainalign.core.errors import InputError, naming
+from brainalign.core.errors import naming
 from brainalign.core.feature_set import Condition, usual_layer
 from brainalign.core.progress import with_progress
-from brainalign.encoding.components import Jury, chosen_design, judging_channels
+from brainalign.encoding.components import chosen_design
 from brainalign.encoding.costs import is_long
 from brainalign.encoding.decomposition import decompose, inner_blocks
 from brainalign.encoding.design import WHOLE, Design
 from brainalign.encoding.settings import Reduction
 from brainalign.io.formats.npy import stored_shape
 from brainalign.io.storage import fold_file, folds_of_layer, stored_folds
-from brainalign.io.stored import load_features, load_recording, load_without_data
+from brainalign.io.stored import load_features
 from brainalign.io.tsv import write_tsv
 from brainalign.study.arguments import Judges
+from brainalign.study.jury import load_jury
 from brainalign.study.stored import (
     load_components,
     load_design,
@@ -68,17 +68,6 @@ def build_designs(
             could_use_more |= is_large and design.components == reduction.components == 10
     if could_use_more:
         log.warning(_FEW_COMPONENTS)
-
-
-def load_jury(judges: Judges | None, threads: int) -> Jury | None:
-    if judges is None:
-        return None
-    paths = judges.recordings
-    runs = load_without_data(paths[0]).runs
-    for own in (own for own in paths if not np.array_equal(load_without_data(own).runs, runs)):
-        raise InputError(f"The runs of {own.stem} and {paths[0].stem} differ in their lengths.")
-    channels = [judging_channels(load_recording(own), len(paths)) for own in paths]
-    return Jury(channels, runs, judges.penalties, threads)
 
 
 def join_designs(

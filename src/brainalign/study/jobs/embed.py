@@ -12,9 +12,9 @@ from brainalign.core.errors import InputError, naming
 from brainalign.io.storage import load_arrays
 from brainalign.models.kind import Machine, ModelKind
 from brainalign.models.networks.description import as_described
-from brainalign.models.passages import update_embeddings, write_embeddings
+from brainalign.models.passages import Store, update_embeddings, write_embeddings
 from brainalign.models.text import Text
-from brainalign.study.arguments import MOST_WORDS_AT_ALL_LAYERS, RunStarts
+from brainalign.study.arguments import MOST_WORDS_AT_ALL_LAYERS, Companion, RunStarts
 
 
 def embed_stories(
@@ -27,6 +27,7 @@ def embed_stories(
     layers: list[int] | None,
     name: str,
     spares: str,
+    companions: Sequence[Companion],
     notebook: str,
     embeddings: Path,
     device: str,
@@ -34,21 +35,27 @@ def embed_stories(
     digest: Callable[[Any], str],
 ) -> None:
     """layers: those to keep of a long text. None is all."""
-    text, model = _read_text(words, context, run_starts), as_described(model, description)
-    layers = layers if len(text.words) > MOST_WORDS_AT_ALL_LAYERS else None
+    text = read_text(words, context, run_starts)
+
+    def store(own: Companion) -> Store:
+        described = as_described(own.model, description)
+        # Where context restarts is part of each passage, and so no part of the stamp.
+        stamp = digest([replace(described, restart_each_run=False), context])
+        kept = own.layers if len(text.words) > MOST_WORDS_AT_ALL_LAYERS else None
+        return Store(described, Path(own.spares), stamp, kept)
+
+    own, *others = map(store, [Companion(model, layers, spares), *companions])
     machine = Machine(
         resolve_device(device) if model.can_use_gpu else "cpu", threads, Path(notebook)
     )
     with naming(f"models.{name}"):
-        if not model.is_slow:
-            write_embeddings(embeddings, model, text, machine, layers)
-            return
-        # Where context restarts is part of each passage, and so no part of the stamp.
-        stamp = digest([replace(model, restart_each_run=False), context])
-        update_embeddings(embeddings, Path(spares), model, text, machine, stamp, layers)
+        if model.is_slow:
+            update_embeddings(embeddings, own, text, machine, others)
+        else:
+            write_embeddings(embeddings, own.model, text, machine, own.layers)
 
 
-def _read_text(words: Path, context: int | str, run_starts: Sequence[RunStarts]) -> Text:
+def read_text(words: Path, context: int | str, run_starts: Sequence[RunStarts]) -> Text:
     """Context restarts with each story, and at its `run_starts`."""
     stored = load_arrays(words)
     edges, of_file = stored["text_edges"].tolist(), stored["file_stories"].tolist()

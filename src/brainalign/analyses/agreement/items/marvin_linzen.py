@@ -4,14 +4,13 @@ Marvin & Linzen (2018), Targeted syntactic evaluation of language models, EMNLP.
 """
 
 import hashlib
-import io
 import logging
-import pickle
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 from brainalign.analyses.agreement.pairs import Pair
 from brainalign.core.errors import InputError
+from brainalign.io.pickles import load_builtins
 
 URL = (
     "https://raw.githubusercontent.com/BeckyMarvin/LM_syneval/"
@@ -28,17 +27,10 @@ CHECKSUMS = {name: sha256 for _, name, sha256 in _LISTING}
 log = logging.getLogger(__name__)
 
 
-class _BuiltinUnpickler(pickle.Unpickler):
-    """Dicts, lists, tuples and text need no class, and without a class no code can run."""
-
-    def find_class(self, module: str, name: str) -> NoReturn:
-        raise pickle.UnpicklingError(f"it asks for {module}.{name}")
-
-
 def read_marvin_linzen(path: Path) -> list[Pair]:
     content, condition = path.read_bytes(), CONDITIONS[path.name]
     try:
-        cases: Any = _BuiltinUnpickler(io.BytesIO(content)).load()
+        cases: Any = load_builtins(content)
         pairs = [
             Pair(condition, good, bad, _subject_noun(condition, good.split(), bad.split()))
             for sentences in cases.values()

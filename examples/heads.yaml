@@ -1,0 +1,37 @@
+# Which of BERT's 144 heads predict the brain better when they are uniform? See docs/heads.md.
+# The data are those of claims.yaml, and docs/measurements.md has the results.
+output: results/heads
+
+dataset:
+  kind: files
+  words: ../shared/data/lebel/words/{run}.tsv
+  recordings: ../shared/data/lebel/{subject}/{run}.npy
+  tr: 2
+  start_time: 2 # The source has moved the words towards their response.
+  run_names: [ # The 25 stories with the fewest words, and the three test stories.
+    afatherscover, againstthewind, christmas1940, escapingfromadirediagnosis, forgettingfear,
+    golfclubbing, inamoment, jugglingandjesus, learninghumanityfromdogs, metsmagic, myfathershands,
+    notontheusualtour, reachingoutbetweenthebars, seedpotatoesofleningrad,
+    singlewomanseekingmanwich, superheroesjustforeachother, sweetaspie, tetris, theinterview,
+    thesecrettomarriage, theshower, thetiniestbouquet, thetriangleshirtwaistconnection,
+    whenmothersbullyback, wildwomenanddancingqueens, fromboyhoodtofatherhood, onapproachtopluto,
+    wheretheressmoke
+  ]
+
+models:
+  bert:
+    source: google-bert/bert-base-uncased
+    contexts: [10]
+    restart_each_run: true
+    dtype: bfloat16 # Remove this line if your processor is slow at it; see docs/performance.md.
+
+encoding:
+  test_runs: [fromboyhoodtofatherhood, onapproachtopluto, wheretheressmoke]
+  inner_folds: 5
+  components: 100
+
+heads: {model: bert, context: 10, random_sets: 5}
+
+agreement:
+  items: {kind: marvin_linzen, folder: ../shared/data/marvin_linzen}
+  per_condition: 200

@@ -1,0 +1,95 @@
+"""The designs of networks with uniform heads. Their vectors are too many to keep."""
+
+import json
+import math
+import shutil
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from brainalign.analyses.heads.arguments import LEARNED, Reading, Searched, load_heads
+from brainalign.core.devices import resolve_device
+from brainalign.core.errors import InputError, naming
+from brainalign.core.features import Features
+from brainalign.core.progress import with_progress
+from brainalign.encoding.components import chosen_design
+from brainalign.io.stored import rows_of_stories
+from brainalign.models.layers import Uniform
+from brainalign.models.networks.description import Description, as_described
+from brainalign.study.jobs.embed import read_text
+from brainalign.study.jury import load_jury
+from brainalign.study.stored import load_placement, save_design
+
+
+def build_designs(
+    *,
+    searched: Searched,
+    reading: Reading,
+    heads: Path | None,
+    designs: Sequence[Path],
+    device: str,
+    threads: int,
+) -> None:
+    """With `heads`, for the network in which all of them are uniform. Without, for each head
+    alone at its own layer. designs: a folder for each timeline, with a subfolder for each head."""
+    model = as_described(searched.model, searched.description)
+    from brainalign.analyses.heads.network import load_altered
+    from brainalign.models.networks.hidden_states import embed_variants
+
+    facts = Description.load(searched.description).architecture
+    depth, layers = facts.depth or 0, json.loads(reading.selection.read_text())
+    if searched.values == "identity" and facts.shares_values:
+        raise InputError(
+            f"heads: the heads of {searched.name} share their value weights, so those of one head "
+            f"cannot be the identity. Set models.{searched.name}.uniform_values: learned."
+        )
+    numbers = [LEARNED] if heads else range((facts.n_heads or 0) + 1)
+    text = model.as_read(read_text(reading.words, reading.context, reading.run_starts))
+    wanted = [(number, layer) for number in numbers for layer in layers]
+    # One more takes the layers that are not wanted.
+    shape = len(wanted) + 1, len(text.words), facts.n_outputs // (depth + 1)
+    _check_room(designs[0].parent, 4 * math.prod(shape))
+    with tempfile.TemporaryFile(dir=designs[0].parent) as file, naming("heads"):
+        *kept, unwanted = np.memmap(file, np.float32, "w+", shape=shape)
+        vectors = dict(zip(wanted, kept, strict=True))
+        network = load_altered(model, load_heads(heads), searched.values, resolve_device(device))
+        embed_variants(
+            network,
+            text,
+            [Uniform(searched.values, [own]) if own else None for own in numbers],
+            model.pooling,
+            model.window_tokens,
+            into=[vectors.get((n, layer + 1), unwanted) for n in numbers for layer in range(depth)],
+        )
+        del network
+        _save_designs(vectors, text.stories, reading, designs, threads)
+
+
+def _save_designs(
+    vectors: Mapping[tuple[int, int], np.ndarray],
+    lengths: Mapping[str, int],
+    reading: Reading,
+    folders: Sequence[Path],
+    threads: int,
+) -> None:
+    """Those of the test runs, or else of the last fold."""
+    for (alignment, judges), folder in zip(reading.timelines, folders, strict=True):
+        (placement, stories), jury = load_placement(alignment), load_jury(judges, threads)
+        split = placement.fits[-1]
+        for number, layer in with_progress(list(vectors), "designs"):
+            own = rows_of_stories(np.asarray(vectors[number, layer]), lengths, stories)
+            if not np.isfinite(own).all():
+                raise InputError("the model gives NaN or infinity. Check its files and its dtype.")
+            design = chosen_design(Features(own), placement, split, reading.reduction, jury)
+            save_design(folder / str(number), layer, split.number, design)
+
+
+def _check_room(folder: Path, n_bytes: float) -> None:
+    """A mapped file that outgrows its disk ends the job without a message."""
+    if n_bytes > (free := shutil.disk_usage(folder).free):
+        raise InputError(
+            f"heads: the search needs {n_bytes / 1e9:.1f} GB in {folder} for a while, but "
+            f"{free / 1e9:.1f} GB are free. Make room, or give the model fewer layers."
+        )

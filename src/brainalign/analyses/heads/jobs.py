@@ -1,0 +1,128 @@
+"""The choice of the sets of heads, and the tables."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from brainalign.analyses.agreement.compute import agreement_table
+from brainalign.analyses.agreement.pairs import Pair
+from brainalign.analyses.heads.arguments import CHOSEN, LEARNED, load_heads
+from brainalign.analyses.heads.compute import best_heads, change_rows, random_heads
+from brainalign.core.errors import InputError
+from brainalign.core.spelling import suggestion
+from brainalign.io.storage import load_arrays
+from brainalign.io.stored import load_layout
+from brainalign.io.tsv import write_tsv
+from brainalign.study.arguments import Group
+from brainalign.study.cohort import Cohort, by_fold
+
+
+class _Means(NamedTuple):
+    """One subject's, over the region."""
+
+    layers: list[int]
+    folds: np.ndarray
+    gain: np.ndarray  # (1 + heads, layers), from the layers as learned
+    r: np.ndarray  # (1 + heads, layers, folds)
+
+
+def choose_heads(
+    *, group: Group, scores: Mapping[str, Path], region: str, size: int, heads: Path
+) -> None:
+    """scores: of the subjects who have a say. Nothing of their test samples is used."""
+    means = list(_region_means(group, scores, region).values())
+    chosen = []
+    if means:
+        gains = np.mean([own.gain[1:] - own.gain[LEARNED] for own in means], axis=0)
+        chosen = best_heads(gains, means[0].layers, size)
+    heads.write_text(json.dumps(chosen) + "\n")
+
+
+def draw_heads(*, searched: Path, like: Path, seed: Sequence[int], heads: Path) -> None:
+    """As many as `like` has, of those that are `searched` in any subject's scores."""
+    stored, size = load_arrays(searched, without=["r"]), len(load_heads(like))
+    rng = np.random.default_rng(seed)
+    drawn = random_heads(len(stored["gain"]) - 1, stored["layers"].tolist(), size, rng)
+    heads.write_text(json.dumps(drawn) + "\n")
+
+
+def write_tables(
+    *,
+    group: Group,
+    scores: Mapping[str, Path],
+    set_scores: Mapping[str, Mapping[str, Path]],
+    sets: Mapping[str, Mapping[str, Path]],
+    labels: Mapping[str, Any],
+    table: Path,
+    by_subject: Path,
+    means: Path,
+) -> None:
+    """set_scores, sets: by the set's name, and then by subject. labels: the region and more."""
+    searched = _region_means(group, scores, labels["region"])
+    labels = {**labels, "dataset": group.dataset}
+    chosen = load_heads(next(iter(sets[CHOSEN].values())))
+    rows = [
+        {"layer": layer, "head": head, "subject": subject}
+        | {"r_change": (own.r[head, at] - own.r[LEARNED, at]).mean()}
+        | {"training_gain": own.gain[head, at] - own.gain[LEARNED, at]}
+        | {"r": own.r[head, at].mean(), "is_chosen": (layer, head) in chosen}
+        for subject, own in searched.items()
+        for at, layer in enumerate(own.layers)
+        for head in range(1, len(own.gain))
+    ]
+    write_tsv(pd.DataFrame(rows).assign(**labels), table, unrounded=["training_gain"])
+
+    subject_rows, group_rows = [], []
+    for name, files in set_scores.items():
+        altered, changes = _region_means(group, files, labels["region"]), []
+        for subject, own in altered.items():
+            changes.append(own.r[0] - searched[subject].r[LEARNED])
+            heads = " ".join(f"{layer}:{head}" for layer, head in load_heads(sets[name][subject]))
+            found = {"layer": own.layers, "r_change": changes[-1].mean(1), "r": own.r[0].mean(1)}
+            subject_rows.append(
+                pd.DataFrame({"set": name, "subject": subject, **found, "heads": heads})
+            )
+        table_of_folds = by_fold(changes, [own.folds for own in altered.values()])
+        summary = change_rows(table_of_folds, own.layers).assign(n_subjects=len(altered))
+        group_rows.append(pd.DataFrame({"set": name, **summary}))
+    write_tsv(pd.concat(subject_rows).assign(**labels), by_subject)
+    write_tsv(pd.concat(group_rows).assign(**labels), means, unrounded=["p"])
+
+
+def write_agreement(
+    *, pairs: Path, scores: Mapping[str, Path], items: str, q: float, seed: int, table: Path
+) -> None:
+    stored = {name: load_arrays(path) for name, path in scores.items()}
+    rows = pd.DataFrame(load_arrays(pairs)["pairs"], columns=Pair._fields)
+    rows["skipped"] = stored[CHOSEN]["skipped"]
+    margins = {name: own["margins"] for name, own in stored.items()}
+    if rows["skipped"].ne("").all():
+        raise InputError("heads.model: it can score none of the pairs under agreement.items.")
+    summary = agreement_table(rows, margins, q, seed).rename(columns={"variant": "set"})
+    write_tsv(summary.assign(items=items), table, unrounded=["p", "q", "p_mcnemar", "q_mcnemar"])
+
+
+def _region_means(group: Group, scores: Mapping[str, Path], region: str) -> dict[str, _Means]:
+    """Of those subjects who have the region."""
+    cohort, means = Cohort(group), {}
+    if region not in cohort.region_names:
+        choice = suggestion(region, cohort.region_names)
+        raise InputError(f"heads.region: there is no region {region}. {choice}")
+    for subject, path in scores.items():
+        number, stored = cohort.subjects.index(subject), load_arrays(path)
+        geometry, row = (
+            load_layout(group.layouts[number]).geometry,
+            cohort.region_names.index(region),
+        )
+        gain, r = (
+            cohort.means(number, geometry.as_scored(stored[own]))[row] for own in ("gain", "r")
+        )
+        if np.isfinite(gain).all():
+            means[subject] = _Means(stored["layers"].tolist(), stored["folds"], gain, r)
+    if not means and len(scores) == len(cohort.subjects):
+        raise InputError(f"heads.region: no subject has a scored channel in {region}.")
+    return means

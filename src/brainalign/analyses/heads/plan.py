@@ -1,0 +1,210 @@
+"""Each head alone, the sets that are chosen or drawn, and each set's tests."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from brainalign.analyses.agreement.plan import items_label, plan_pairs, scoring_needs
+from brainalign.analyses.agreement.settings import Keys as AgreementKeys
+from brainalign.analyses.heads.arguments import BY_OTHERS, CHOSEN, RANDOM, Reading, Searched
+from brainalign.analyses.heads.settings import Heads, Keys
+from brainalign.core.errors import InputError
+from brainalign.core.feature_set import Condition, usual_context
+from brainalign.core.files import Label
+from brainalign.core.keys import only
+from brainalign.encoding.settings import Search
+from brainalign.models.huggingface import HuggingFace
+from brainalign.models.layers import LayerRequest, Uniform
+from brainalign.models.text import FULL
+from brainalign.study.brain import Brain
+from brainalign.study.sizes import embedding_needs, fit_mb, fit_seconds, megabytes
+from brainalign.study.task import Call, Needs, Task, call
+from brainalign.study.tested import memory_mb, tested_models
+from brainalign.study.variants import BASE_VARIANT, Tested
+
+_PACKAGE = "brainalign.analyses.heads"
+_EACH = "each"  # in place of a set's name, every head alone
+_USUAL_HEADS = 12  # in a layer, for guesses at the work
+
+
+def plan(brain: Brain) -> None:
+    study = brain.study
+    if not (settings := study.settings(Keys).heads):
+        return
+    search, everyone = _Search(brain, settings), brain.subjects
+    scores = search.scores(_EACH, None, everyone)
+    chosen = search.chosen(CHOSEN, scores)
+    files = {CHOSEN: chosen}
+    for number in range(1, settings.random_sets + 1):
+        files[f"{RANDOM}{number}"] = search.drawn(number, scores[everyone[0]], chosen)
+    sets = {name: dict.fromkeys(everyone, file) for name, file in files.items()}
+    set_scores = {name: search.scores(name, file, everyone) for name, file in files.items()}
+    halves = everyone[::2], everyone[1::2]
+    for number, (choosers, others) in enumerate([halves, halves[::-1]] * all(halves), start=1):
+        file = search.chosen(name := f"half_{number}", {own: scores[own] for own in choosers})
+        sets.setdefault(BY_OTHERS, {}).update(dict.fromkeys(others, file))
+        set_scores.setdefault(BY_OTHERS, {}).update(search.scores(name, file, others))
+
+    labels = {"model": search.model.name, "context": search.context, "region": settings.region}
+    work = call(
+        f"{_PACKAGE}.jobs:write_tables",
+        group=brain.group,
+        scores=scores,
+        set_scores=set_scores,
+        sets=sets,
+        labels=labels | {"values": search.searched.values},
+    )
+    names = {"table": "heads", "by_subject": "head_sets", "means": "head_sets_group"}
+    tables = {key: study.table(name) for key, name in names.items()}
+    study.add(Task("head_tables", work, tables, needs=_reading_needs(scores)))
+
+    work = call(f"{_PACKAGE}.altered:save_network", searched=search.searched, heads=chosen)
+    needs = Needs(lambda _: 2 * memory_mb(search.tested), seconds=10)
+    writes = {"folder": study.output / "altered_network"}
+    study.add(Task("head_network", work, writes, environment="torch", needs=needs))
+
+    maps = call(f"{_PACKAGE}.figures:draw_heads", table=tables["table"])
+    curves = call(f"{_PACKAGE}.figures:draw_sets", means=tables["means"])
+    study.report_parts.append(
+        call(
+            f"{_PACKAGE}.present:present",
+            table=tables["table"],
+            means=tables["means"],
+            agreement=search.agreement(files),
+            figures=[study.figure("heads", maps), study.figure("head_sets", curves)],
+            has_test_runs=bool(study.config.encoding.test_runs),
+            seed=settings.seed,
+        )
+    )
+
+
+class _Search:
+    def __init__(self, brain: Brain, settings: Heads) -> None:
+        self._brain, self._study, self._settings = brain, brain.study, settings
+        (self.model,) = tested_models("heads", settings.model, brain.study.models)
+        name, network = self.model.name, self.model.settings
+        description = brain.study.description(self.model)
+        assert isinstance(network, HuggingFace)
+        assert description
+        usual = usual_context(self.model.contexts)
+        self.context: int | str = settings.context or usual
+        if self.context == FULL and network.pooling == "window":
+            raise InputError(f"heads.context: full does not suit the pooling of {name}.")
+        layers = network.layers if network.layers == "all" else [n for n in network.layers if n]
+        if not layers:
+            raise InputError(f"heads: layer 0 has no heads. Add others to models.{name}.layers.")
+        uniform = Uniform(network.uniform_values)
+        request = LayerRequest(name, f"heads, at models.{name}.layers", layers, None, uniform)
+        self._selection = brain.study.selection(self.model, "heads", request)
+        own = network.narrowed("learned", self.context)
+        self.searched = Searched(Label(name), own, uniform.values, description)
+        self.tested = Tested(own, uniform, description, self._selection, "")
+        self._folder = brain.study.cache / "heads"
+
+    def chosen(self, name: str, scores: Mapping[str, Path]) -> Path:
+        work = call(
+            f"{_PACKAGE}.jobs:choose_heads",
+            group=self._brain.group,
+            scores=scores,
+            region=self._settings.region,
+            size=self._settings.size,
+        )
+        return self._set(name, work, _reading_needs(scores))
+
+    def drawn(self, number: int, searched: Path, like: Path) -> Path:
+        seed = [self._settings.seed, number]
+        work = call(f"{_PACKAGE}.jobs:draw_heads", searched=searched, like=like, seed=seed)
+        return self._set(f"{RANDOM}{number}", work, Needs(lambda _: megabytes(searched)))
+
+    def scores(self, name: str, heads: Path | None, subjects: Sequence[str]) -> dict[str, Path]:
+        timelines = self._brain.stories.timelines
+        designs = self._designs(name, heads, {timelines[own]: own for own in subjects})
+        return {own: self._fits(name, own, designs[timelines[own]]) for own in subjects}
+
+    def agreement(self, sets: Mapping[str, Path]) -> Path | None:
+        if not (settings := self._study.settings(AgreementKeys).agreement):
+            return None
+        pairs, scoring, scores = plan_pairs(self._study, settings), settings.masked_scoring, {}
+        for name, heads in {BASE_VARIANT: None, **sets}.items():
+            work = call(
+                f"{_PACKAGE}.altered:score_agreement",
+                searched=self.searched,
+                heads=heads,
+                pairs=pairs,
+                masked_scoring=scoring,
+            )
+            needs = scoring_needs(self.tested, pairs, scoring)
+            writes = {"scores": self._folder / f"agreement/{name}.npz"}
+            task = Task("head_agreement", work, writes, name, name, "torch", needs)
+            scores[name] = self._study.add(task)
+        work = call(
+            f"{_PACKAGE}.jobs:write_agreement",
+            pairs=pairs,
+            scores=scores,
+            items=items_label(settings),
+            q=settings.q,
+            seed=settings.seed,
+        )
+        writes = {"table": self._study.table("head_sets_agreement")}
+        return self._study.add(Task("head_agreement_table", work, writes, needs=Needs(1500)))
+
+    def _set(self, name: str, work: Call, needs: Needs) -> Path:
+        writes = {"heads": self._folder / f"sets/{name}.json"}
+        return self._study.add(Task("head_sets", work, writes, name, "sets", needs=needs))
+
+    def _designs(
+        self, name: str, heads: Path | None, members: Mapping[str, str]
+    ) -> dict[str, Path]:
+        """members: a subject of each timeline."""
+        brain, model = self._brain, self.searched.model
+        condition, words = Condition(self.model.name, "learned", self.context), brain.stories.words
+        reading = Reading(
+            words,
+            self.context,
+            brain.stories.restarts(model),
+            self._selection,
+            brain.designs.reduction(condition),
+            [(brain.alignment(n), brain.designs.judges(n, condition)) for n in members.values()],
+        )
+        work = call(
+            f"{_PACKAGE}.designs:build_designs",
+            searched=self.searched,
+            reading=reading,
+            heads=heads,
+        )
+        folders = {own: self._folder / f"designs/{name}/{own}" for own in members}
+        # Its vectors lie on the disk, and a design takes less than one pass's output would.
+        needs = embedding_needs(model, words, self.searched.description, self.context, 1)
+        if (one_pass := needs.measured_seconds) is not None:
+            needs = replace(needs, measured_seconds=lambda: (2 if heads else 10) * one_pass())
+        writes = {"designs": list(folders.values())}
+        self._study.add(
+            Task("head_designs", work, writes, name, name, "torch", needs, stage=int(name != _EACH))
+        )
+        return folders
+
+    def _fits(self, name: str, subject: str, designs: Path) -> Path:
+        brain, recording = self._brain, self._brain.recording(subject)
+        search = only(Search, self._study.config.encoding)
+        work = call(
+            f"{_PACKAGE}.fits:fit_designs", recording=recording, designs=designs, search=search
+        )
+        condition = Condition(self.model.name, "learned", self.context)
+        n_variants = 1 + _USUAL_HEADS * (name == _EACH)
+        needs = Needs(
+            lambda threads: (
+                fit_mb(recording, designs / "0", search, threads)
+                + n_variants * megabytes(recording) / 10
+            ),
+            n_variants * brain.n_fits(condition) * brain.fit_seconds(subject, condition),
+            lambda: n_variants * fit_seconds(recording, designs / "0"),
+            can_use_gpu=True,
+        )
+        writes = {"scores": self._folder / f"scores/{name}/{subject}.npz"}
+        label, stage = f"{name}/{subject}", int(name != _EACH)
+        task = Task("head_fits", work, writes, label, subject, "torch", needs, stage=stage)
+        return self._study.add(task)
+
+
+def _reading_needs(scores: Mapping[str, Path]) -> Needs:
+    return Needs(lambda _: 300 + 3 * max(map(megabytes, scores.values())))
