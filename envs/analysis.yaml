@@ -13,6 +13,8 @@ dependencies:
   - pandas=3.0.6
   - pooch=1.9.0
   - pymatreader=1.3.2
+  - pysoundfile=0.14.0
   - pyyaml=6.0.3
   - scikit-learn=1.9.1
   - scipy=1.18.1
+  - wordfreq=3.1.1

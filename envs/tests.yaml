@@ -22,6 +22,7 @@ dependencies:
   - protobuf=7.35.1
   - pygments=2.21.0
   - pymatreader=1.3.2
+  - pysoundfile=0.14.0
   - pytest=9.1.1
   - pytest-xdist=3.8.0
   - pytorch=2.13.0
@@ -31,6 +32,7 @@ dependencies:
   - scipy=1.18.1
   - sentencepiece=0.2.1
   - transformers=5.17.0
+  - wordfreq=3.1.1
   - pip
   - pip:
       - hdf5storage==0.2.2

@@ -7,6 +7,7 @@ dependencies:
   - charset-normalizer=3.5.2
   - numpy=2.5.4
   - protobuf=7.35.1
+  - pysoundfile=0.14.0
   - pytorch=2.13.0
   - scikit-learn=1.9.1
   - scipy=1.18.1

@@ -141,3 +141,22 @@ rule stored_folder:
     wildcard_constraints:
         path=plan.stored_paths(are_files=False),
     localrule: True
+
+
+rule responses:
+    """Part a table of responses into its words and each reader's matrix, in dataset/."""
+    input:
+        plan.inputs("responses"),
+    output:
+        touch(plan.mark("responses")),
+    log:
+        f"{OUT}/logs/responses/{{tasks}}.log",
+    conda:
+        "../envs/analysis.yaml"
+    threads: 1
+    resources:
+        **plan.resources("responses"),
+    params:
+        job=plan.parcel("responses"),
+    script:
+        "../src/run_job.py"

@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, settings
 from brainalign.core import arrays
 from brainalign.encoding import backend
 from brainalign.workflow.plan import plan_study
+from other_kinds import OTHER_KINDS, write_other_kinds
 from tiny_models import FAMILIES, save_tiny_model
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
@@ -85,6 +86,7 @@ def full_configs(tmp_path, monkeypatch):
     """Configs to plan, which between them ask for every rule and every output."""
     monkeypatch.chdir(tmp_path)
     Path("vectors.txt").write_text("the 1 2\n")
+    write_other_kinds()
     first, second = ({"model": "bert", "layer": layer, "context": 10} for layer in (1, 7))
     analyses = {
         "models": {
@@ -113,7 +115,7 @@ def full_configs(tmp_path, monkeypatch):
         "encoding": {"test_runs": ["4"], "components": "auto"},
         "learning_curve": True,
     }
-    return [*({"dataset": {"kind": kind}, **analyses} for kind in kinds), stories]
+    return [*({"dataset": {"kind": kind}, **analyses} for kind in kinds), stories, *OTHER_KINDS]
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from scipy.io import savemat
 
 from brainalign.core.errors import InputError
 from brainalign.core.stimulus import Stimulus
-from brainalign.io.recordings.epochs import Bins, read_with_mne
+from brainalign.io.recordings.epochs import Bins, Opening, read_with_mne
 
 BINS, SECONDS, RATE = Bins([0, 0.4], 0.1), 12, 100
 ONSETS = [1.0, 1.7, 2.2, 3.9, 4.3, 6.0, 8.8, 9.5]
@@ -24,7 +24,7 @@ def expected(n_channels, rate=RATE):
 
 
 def read(path):
-    return 1e6 * read_with_mne(path, WORDS, BINS, 0, ["eeg"])[0]
+    return 1e6 * read_with_mne(path, WORDS, BINS, 0, Opening(["eeg"]))[0]
 
 
 def write_edf(path, rates, n_records=SECONDS):

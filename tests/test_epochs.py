@@ -12,7 +12,7 @@ from brainalign.core.geometry import Locations, SensorBins
 from brainalign.core.stimulus import Stimulus
 from brainalign.encoding.metrics import margins_with_gaps
 from brainalign.encoding.trials import draw_trials
-from brainalign.io.recordings.epochs import Bins, read_binned_array, read_with_mne
+from brainalign.io.recordings.epochs import Bins, Opening, read_binned_array, read_with_mne
 from brainalign.io.recordings.sensors import read_sensors
 
 BINS = Bins([-0.05, 0.2], 0.025)
@@ -44,7 +44,7 @@ def epochs(raw):
 @pytest.mark.parametrize("name", ["a_raw.fif", "a-epo.fif"])
 def test_words_get_their_binned_epochs_and_dropped_ones_none(tmp_path, raw, epochs, name):
     (raw if "raw" in name else epochs).save(tmp_path / name, verbose=False)
-    values, sensors = read_with_mne(tmp_path / name, WORDS, BINS, 1, ["eeg"])
+    values, sensors = read_with_mne(tmp_path / name, WORDS, BINS, 1, Opening(["eeg"]))
     expected = np.full((6, 3, 10), np.nan)
     expected[[0, 1, 2, 4], :2] = epochs.get_data([0, 1]).reshape(4, 2, 10, 5).mean(axis=3)
     np.testing.assert_allclose(values, expected, atol=1e-12)
@@ -66,7 +66,7 @@ def test_faulty_files_are_refused_by_name(tmp_path, raw, epochs):
         ("a-epo.fif", WORDS, BINS, ["eeg"], "has the word 'd' in its metadata where word 5"),
     ]:
         with pytest.raises(InputError, match=f"{name}.*{message}"):
-            read_with_mne(tmp_path / name, words, bins, 1, types)
+            read_with_mne(tmp_path / name, words, bins, 1, Opening(types))
     np.save(tmp_path / "turned.npy", np.zeros((6, 10, 3)))
     with pytest.raises(InputError, match=r"turned\.npy has the shape .* not transposed"):
         read_binned_array(tmp_path / "turned.npy", 6, BINS, None)
@@ -76,7 +76,7 @@ def test_epochs_that_are_not_spaced_as_the_words_are_refused(tmp_path, epochs):
     epochs.save(tmp_path / "a-epo.fif", verbose=False)
     others = replace(WORDS, onsets=[2, 3, 3.2, 4, 4.4, 5])
     with pytest.raises(InputError, match="not spaced as the words"):
-        read_with_mne(tmp_path / "a-epo.fif", others, BINS, 0, ["eeg"])
+        read_with_mne(tmp_path / "a-epo.fif", others, BINS, 0, Opening(["eeg"]))
 
 
 def test_a_location_is_pooled_although_a_subject_lacks_its_first_sensor():

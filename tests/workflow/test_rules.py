@@ -6,6 +6,7 @@ from contextlib import chdir
 import pytest
 
 from brainalign.workflow.plan import plan_study
+from other_kinds import OTHER_KINDS, write_other_kinds
 from small_study import ROOT, only_error, snakemake
 
 RULES = {
@@ -40,11 +41,14 @@ ABSENT = {"dataset": {"kind": "harry_potter", "subjects": ["F"]}, "models": {"le
 
 def tasks_of(config, folder):
     with chdir(folder):
+        write_other_kinds()
         return plan_study(config).tasks
 
 
 def test_each_rule_asks_for_its_own_tasks_and_runs_them_in_their_environment(tmp_path):
-    tasks = [task for config in (FMRI, MEG, ABSENT) for task in tasks_of(config, tmp_path)]
+    tasks = [
+        task for config in (FMRI, MEG, ABSENT, *OTHER_KINDS) for task in tasks_of(config, tmp_path)
+    ]
     assert {task.rule for task in tasks} == RULES.keys() - {"stored_file", "stored_folder"}
     for task in tasks:
         text = RULES[task.rule]

@@ -78,6 +78,8 @@ def embed_words(
     stories, columns = _stories(restarts, len(text)), _columns(table, len(text))
     device = device_of(keys)
     model = Model.of(MODEL, _section(source, context, kind, attention, keys), lambda: columns)
+    if model.settings.reads() != "words":
+        raise InputError(f"This model of kind {kind} reads no words. Give it to a study instead.")
     if is_missing(environment := model.settings.needed_environment()):
         raise InputError(remedy(environment))
     if context is None and len(model.contexts) > 1:

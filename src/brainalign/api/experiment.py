@@ -30,7 +30,7 @@ from brainalign.datasets.files import Files
 from brainalign.datasets.meg import Meg
 from brainalign.datasets.modality import EPOCHS, FMRI, Modality
 from brainalign.encoding.checks import check_folds
-from brainalign.encoding.cleaning import clean, clean_present_words, report_left_out
+from brainalign.encoding.cleaning import clean, clean_present, report_left_out
 from brainalign.encoding.components import Jury, chosen_design, judging_channels
 from brainalign.encoding.coverage import refuse_transposed
 from brainalign.encoding.design import Design
@@ -184,7 +184,7 @@ def _cleaned_epochs(
     raw: np.ndarray, timeline: Timeline, encoding: Encoding, name: str
 ) -> Recording:
     by_channel = raw.reshape(len(raw), -1)[timeline.kept_samples]
-    return clean_present_words(by_channel, timeline, encoding.cleaned_folds, name)
+    return clean_present(by_channel, timeline, encoding.cleaned_folds, name)
 
 
 def _cleaned_scans(

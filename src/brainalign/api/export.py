@@ -109,6 +109,8 @@ def _part(
         brain.designs.of(subject, own.condition),
         brain.designs.reduction(own.condition),
     )
+    if brain.models[own.model].settings.reads() != "words":
+        raise InputError(f"model: {own.model} reads no words, so it cannot predict a new text.")
     fold = folds_of_layer(designs, own.layer, "layer")[0]
     features = load_features(brain.embeddings(own.condition), own.layer, stories)
     if placement.folding.held_out:

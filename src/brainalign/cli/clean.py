@@ -20,9 +20,9 @@ from brainalign.workflow.jobs import paths_read
 from brainalign.workflow.plan import config_schema, plan_study
 
 # What lies in cache/. Anything else there stays: the models' commits, the records, a user's files.
-_COPIES_OF_INPUTS = {"words.npz", "recordings", "layouts", "embeddings", "passages"}
+_COPIES_OF_INPUTS = {"words.npz", "recordings", "layouts", "embeddings", "passages", "frames"}
 _STEPS = {"alignments", "regions", "designs", "control_designs", "decompositions", "fits"}
-_STEPS |= {"significance", *ANALYSES}
+_STEPS |= {"sampled", "significance", *ANALYSES}
 _RESULTS = {"scores"}  # `open_results` reads them.
 _BESIDE_ARRAYS = ("provenance.json", "text.json", ".snakemake_timestamp")
 

@@ -22,7 +22,7 @@ class Condition:
     def __str__(self) -> str:
         return f"{self.model}/{self.attention}/context-{self.context}"
 
-    def at(self, layer: int) -> "FeatureSet":
+    def at(self, layer: int | None) -> "FeatureSet":
         return FeatureSet(self.model, self.attention, layer, self.context)
 
 

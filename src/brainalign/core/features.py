@@ -7,6 +7,9 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Features:
-    vectors: np.ndarray  # (words, dimensions)
+    vectors: (
+        np.ndarray
+    )  # (words, dimensions), or with `is_by_sample` (untrimmed samples, dimensions)
     # (dimensions,), for word properties, which PCA leaves alone: those summed in a sample.
     is_summed: np.ndarray | None = None
+    is_by_sample: bool = False

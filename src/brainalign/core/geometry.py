@@ -137,6 +137,8 @@ class SensorBins(Geometry):
     sensor_places: list[list[float]]  # right and front, seen from above; NaN if unknown
     times: list[float]  # of each bin's middle
     is_implanted: bool = False
+    positions: Sequence[Sequence[float]] = ()  # of implanted electrodes, in millimetres, or NaN
+    is_in_mni: bool = False
 
     @property
     def is_individual(self) -> bool:
@@ -155,6 +157,21 @@ class SensorBins(Geometry):
         is_by_sensor = n_channels == len(self.sensor_names) * len(self.times)
         places = self.sensor_names if is_by_sensor else dict.fromkeys(self.sensor_locations)
         return [f"{name} {time:g}" for name in places for time in self.times]
+
+
+@dataclass(frozen=True)
+class SensorSeries(Geometry):
+    """A continuous recording, in which each sensor is a channel."""
+
+    sensor_names: list[str]
+    is_implanted: bool = False
+
+    @property
+    def is_individual(self) -> bool:
+        return self.is_implanted
+
+    def channel_names(self, n_channels: int) -> list[str]:
+        return self.sensor_names
 
 
 @dataclass(frozen=True)

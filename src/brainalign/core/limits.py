@@ -11,6 +11,7 @@ _LIMITS = {
     "words": 1_000_000,
     "characters in one word": 1_000,
     "bytes of numbers as text": 2_000_000_000,
+    "seconds of sound": 86_400,
     "samples": 1_000_000,
     "channels": 2_000_000,
     "values": 10_000_000_000,

@@ -7,6 +7,8 @@ from scipy import sparse
 
 from brainalign.core.neighbours import from_pairs, searchlights
 
+FEWEST_TRAINED, FEWEST_TESTED = 20, 10  # words with a response
+
 
 @dataclass(frozen=True)
 class Recording:
@@ -22,6 +24,30 @@ class Recording:
     n_repeats: np.ndarray | None = None  # (runs,), the hearings that each is the mean of
     # (runs that have several, channels): the mean r between two hearings
     reliability: np.ndarray | None = None
+    # (samples, kept channels), where each response has words of its own. `is_present` then marks
+    # the words that have all.
+    is_observed: np.ndarray | None = None
+
+    def responses(self) -> list["Recording"]:
+        """For one that `is_observed`: each kept channel as a recording of its own."""
+        assert self.is_observed is not None
+        none = np.zeros(1, bool)
+        return [
+            Recording(self.data[:, [at]], self.runs, none, none, is_present=own)
+            for at, own in enumerate(self.is_observed.T)
+        ]
+
+    def can_score(self, train: np.ndarray, test: np.ndarray) -> bool:
+        """Whether enough of these samples hold data. A reader may have read only some texts."""
+        is_trained = self.present(train).sum() >= FEWEST_TRAINED
+        return bool(is_trained and self.present(test).sum() >= FEWEST_TESTED)
+
+    @property
+    def has_any_data(self) -> np.ndarray:
+        """(samples,)"""
+        if self.is_observed is None:
+            return self.present(np.arange(len(self.runs)))
+        return np.asarray(self.is_observed.any(axis=1))
 
     @property
     def is_kept(self) -> np.ndarray:

@@ -32,6 +32,12 @@ def zscore(values: _Values) -> _Values:
     return centred
 
 
+def mean_of_scored(values: np.ndarray, axis: int = 0) -> np.ndarray:
+    """The mean without NaN, which marks a fold that was not scored. NaN where none was."""
+    counts = (~np.isnan(values)).sum(axis)
+    return np.asarray(np.nansum(values, axis) / np.where(counts, counts, np.nan), values.dtype)
+
+
 def zscore_runs(values: _Values, runs: np.ndarray) -> _Values:
     """Z-score (samples, columns) within each run; `runs` labels the samples, in order."""
     edges = [0, *(np.flatnonzero(np.diff(runs)) + 1), len(runs)]

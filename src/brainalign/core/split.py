@@ -75,6 +75,8 @@ class Folding:
 
     def splits(self, timeline: Timeline, moments: Sequence[int] | None = None) -> list[Split]:
         """moments: for each kept sample, the one that first heard its words, if any repeat."""
+        if timeline.texts[1:]:
+            return self._of_texts(timeline, moments)
         if self.held_out:
             return self._of_test_runs(timeline, moments)
         n_kept, splits = sum(timeline.kept_runs), []
@@ -94,6 +96,8 @@ class Folding:
 
     def tests(self, timeline: Timeline) -> list[range]:
         n_kept = sum(timeline.kept_runs)
+        if timeline.texts[1:]:
+            return [range(own.test[0], own.test[-1] + 1) for own in self._of_texts(timeline, None)]
         if self.held_out:
             return [run_ranges(timeline.kept_runs)[at] for at in self.held_out]
         if isinstance(self.folds, str):
@@ -106,6 +110,23 @@ class Folding:
         size, remainder = divmod(n_kept, self.folds)
         first, *middle, last = run_ranges([size] * (self.folds - 1) + [size + remainder])
         return [first, *(range(own.start + self.gap, own.stop - self.gap) for own in middle), last]
+
+    def _of_texts(self, timeline: Timeline, moments: Sequence[int] | None) -> list[Split]:
+        """A fold is as test runs are, which takes a text's repeats out of training too."""
+        by_text, count = Timeline(timeline.texts, timeline.tr), len(timeline.texts)
+        if self.held_out:
+            return self._of_test_runs(by_text, moments)
+        n_folds = count if isinstance(self.folds, str) else self.folds
+        if n_folds > count:
+            raise InputError(
+                f"encoding.folds: a fold holds whole texts, and there are only {count}. Set it to "
+                "runs, which gives each text its fold."
+            )
+        splits = []
+        for number, texts in enumerate(even_ranges(count, n_folds), start=1):
+            own = Split.of_one_fit(replace(self, held_out=texts)._of_test_runs(by_text, moments))
+            splits.append(replace(own, number=number, test_folds=None))
+        return splits
 
     def _of_test_runs(self, timeline: Timeline, moments: Sequence[int] | None) -> list[Split]:
         """An inner fold holds whole runs, and a later hearing goes with the run of the first."""

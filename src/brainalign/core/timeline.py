@@ -17,6 +17,9 @@ class Timeline:
     tr: float
     start_time: float | Sequence[float] = 0.0
     trim: Sequence[int] = (0, 0)
+    # The lengths of the texts in its one run. Delays and folds respect them as they would runs, but
+    # nothing is z-scored within one, since it may be a single sentence.
+    texts: Sequence[int] = ()
 
     @property
     def n_samples(self) -> int:

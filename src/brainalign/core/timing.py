@@ -17,6 +17,7 @@ class Timing:
     pretrimmed: Sequence[int] = (0, 0)  # samples that the files already lack
     high_pass: float | None = None
     n_word_files: int = 1  # With several, each run has its own clock.
+    texts: Sequence[int] = ()  # as in `Timeline`
 
     @property
     def left_to_trim(self) -> list[int]:
@@ -27,7 +28,7 @@ class Timing:
         """From the number of samples in each run's file, or in one file for all runs."""
         runs = self._runs(lengths, files)
         trim = [max(pair) for pair in zip(self.trim, self.pretrimmed, strict=True)]
-        timeline = Timeline(runs, self.tr, self._start_time(len(runs), files[0]), trim)
+        timeline = Timeline(runs, self.tr, self._start_time(len(runs), files[0]), trim, self.texts)
         shortest = min(timeline.kept_runs)
         if shortest < 2:
             raise InputError(

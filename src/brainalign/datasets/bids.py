@@ -59,7 +59,7 @@ class Bids(Files):
         "`dense` reads the .dtseries.nii files, and `parcels` the .ptseries.nii files.",
         unset="CIFTI only if nothing else fits",
     )
-    words: str = key("")
+    words: str = key("", unset="its `events.tsv`")
     start_time: Times | None = key(  # type: ignore[assignment]
         None, unset="0, or [by its events](fmri.md#when-the-stimulus-starts)"
     )

@@ -13,9 +13,9 @@ from brainalign.core.spelling import counted, listed
 from brainalign.core.split import Folding
 from brainalign.core.timeline import Timeline
 from brainalign.core.timing import Timing
-from brainalign.datasets.modality import FMRI, EpochReading, FmriReading, Modality
+from brainalign.datasets.modality import FMRI, EpochReading, FmriReading, Modality, ResponseReading
 from brainalign.datasets.run_order import Run, runs_called
-from brainalign.io.formats.suffixes import GIFTI, NIFTI, is_format
+from brainalign.io.formats.suffixes import AUDIO, GIFTI, NIFTI, is_format
 from brainalign.io.words import read_words
 from brainalign.io.words.entries import WordFormat
 
@@ -36,6 +36,7 @@ class Subject:
     timeline: Timeline | None = None  # None if only a job can read the files' lengths
     companions: Mapping[str, Sequence[File]] = field(default_factory=dict)  # masks and the like
     hemispheres: Sequence[str] = ()
+    audio: Sequence[File] = ()  # likewise one, or one for each run. It may stand in for the words.
     n_values: float = 0  # a guess at samples x channels, by which work is cut into jobs
     caution: str = ""  # found while planning, which cannot warn; its job says it
     # By the number of the run, since only some may have one:
@@ -72,7 +73,7 @@ class Subject:
 class Dataset:
     settings: "DatasetKind"  # with what its kind has found filled in
     subjects: Mapping[str, Subject]
-    reading: FmriReading | EpochReading
+    reading: FmriReading | EpochReading | ResponseReading
     word_format: WordFormat = field(default_factory=WordFormat)
     recordings: str = "the simulated recordings"  # what messages call them
     channels: Sequence[str] | None = None  # a region's name for each
@@ -93,12 +94,16 @@ class Dataset:
 
     @property
     def modality(self) -> Modality:
-        return self.settings.modality
+        return self.settings.used_modality()
+
+    @property
+    def has_words(self) -> bool:
+        return not is_format(next(iter(self.subjects.values())).words[0], AUDIO)
 
     def word_columns(self) -> Collection[str]:
         """The further ones of the first words table."""
         path = Path(next(iter(self.subjects.values())).words[0])
-        if not path.is_file() or is_format(path, (".textgrid", ".mat")):
+        if not path.is_file() or is_format(path, (".textgrid", ".mat", *AUDIO)):
             return self.columns
         return read_words(path, self.word_format).columns
 
@@ -126,6 +131,10 @@ class DatasetKind:
         folder: takes what is downloaded or simulated.
         """
         raise NotImplementedError
+
+    def used_modality(self) -> Modality:
+        """For a kind whose keys have a say in it."""
+        return self.modality
 
     def adds_recording(self, path: Path) -> bool:
         """Whether a new file at this absolute path would be found as one."""

@@ -96,7 +96,7 @@ class Files(OwnFiles, _Channels, _Cleaning):
     flags_volumes: bool = False  # found, and no key: whether any are marked as non-steady-state
 
     def describe(self, folder: str) -> Dataset:
-        dataset = self.with_planned({})
+        dataset = self.with_stimulus().with_planned({})
         return replace(dataset, may_be_transposed=type(self) is Files and not self.channels)
 
     def with_planned(self, planned: Shapes) -> Dataset:

@@ -11,8 +11,9 @@ from typing import ClassVar
 from brainalign.core.errors import InputError
 from brainalign.core.files import File
 from brainalign.core.keys import Positive, Some, Two, key
+from brainalign.core.timing import Timing
 from brainalign.datasets.dataset import Dataset, cleaning_sentence
-from brainalign.datasets.modality import EPOCHS, EpochReading, are_implanted
+from brainalign.datasets.modality import EPOCHS, EpochReading, Modality, are_implanted, continuous
 from brainalign.datasets.own_files import OwnFiles
 from brainalign.datasets.subjects import find_runs, make_subject
 from brainalign.io.formats.suffixes import ARRAYS, is_format
@@ -37,34 +38,54 @@ class Meg(OwnFiles):
         unset="an MNE file's own",
     )
     sensor_types: Some[str] | None = key(
-        None, "A list of MNE's channel types to read.", unset="`[mag, grad]`, or for `eeg` `[eeg]`"
+        None,
+        "A list of MNE's channel types to read.",
+        unset="`[mag, grad]`, or for `eeg` `[eeg]`, or for `ieeg` `[ecog, seeg, dbs]`",
     )
 
-    def describe(self, folder: str) -> Dataset:
+    continuous: bool = key(
+        False,
+        "`true` fits the whole recording as a temporal response function, and not an epoch for "
+        "each word. `bin` is then the time between samples, and `window` the span of the delays.",
+        more="See [Response functions](meg.md#response-functions).",
+    )
+
+    def used_modality(self) -> Modality:
         check_bins(self.window, self.bin)
-        subjects = {}
-        for name, runs in find_runs(self).items():
-            subject = make_subject(self, name, runs)
-            if len(subject.words) != len(subject.runs):
+        return continuous(self.window, self.bin) if self.continuous else self.modality
+
+    def timing(self) -> Timing:
+        return replace(super().timing(), tr=self.bin) if self.continuous else super().timing()
+
+    def describe(self, folder: str) -> Dataset:
+        settings, subjects = self.with_stimulus(), {}
+        for name, runs in find_runs(settings).items():
+            subject = make_subject(settings, name, runs)
+            if len(subject.words) != len(subject.runs) and not self.run_column:
                 raise InputError(
                     "dataset.words: each MEG or EEG file needs its own words. "
                     "Write {run} in both words and recordings, or in neither."
                 )
             parts = [part for run in subject.runs for part in _further_parts(run[0])]
-            subjects[name] = replace(subject, companions={"parts": parts})
+            subjects[name] = replace(subject, companions={**subject.companions, "parts": parts})
         types, how = list(self.sensor_types or self.usual_types), self.word_format()
         sensors = File(self.sensors) if os.path.isfile(self.sensors or "") else self.sensors
         return Dataset(
             replace(self, sensor_types=types),
             subjects,
-            EpochReading(self.window, self.bin, how, self.variable, sensors, types),
+            EpochReading(
+                self.window, self.bin, how, self.variable, sensors, types, are_implanted(types)
+            ),
             how,
             self.recordings,
-            timed_apart=self.timed_apart(subjects),
+            timed_apart=settings.timed_apart(subjects),
             is_implanted=are_implanted(types),
         )
 
     def methods_details(self) -> list[str]:
+        if self.continuous:
+            steps = [f"low-pass filtered, resampled to {1 / self.bin:g} Hz"]
+            return [cleaning_sentence(steps, self.trim), *super().methods_details()]
         return [binning_sentence(self.window, self.bin, self.trim), *super().methods_details()]
 
 

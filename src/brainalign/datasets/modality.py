@@ -1,39 +1,72 @@
-"""What differs between fMRI and recordings with an epoch for each word."""
+"""What differs between fMRI, epochs of words, continuous recordings and tables of responses."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from brainalign.io.words.entries import WordFormat
 
+_JOBS = "brainalign.study.jobs"
+_BY_CHANNEL = f"{_JOBS}.score:score_channels"
+_OF_SAMPLES = ("delay_seconds", "resampling", "boundary")
+_OF_ATLASES = ("aal", "labels", "names", "masks")
+
 
 @dataclass(frozen=True)
 class Modality:
-    samples_are_words: bool
-    shift_unit: str
+    name: str  # for messages
     prepare: str  # the function that reads and cleans a subject's files
-    score: str  # the one that scores the fits
+    score: str = _BY_CHANNEL  # the one that scores the fits
+    samples_are_words: bool = False
+    is_haemodynamic: bool = (
+        False  # Only then is no sample missing, and a delay a matter of seconds.
+    )
+    has_kernels: bool = False  # whether its delays lie close enough to be drawn as a curve
     defaults: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # by section
     refused: Mapping[str, Sequence[str]] = field(default_factory=dict)  # keys, by section
 
+    @property
+    def is_by_location(self) -> bool:
+        """Whether it is scored by location and time bin, and not by channel."""
+        return self.score != _BY_CHANNEL
 
-FMRI = Modality(
-    samples_are_words=False,
-    shift_unit="seconds",
-    prepare="brainalign.study.jobs.prepare:prepare_fmri",
-    score="brainalign.study.jobs.score:score_channels",
-)
+    @property
+    def shift_unit(self) -> str:
+        return "words" if self.samples_are_words else "seconds"
+
+
+FMRI = Modality("fMRI", f"{_JOBS}.prepare:prepare_fmri", is_haemodynamic=True)
 EPOCHS = Modality(
+    "MEG or EEG, whose samples are words",
+    f"{_JOBS}.prepare_sensors:prepare_epochs",
+    f"{_JOBS}.score:score_locations",
     samples_are_words=True,
-    shift_unit="words",
-    prepare="brainalign.study.jobs.prepare_sensors:prepare_epochs",
-    score="brainalign.study.jobs.score:score_locations",
     defaults={"encoding": {"delays": [0]}, "scoring": {"sampler": "random"}},
-    refused={
-        "encoding": ("delay_seconds", "resampling", "boundary"),
-        "regions": ("aal", "labels", "names", "masks", "channels"),
-    },
+    refused={"encoding": _OF_SAMPLES, "regions": (*_OF_ATLASES, "channels")},
 )
+RESPONSES = replace(
+    EPOCHS,
+    name="a table of responses",
+    prepare=f"{_JOBS}.responses:prepare_responses",
+    score=_BY_CHANNEL,
+)
+
+
+def continuous(window: Sequence[float], period: float) -> Modality:
+    """Its delays span the window. A gap of two seconds parts a test fold from the training."""
+    first, last = (round(edge / period) for edge in window)
+    encoding = {
+        "delays": list(range(first, last + 1)),
+        "resampling": "sum",
+        "gap": round(2 / period),
+    }
+    return Modality(
+        "a continuous recording, whose delays follow dataset.window",
+        f"{_JOBS}.prepare_sensors:prepare_continuous",
+        has_kernels=True,
+        defaults={"encoding": encoding, "scoring": {"set_size": max(1, round(5 / period))}},
+        refused={"encoding": ("delay_seconds",), "regions": _OF_ATLASES},
+    )
 
 
 @dataclass(frozen=True)
@@ -58,6 +91,14 @@ class EpochReading:
     variable: str | None = None
     sensors: str | None = None
     sensor_types: Sequence[str] = ()
+    is_implanted: bool = False
+    high_gamma: Sequence[float] | None = None
+    is_in_mni: bool = False  # as the config says of the electrodes' places
+
+
+@dataclass(frozen=True)
+class ResponseReading:
+    responses: Sequence[str]
 
 
 def are_implanted(sensor_types: Collection[str]) -> bool:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Self
 
 from brainalign.core.errors import InputError
 from brainalign.core.keys import REQUIRED, Count, Distinct, Natural, Positive, Some, Two, key, only
@@ -55,11 +56,16 @@ class ClockPerRun(Timing):
 @dataclass(frozen=True, kw_only=True)
 class OwnFiles(DatasetKind, WordFormat):
     words: str = key(
-        REQUIRED,
+        "",
         "The words and their onsets, as a table, a TextGrid, or from an aligner or Whisper."
         " It may hold `{subject}` and `{run}`.",
         more="See [Words](words.md).",
-        unset="its `events.tsv`",
+        unset="required without `audio`",
+    )
+    audio: str | None = key(
+        None,
+        "The sound that was heard, as WAV, FLAC or MP3. It may hold `{subject}` and `{run}`.",
+        more="It starts at 0 on the words' clock. See [Speech](speech.md).",
     )
     recordings: str = key(
         REQUIRED,
@@ -92,6 +98,14 @@ class OwnFiles(DatasetKind, WordFormat):
         {}, "Under a subject's name, that subject's own `tr`, `start_time`, `runs` or `trim`."
     )
 
+    def with_stimulus(self) -> Self:
+        """Where there are no words, the sound takes their place."""
+        if not (self.words or self.audio):
+            raise InputError("dataset.words is missing. Give the words and their onsets, or audio.")
+        if not self.words and (self.used_modality().samples_are_words or self.run_column):
+            raise InputError("dataset.words is missing. Epochs and run_column need the words.")
+        return replace(self, words=self.words or str(self.audio))
+
     def companions(self) -> dict[str, str]:
         """The patterns of further files, by their key."""
         return {}
@@ -108,7 +122,7 @@ class OwnFiles(DatasetKind, WordFormat):
 
     def runs_of_table(self, subject: Subject) -> list[RunOfTable]:
         """For each of the subject's runs, its rows under `run_column`."""
-        if self.modality.samples_are_words or len(subject.words) > 1:
+        if self.used_modality().samples_are_words or len(subject.words) > 1:
             raise InputError(
                 "dataset.run_column reads one table for all runs of fMRI. Remove the key, and give "
                 "each run its words file, with {run} in dataset.words."
@@ -133,7 +147,9 @@ class OwnFiles(DatasetKind, WordFormat):
         return replace(only(WordFormat, self), onsets=onsets)
 
     def timed_apart(self, subjects: Collection[str]) -> Collection[str]:
-        varies = self.run_column or "{" in self.words or "{run}" in self.recordings
+        varies = (
+            self.run_column or "{" in self.words + (self.audio or "") or "{run}" in self.recordings
+        )
         return list(subjects if varies else self.per_subject)
 
     def adds_recording(self, path: Path) -> bool:

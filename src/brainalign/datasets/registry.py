@@ -11,6 +11,8 @@ DATASET_KINDS = Registry(
         "bids": "brainalign.datasets.bids:Bids",
         "meg": "brainalign.datasets.meg:Meg",
         "eeg": "brainalign.datasets.meg:Eeg",
+        "ieeg": "brainalign.datasets.ieeg:Ieeg",
+        "responses": "brainalign.datasets.responses:ResponseTable",
         "alice": "brainalign.datasets.alice:Alice",
         "lebel": "brainalign.datasets.lebel:Lebel",
         "harry_potter": "brainalign.datasets.harry_potter:HarryPotter",

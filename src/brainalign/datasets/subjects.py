@@ -120,11 +120,18 @@ def make_subject(
         if len(run.files) != (1 if hemispheres == [""] else len(hemispheres)):
             raise InputError(f"{run.file}: the subject's runs differ in hemispheres.")
     files = dict(given or {})
-    for key, pattern in ({"words": settings.words} | settings.companions()).items():
+    for key, pattern in (
+        {"words": settings.words, "audio": settings.audio} | settings.companions()
+    ).items():
         if pattern:
             paths = _filled(key, pattern, settings.run_names, runs, hemispheres)
             files[key] = [existing_file(key, path, planned) for path in paths]
-    words = files.pop("words")
+    words, audio = files.pop("words"), files.pop("audio", [])
+    if len(audio) not in (0, 1, len(words)) and not settings.run_column:
+        raise InputError(
+            "dataset.audio has a file for each run, but the runs share one words file and its "
+            "clock. Give one sound for all runs, or each run its words file."
+        )
 
     def scans_of(run: Run) -> list[File]:
         return [existing_file("recordings", run.files[h], planned) for h in hemispheres]
@@ -142,6 +149,7 @@ def make_subject(
         n_values=sum(size_on_disk(file) for run in scans for file in run if file not in planned)
         / 4,
         companions={key: paths for key, paths in files.items() if paths},
+        audio=audio,
         hemispheres=[hemisphere for hemisphere in hemispheres if hemisphere],
         repeats={at: [*map(repeat_of, run.repeats)] for at, run in enumerate(runs) if run.repeats},
         named_runs=_named_runs(settings, runs),
@@ -176,7 +184,7 @@ def _heard_once(
 
 def _check_repeats(settings: OwnFiles) -> None:
     has_repeats = "repeat" in placeholders(settings.recordings)
-    if has_repeats and settings.modality.samples_are_words:
+    if has_repeats and not settings.modality.is_haemodynamic:
         raise InputError("dataset.recordings: {repeat} is for fMRI. Average the epochs beforehand.")
     if "repeat" in placeholders(settings.words):
         raise InputError(
@@ -223,7 +231,7 @@ def _filled(
         return [fill(pattern, {**runs[0].values, "hemi": each}) for each in hemispheres]
     if not names & _RUN_PLACEHOLDERS:
         return [fill(pattern, runs[0].values)]
-    if key not in ("words", "mask", "confounds_file"):
+    if key not in ("words", "audio", "mask", "confounds_file"):
         raise InputError(f"dataset.{key}: a subject has one such file. Remove the run from it.")
     if names & {"run", "index"} and runs[0].values.keys() == {"subject"}:  # One matrix holds all.
         pattern = fill(pattern, {**runs[0].values, "index": "{run}"})

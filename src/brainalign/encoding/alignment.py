@@ -9,7 +9,7 @@ from brainalign.core.timeline import Timeline, run_labels, run_ranges
 
 UNCOVERED = -1
 
-_LANCZOS_LOBES = 3
+LANCZOS_LOBES = 3
 
 
 def word_positions(
@@ -65,10 +65,12 @@ def delayed_features(
     else:
         pooled = _lanczos(vectors[covered], samples[covered], lanczos_positions[covered], timeline)
     delayed = np.zeros((timeline.n_samples, len(delays), vectors.shape[1]))
-    for run in run_ranges(timeline.runs):
+    for run in run_ranges(timeline.texts or timeline.runs):
         for column, delay in enumerate(delays):
-            if delay < len(run):
-                delayed[run.start + delay : run.stop, column] = pooled[run.start : run.stop - delay]
+            reached = range(run.start + max(0, delay), run.stop + min(0, delay))
+            if reached:
+                rows = pooled[reached.start - delay : reached.stop - delay]
+                delayed[reached.start : reached.stop, column] = rows
     return delayed.reshape(timeline.n_samples, -1)[timeline.kept_samples]
 
 
@@ -86,12 +88,12 @@ def _lanczos(
     """Centred on the middle of each sample, so that the lag is that of the mean and the sum."""
     runs = np.array(run_labels(timeline.runs))
     sums = np.zeros((timeline.n_samples, vectors.shape[1]))
-    for shift in range(-_LANCZOS_LOBES, _LANCZOS_LOBES + 1):
+    for shift in range(-LANCZOS_LOBES, LANCZOS_LOBES + 1):
         reached = np.clip(samples + shift, 0, timeline.n_samples - 1)
         distance = reached + 0.5 - positions
         counts = (reached == samples + shift) & (runs[reached] == runs[samples])
-        counts &= np.abs(distance) < _LANCZOS_LOBES
-        weights = np.sinc(distance) * np.sinc(distance / _LANCZOS_LOBES) * counts
+        counts &= np.abs(distance) < LANCZOS_LOBES
+        weights = np.sinc(distance) * np.sinc(distance / LANCZOS_LOBES) * counts
         sums += _summed(vectors, reached, weights, timeline.n_samples)
     return sums
 

@@ -20,16 +20,23 @@ def check_folds(
     """splits: given where they depend on the words, as with a story that is heard twice."""
     runs, set_size = run_labels(timeline.kept_runs), scoring.set_size
     delays = delays_in_samples(encoding.delays, encoding.delay_seconds, timeline.tr)
-    if max(delays) >= max(timeline.runs):
+    longest, n_texts = max(timeline.texts or timeline.runs), len(timeline.texts)
+    if (reach := max(map(abs, delays))) >= longest:
         raise InputError(
-            f"encoding.delays: {max(delays)} is beyond the longest run of {recording}, which has "
-            f"{max(timeline.runs)} samples. Give delays in samples, or delay_seconds in seconds, "
+            f"encoding.delays: {reach} is beyond the longest run of {recording}, which has "
+            f"{longest} samples. Give delays in samples, or delay_seconds in seconds, "
             "and check that the matrix is not transposed."
         )
     for fold in splits or encoding.splits(timeline):
         pieces = [len(fold.test)]
         if scoring.sampler == "contiguous":
             pieces = list(Counter(runs[sample] for sample in fold.test).values())
+        if n_texts > 1 and len(fold.test) < 2 * set_size:
+            raise InputError(
+                f"encoding.folds: fold {fold.number} of {recording} has {len(fold.test)} words, "
+                f"but a trial needs {2 * set_size}. Choose a smaller number of folds, so that each "
+                "holds several texts, or lower scoring.set_size."
+            )
         if sum(length // set_size for length in pieces) < 2:
             spread = f" in {len(pieces)} runs, which sets cannot span" if len(pieces) > 1 else ""
             raise InputError(
@@ -38,7 +45,9 @@ def check_folds(
                 "Lower scoring.set_size or encoding.folds, and check that the matrix is not "
                 "transposed."
             )
-        n_train = len(fold.train if encoding.test_runs else set(fold.moments or fold.train))
+        n_train = len(
+            fold.train if encoding.test_runs or n_texts else set(fold.moments or fold.train)
+        )
         if n_train < 2 * encoding.inner_folds:
             raise InputError(
                 f"encoding.inner_folds: fold {fold.number} of {recording} leaves {n_train} "

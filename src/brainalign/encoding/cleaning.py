@@ -121,19 +121,23 @@ def clean(
     return replace(found, data=np.concatenate(runs))
 
 
-def clean_present_words(
-    raw: np.ndarray, timeline: Timeline, folds: int | Literal["runs"], name: str
+def clean_present(
+    raw: np.ndarray,
+    timeline: Timeline,
+    folds: int | Literal["runs"],
+    name: str,
+    absence: str = "words have no epoch",
 ) -> Recording:
-    """For MEG, where a row of NaN is a word without an epoch. It stays, as zeros."""
+    """For MEG, where a row of NaN is a rejected word or sample. It stays, as zeros."""
     runs = np.array(run_labels(timeline.kept_runs))
     is_present = ~np.isnan(raw).all(axis=1)
     is_present &= np.bincount(runs, is_present)[runs] > 1  # One word alone cannot be z-scored.
-    finding = f"{name}: {(~is_present).sum()} of {len(raw)} words have no epoch."
+    finding = f"{name}: {(~is_present).sum()} of {len(raw)} {absence}."
     if 2 * is_present.sum() < len(raw) or any(
         4 * is_present[test].sum() < len(test) for test in Folding(folds).tests(timeline)
     ):
         raise InputError(
-            f"{finding} Half must have one, and a quarter of each fold. Check dataset.start_time "
+            f"{finding} Half must be left, and a quarter of each fold. Check dataset.start_time "
             "and that onsets are in seconds, or leave the words or the run out."
         )
     if not is_present.all():

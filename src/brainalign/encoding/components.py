@@ -61,7 +61,8 @@ def chosen_design(
     whole, width = replace(reduction, components=None), features.vectors.shape[1]
     if width <= _LADDER[0] or features.is_summed is not None:
         return fold_design(features, placement, split, whole)
-    n_words = training_words(placement.samples, placement.timeline, split.train).sum()
+    samples = placement.of_rows(features).samples
+    n_words = training_words(samples, placement.timeline, split.train).sum()
     room = min(min(len(split.train) // 2, _MOST_COLUMNS) // len(placement.delays), n_words)
     counts = [_LADDER[0], *(count for count in _LADDER[1:] if count <= min(room, width - 1))]
     best = fold_design(features, placement, split, replace(reduction, components=counts[-1]))

@@ -1,7 +1,7 @@
 """Checks that the words and the recording belong together."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -38,6 +38,21 @@ def warn_of_uncovered(findings: Sequence[str]) -> None:
         log.warning("%s They still serve as context.", finding)
     if n_more := len(findings[_MOST_FINDINGS:]):
         log.warning("Words lie outside %d more runs. `brainalign check` shows which.", n_more)
+
+
+def length_findings(
+    name: str, seconds: float, onsets: Sequence[float] | None, span: Sequence[float] | None
+) -> Iterator[str]:
+    """Where a sound, or features that follow one, cannot go with its words or its recording.
+
+    span: the recording's start and end, on the sound's clock.
+    """
+    lasts, slack = f"{name} lasts {seconds:.1f} s", 0.1 * seconds
+    if onsets and not 0 <= seconds - max(onsets) <= max(slack, 10):
+        yield f"{lasts}, but its last word starts at {max(onsets):.1f} s."
+    # A recording usually goes on for a while, until the response has died down.
+    if span and not -max(slack, 10) <= span[1] - seconds <= max(slack, 30):
+        yield f"{lasts}, but its recording runs from {span[0]:.1f} to {span[1]:.1f} s."
 
 
 def folds_with_words(

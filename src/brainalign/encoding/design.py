@@ -7,7 +7,8 @@ import numpy as np
 
 from brainalign.core.errors import InputError
 from brainalign.core.features import Features
-from brainalign.core.scaling import zscore
+from brainalign.core.recording import Recording
+from brainalign.core.scaling import is_constant, zscore
 from brainalign.core.split import Split
 from brainalign.core.timeline import run_ranges
 from brainalign.encoding.placement import Placement
@@ -60,6 +61,21 @@ class Design:
             for own, rows in masks.items()
         }
 
+    def where_scorable(self, response: Recording, number: int = 1) -> "Design | None":
+        """Without the test folds in which it has too few words, if any is left."""
+        kept = [
+            fold
+            for fold, own in self.by_fold(number).items()
+            if response.can_score(self.train_samples, own.test_samples)
+        ]
+        if self.test_folds is None or not kept:
+            return self if kept else None
+        rows = np.isin(self.test_folds, kept)
+        tested = {
+            name: getattr(self, name)[rows] for name in ("test", "test_samples", "test_folds")
+        }
+        return replace(self, **tested)
+
     def for_present(self, is_present: np.ndarray | None) -> "Design":
         """One fold without the words that have no epoch. `test_samples` still names them all."""
         if is_present is None or is_present.all():
@@ -68,12 +84,13 @@ class Design:
         test = zscore(rows)
         if self.widths is not None:  # Controls are only centred, so that a trend keeps its slope.
             test[:, self.widths[0] :] = (rows - rows.mean(axis=0))[:, self.widths[0] :]
+        moments = None if self.moments is None else self.moments[in_train]
         return replace(
             self,
             train=zscore(self.train[in_train]),
             test=test,
             train_samples=self.train_samples[in_train],
-            moments=None if self.moments is None else self.moments[in_train],
+            moments=None if moments is None or is_constant(moments) else moments,
         )
 
 
@@ -88,7 +105,8 @@ def fold_design(
 
     rescale_test: false only centres the test rows, so that a trend keeps its slope.
     """
-    count, resampling = reduction.components, reduction.resampling
+    count, placement = reduction.components, placement.of_rows(features)
+    resampling = "mean" if features.is_by_sample else reduction.resampling
     assert not isinstance(count, str)
     projection = Projection.of(features, placement, split.train, count, resampling)
     return projected_design(features, projection, placement, split, resampling, rescale_test)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
@@ -39,6 +39,16 @@ class Fit:
         if self.predictions is not None:
             return on_device(self.predictions, device)
         return on_device(self.test_design, device) @ on_device(self.weights, device)
+
+    def of_response(self, at: int) -> "Fit | None":
+        """That response's own, for its words alone, unless it had too few."""
+        assert self.predictions is not None
+        if not (is_predicted := ~np.isnan(self.predictions[:, at])).any():
+            return None
+        predictions = self.predictions[is_predicted, at, None]
+        return Fit(
+            self.penalties[[at]], self.penalty_edges, self.test_samples, predictions=predictions
+        )
 
 
 class Targets:
@@ -100,6 +110,8 @@ class Fitter:
         self, design: Design, number: int = 1, decomposition: Decomposition | None = None
     ) -> dict[int, Fit]:
         """One fit, for each of the design's test folds. number: as in `Design.by_fold`."""
+        if self._brain.is_observed is not None:
+            return self._by_response(design, number)
         folds = {
             n: own.for_present(self._brain.is_present) for n, own in design.by_fold(number).items()
         }
@@ -148,6 +160,33 @@ class Fitter:
             fit = fit_bands if design.method == "banded" else fit_stack
             fit(design.train, design.parts.tolist(), prepare, over_channels, rows, found)
         return found
+
+    def _by_response(self, design: Design, number: int) -> dict[int, Fit]:
+        """Each is fitted to its own words. The predictions are NaN for the others."""
+        responses, fits = self._brain.responses(), {}
+        for n, own in design.by_fold(number).items():
+            fits[n] = Fit(
+                np.full(len(responses), np.nan),
+                np.zeros(2),
+                own.test_samples,
+                predictions=np.full((len(own.test), len(responses)), np.nan, np.float32),
+                part_r=None
+                if own.parts is None
+                else np.full((len(own.parts), len(responses)), np.nan, np.float32),
+            )
+        for at, response in enumerate(responses):
+            scorable = design.where_scorable(response, number)
+            fitter = Fitter(response, self._search, self._device, self._threads)
+            for n, found in (fitter.fit_folds(scorable, number) if scorable else {}).items():
+                whole: Any = fits[n]
+                whole.predictions[response.present(found.test_samples), at] = found.predicted()[
+                    :, 0
+                ]
+                whole.penalties[at] = found.penalties[0]
+                whole.penalty_edges[:] += found.penalty_edges / len(responses)
+                if found.part_r is not None:
+                    whole.part_r[:, at] = found.part_r[:, 0]
+        return fits
 
     def _with_parts(self, fit: Fit, by_part: np.ndarray, n_parts: int) -> Fit:
         """A part's share is its covariance with the recording, on the scale of the whole's r."""

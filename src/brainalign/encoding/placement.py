@@ -2,12 +2,13 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from brainalign.core.errors import InputError
+from brainalign.core.features import Features
 from brainalign.core.split import Folding, Split
 from brainalign.core.stimulus import Stimulus
 from brainalign.core.timeline import Timeline, run_labels, run_ranges
@@ -35,6 +36,13 @@ class Placement:
     def is_covered(self) -> np.ndarray:
         return np.isin(self.samples, self.timeline.kept_samples)
 
+    def of_rows(self, features: Features) -> "Placement":
+        """Itself, unless the features have a row for each sample in place of each word."""
+        if not features.is_by_sample:
+            return self
+        samples = np.arange(self.timeline.n_samples)
+        return replace(self, samples=samples, positions=samples + 0.5)
+
     @cached_property
     def splits(self) -> list[Split]:
         every = self.folding.splits(self.timeline, self.moments)
@@ -53,6 +61,7 @@ def place_words(
     lags: Lags,
     recording: str,
     samples_are_words: bool = False,
+    is_haemodynamic: bool = True,
 ) -> Placement:
     """Check that the words and the recording belong together.
 
@@ -70,7 +79,8 @@ def place_words(
         samples = word_samples(onsets, timeline, runs, lags.boundary)
         positions = word_positions(onsets, timeline, runs, lags.boundary)
         is_covered = np.isin(samples, timeline.kept_samples)
-        check_delays(delays, lags.delay_seconds, timeline.tr)
+        if is_haemodynamic:
+            check_delays(delays, lags.delay_seconds, timeline.tr)
         findings = []
         for number, name in enumerate(names):
             own, last = files == number, number if len(texts) > 1 else -1
@@ -79,7 +89,11 @@ def place_words(
             is_trimmed = any(timeline.trim)
             findings.append(uncovered_words(onsets[own], is_covered[own], span, is_trimmed, place))
         warn_of_uncovered(list(filter(None, findings)))
-    moments = first_hearings([text.words for text in texts], positions, timeline, max(delays))
+    stories, runs_apart = [text.words for text in texts], timeline
+    if timeline.texts:
+        stories = [stories[0][own.start : own.stop] for own in run_ranges(timeline.texts)]
+        runs_apart = Timeline(timeline.texts, timeline.tr)
+    moments = first_hearings(stories, positions, runs_apart, max(0, *delays))
     moments = moments and _if_separable(moments, timeline, folding, label)
     folds = folds_with_words(samples, timeline, delays, folding.splits(timeline, moments), label)
     return Placement(timeline, onsets, samples, positions, delays, folding, folds, moments)

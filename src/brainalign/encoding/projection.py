@@ -59,7 +59,7 @@ class Projection:
             yield delayed_features(
                 self._applied(vectors[words].astype(np.float64)),
                 samples[words] - run.start,
-                Timeline([len(run)], timeline.tr, trim=timeline.trim),
+                Timeline([len(run)], timeline.tr, trim=timeline.trim, texts=timeline.texts),
                 placement.delays,
                 self.is_summed,
                 placement.positions[words] - run.start if resampling == "lanczos" else None,

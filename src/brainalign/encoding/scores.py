@@ -12,7 +12,7 @@ from brainalign.core.blocks import is_out_of_gpu_memory
 from brainalign.core.geometry import Locations, SensorBins
 from brainalign.core.progress import with_progress
 from brainalign.core.recording import Recording
-from brainalign.core.scaling import zscore
+from brainalign.core.scaling import mean_of_scored, zscore
 from brainalign.encoding.fits import Fit
 from brainalign.encoding.metrics import correlation, margins_with_gaps, searchlight_scorer
 from brainalign.encoding.settings import Classification
@@ -56,7 +56,7 @@ class _ChannelScorer:
     """It moves to the CPU if a test fold does not fit on the GPU: a searchlight needs it whole."""
 
     def __init__(self, brain: Recording, how: Classification, device: str, threads: int) -> None:
-        self._data, self._near = brain.data, brain.neighbourhoods(how.radius)
+        self._brain, self._near = brain, brain.neighbourhoods(how.radius)
         self._device, self._threads = device, threads
         self._searchlights: Callable[[Array, Array, Trials], np.ndarray] | None = None
         self._recorded: Array = None
@@ -77,7 +77,8 @@ class _ChannelScorer:
             self._searchlights = searchlight_scorer(self._near, self._device, self._threads)
         if self._recorded is None or not np.array_equal(self._samples, fit.test_samples):
             self._samples = fit.test_samples
-            self._recorded = zscore(on_device(self._data[self._samples], self._device))
+            present = self._samples[self._brain.present(self._samples)]
+            self._recorded = zscore(on_device(self._brain.data[present], self._device))
         both = self._recorded, fit.predicted(self._device)
         return self._searchlights(*both, trials), correlation(*both)
 
@@ -91,16 +92,37 @@ def score_by_channel(
     device: str = "cpu",
     threads: int = 1,
 ) -> dict[int, LayerScores]:
+    if brain.is_observed is not None:
+        return _score_by_response(brain, fits, layers, folds, how)
     scorer = _ChannelScorer(brain, how, device, threads)
     accuracy, r = np.full((2, len(layers), len(folds), len(brain.is_kept)), np.nan)
     edges = np.zeros((len(layers), 2))
     for column, row in with_progress(list(np.ndindex(len(folds), len(layers))), "fits"):
         fit = fits(layers[row], folds[column])
         if row == 0:
-            trials = _trials(brain.runs[fit.test_samples], folds[column], how)
+            present = fit.test_samples[brain.present(fit.test_samples)]
+            trials = _trials(brain.runs[present], folds[column], how)
         place = row, column, brain.is_kept
         accuracy[place], r[place] = scorer.accuracy_and_r(fit, trials)
         edges[row] += fit.penalty_edges / len(folds)
+    return _by_layer(layers, folds, accuracy, r, edges)
+
+
+def _score_by_response(
+    brain: Recording, fits: Fits, layers: Sequence[int], folds: Sequence[int], how: Classification
+) -> dict[int, LayerScores]:
+    """Each draws its trials from its own words. A fold in which it has too few is NaN."""
+    accuracy, r = np.full((2, len(layers), len(folds), len(brain.is_kept)), np.nan)
+    edges, responses = np.zeros((len(layers), 2)), brain.responses()
+    scorers = [_ChannelScorer(own, how, "cpu", 1) for own in responses]
+    for column, row in np.ndindex(len(folds), len(layers)):
+        fit = fits(layers[row], folds[column])
+        edges[row] += fit.penalty_edges / len(folds)
+        for at, channel in enumerate(np.flatnonzero(brain.is_kept)):
+            if own := fit.of_response(at):
+                trials = _trials(np.zeros(len(own.predicted())), folds[column], how)
+                place = row, column, [channel]
+                accuracy[place], r[place] = scorers[at].accuracy_and_r(own, trials)
     return _by_layer(layers, folds, accuracy, r, edges)
 
 
@@ -155,7 +177,7 @@ def _by_layer(
 ) -> dict[int, LayerScores]:
     return {
         layer: LayerScores(
-            Scores(own.mean(axis=0), own_r.mean(axis=0), tuple(folds), own, own_r), edge
+            Scores(mean_of_scored(own), mean_of_scored(own_r), tuple(folds), own, own_r), edge
         )
         for layer, own, own_r, edge in zip(layers, accuracy, r, edges, strict=True)
     }

@@ -17,10 +17,11 @@ class Lags:
         " or at the `end` of the earlier.",
         more="So a sample holds the words in [t, t + TR), or in (t, t + TR].",
     )
-    delays: Distinct[Natural] = key(
+    delays: Distinct[int] = key(
         [1, 2, 3, 4],
         "A list of the delays between words and recording, in samples.",
-        more="In fMRI a warning says if none lies at the haemodynamic peak, 4 to 6 s.",
+        more="In fMRI a warning says if none lies at the haemodynamic peak, 4 to 6 s. For "
+        "[responses](reading.md) they are the spill-over, in words.",
     )
     delay_seconds: Distinct[Annotated[float, limits(minimum=0)]] | None = key(
         None,

@@ -11,7 +11,7 @@ from typing import Any, cast
 import numpy as np
 
 from brainalign.core.features import Features
-from brainalign.core.geometry import Cifti, Geometry, SensorBins, Surface
+from brainalign.core.geometry import Cifti, Geometry, SensorBins, SensorSeries, Surface
 from brainalign.core.layout import Layout
 from brainalign.core.limits import MOST_VALUES_IN_MEMORY
 from brainalign.core.recording import Recording
@@ -76,7 +76,11 @@ def geometry_of(stored: Mapping[str, np.ndarray]) -> Geometry:
         return Volume.of_arrays(stored["voxels"], stored["nifti_header"])
     if "cifti_header" in stored:
         return Cifti(stored["cifti_header"].tobytes())
-    for kind, sign in ((Surface, "n_vertices"), (SensorBins, "times")):
+    for kind, sign in (
+        (Surface, "n_vertices"),
+        (SensorBins, "times"),
+        (SensorSeries, "sensor_names"),
+    ):
         if stored[sign].size:
             names = (own.name for own in fields(kind) if own.name in stored)
             return kind(**{name: stored[name].tolist() for name in names})
@@ -105,6 +109,8 @@ def load_features(folder: Path, layer: int, stories: Sequence[str] | None = None
     """The rows of these stories one after the other, or else of all."""
     stored = load_arrays(layer_file(folder, layer))
     vectors = stored["vectors"]
+    if "rows" in stored:  # They were put together for one timeline.
+        return Features(vectors, is_by_sample=str(stored["rows"]) == "samples")
     lengths = json.loads((folder / EMBEDDED_TEXT).read_text())["stories"] if stories else {}
     return Features(rows_of_stories(vectors, lengths, stories or []), stored.get("is_summed"))
 

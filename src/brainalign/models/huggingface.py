@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import ClassVar, Literal
 
 from brainalign.core.errors import InputError
 from brainalign.core.keys import Count, Distinct, key
@@ -24,7 +24,7 @@ _POOLING = {
 class HuggingFace(Transformer):
     heading = "Pooling and altered attention"
     methods = "the hidden states of {source}, through transformers (Wolf et al., 2020)"
-    references = (
+    references: ClassVar[Sequence[str]] = (
         "Wolf, T., et al. (2020). Transformers: State-of-the-art natural language processing. "
         "EMNLP, System Demonstrations.",
     )

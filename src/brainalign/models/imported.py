@@ -12,7 +12,9 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from brainalign.core.errors import InputError
 from brainalign.core.files import File, Label
-from brainalign.core.keys import Count, DistinctOrNone, Filled, key
+from brainalign.core.keys import Count, DistinctOrNone, Filled, Positive, key
+from brainalign.io.patterns import fill, placeholders
+from brainalign.models.heard import LOW_PASS
 from brainalign.models.kind import Machine, ModelKind, TextSize, source_key
 from brainalign.models.text import Embedded, Text
 
@@ -42,14 +44,39 @@ class Imported(ModelKind):
         "paper's code gives them.",
         more="See [how each is read](models.md#features-computed-elsewhere).",
     )
-    files: Mapping[Any, Mapping[int, File]] = field(default_factory=dict)  # by context and layer
+    rows: Literal["words", "samples"] | Positive = key(
+        "words",
+        "What a file has a row for: its `words`, the recording's `samples`, or frames at this "
+        "rate in Hz.",
+    )
+    # By context and layer. Those that go with the runs are patterns, in which `{run}` may stand.
+    files: Mapping[Any, Mapping[int, str]] = field(default_factory=dict)
+
+    def reads(self) -> str:
+        return "files" if self.rows != "words" or placeholders(self.source) else "words"
+
+    def context_unit(self) -> str:
+        return "word" if self.rows == "words" else ""
+
+    def methods_details(self) -> list[str]:
+        return [] if isinstance(self.rows, str) else [f"Their rate was {self.rows:g} Hz.", LOW_PASS]
 
     def located(self, section: str, columns: Callable[[], Collection[str]]) -> "Imported":
         pattern = os.path.normpath(os.path.expanduser(self.source))
         name, numbering = os.path.basename(pattern), str(self.numbering)
         if numbering == "auto":
             numbering = released[1].lower() if (released := _RELEASED_NAME.match(name)) else "plain"
-        files: dict[Any, dict[int, File]] = _find(pattern, shift := _SHIFTS[numbering])
+        if foreign := placeholders(pattern) & {"subject", "hemi", "repeat"}:
+            raise InputError(
+                f"{section}.source: all who hear a run share its features, so remove "
+                f"{{{min(foreign)}}} from it."
+            )
+        if numbering != "plain" and self.reads() == "files":
+            raise InputError(
+                f"{section}.numbering: the paper's code writes one file with a row for each word. "
+                "Set it to plain."
+            )
+        files: dict[Any, dict[int, str]] = _find(pattern, shift := _SHIFTS[numbering])
         if not files:
             hint = " Transformer-XL's file 0 is not read." if shift < 0 else ""
             raise InputError(
@@ -112,18 +139,21 @@ class Imported(ModelKind):
         return values[:, :512]
 
 
-def _find(pattern: str, shift: int) -> dict[int, dict[int, File]]:
+def _find(pattern: str, shift: int) -> dict[int, dict[int, str]]:
     parts = _PLACEHOLDER.split(pattern)
     texts, names = parts[::2], parts[1::2]
-    expression = re.compile(r"(\d+)".join(map(re.escape, texts)))
-    files: dict[int, dict[int, File]] = defaultdict(dict)
-    for path in sorted(glob.glob("*".join(map(glob.escape, texts)))):
+    # A run's name may be anything. No path holds a zero byte, which marks its place meanwhile.
+    marked = [fill(own, dict.fromkeys(placeholders(own), "\0")) for own in texts]
+    expression = re.compile(r"(\d+)".join(map(re.escape, marked)).replace("\0", "[^/]+"))
+    files: dict[int, dict[int, str]] = defaultdict(dict)
+    for path in sorted(glob.glob("*".join(map(glob.escape, marked)).replace("\0", "*"))):
         if match := expression.fullmatch(path):
+            own = "".join(map("".join, zip(texts, [*match.groups(), ""], strict=True)))
             # A number may also be written out, as in use_length_10_layer_0.npy.
-            named = _NAMED.findall(os.path.basename(path))
+            named = _NAMED.findall(os.path.basename(own))
             numbers = {name.replace("length", "context"): int(number) for name, number in named}
             numbers |= zip(names, map(int, match.groups()), strict=True)
             layer = numbers["layer"] + shift if "layer" in numbers else 0
             if layer >= 0:
-                files[numbers.get("context", 1)][layer] = File(path)
+                files[numbers.get("context", 1)][layer] = File(own)
     return dict(files)

@@ -36,6 +36,7 @@ class ModelKind:
     heading: ClassVar[str] = "Features, layers and contexts"
     environment: ClassVar[str] = "analysis"  # a file of envs/, or the path of a conda recipe
     own_layers: ClassVar[Sequence[int] | None] = (0,)  # None where a network's depth tells
+    first_layer: ClassVar[int] = 0  # of such a network
     without: ClassVar[Sequence[str]] = ()  # keys of its base class that it does not take
     # A slow kind is given only the passages that it has not embedded before. Its dimensions must
     # then mean the same in every text.
@@ -51,8 +52,8 @@ class ModelKind:
     )
     contexts: Contexts = key(
         [1, 10],
-        "A list of window lengths in words, the word itself included. A causal model "
-        "also takes `full`.",
+        "A list of window lengths in words, the word itself included, or for speech in seconds. "
+        "A causal model also takes `full`.",
         unset="those found",
     )
     restart_each_run: bool = key(False, "`true` keeps a run's words out of the next run's context.")
@@ -64,6 +65,14 @@ class ModelKind:
     def embed(self, text: Text, machine: Machine) -> Embedded:
         """Each word's row must come from that word's window alone."""
         raise NotImplementedError
+
+    def reads(self) -> str:
+        """What its features follow: `words`, `audio`, or `files` that go with the runs."""
+        return "words"
+
+    def context_unit(self) -> str:
+        """Empty where a context means nothing."""
+        return "word"
 
     def shared_pass(self, context: int | str) -> object:
         """Models for which this is equal and not None are given to `embed_with` together."""

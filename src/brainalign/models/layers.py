@@ -33,6 +33,7 @@ class LayerRequest:
     layers: _Numbers
     available: Sequence[int] | None = None  # None where the architecture tells
     uniform: Uniform | None = None  # None for layers that stay as they are
+    first: int = 0  # the lowest layer of a network
 
     def resolve(self, architecture: Architecture | None) -> list[int]:
         """The layers, as far as the architecture that is known so far can tell."""
@@ -41,7 +42,7 @@ class LayerRequest:
             if self.uniform:
                 self._check_alteration(self.uniform, architecture)
             if architecture.depth is not None:
-                available = range(1 if self.uniform else 0, architecture.depth + 1)
+                available = range(1 if self.uniform else self.first, architecture.depth + 1)
         if available is None:
             return []
         if isinstance(self.layers, str):

@@ -58,7 +58,15 @@ class Model:
     @property
     def has_word_embedding(self) -> bool:
         layers = self.settings.known_layers()
+        if self.settings.first_layer or self.settings.context_unit() != "word":
+            return False
         return layers is None or (0 in layers and len(layers) > 1)
+
+    @property
+    def title(self) -> str:
+        """At a message's start. One whose name starts with an underscore serves as a control."""
+        is_control = self.name.startswith("_")
+        return f"The control {self.name.partition('-')[2]}" if is_control else f"models.{self.name}"
 
     def request(self, attention: str) -> LayerRequest:
         """The layers to score. The altered ones are also scored as learned, to compare with."""
@@ -70,7 +78,8 @@ class Model:
         if layers != "all" and (altered == "all" or not set(layers) >= set(altered)):
             name += " and uniform_attention"
             layers = "all" if altered == "all" else sorted({*layers, *altered})
-        return LayerRequest(self.name, name, layers, self.settings.known_layers())
+        known, first = self.settings.known_layers(), self.settings.first_layer
+        return LayerRequest(self.name, name, layers, known, first=first)
 
     def untrained(self, name: str) -> "Model | None":
         """The same network with random weights, if it can have such a twin."""

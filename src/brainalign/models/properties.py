@@ -1,5 +1,7 @@
 """Simple properties of each word, and numeric columns of the words table."""
 
+import logging
+import math
 import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
@@ -8,9 +10,10 @@ from typing import Literal
 from unicodedata import normalize
 
 from brainalign.core.errors import InputError
-from brainalign.core.keys import DistinctOrNone, key
+from brainalign.core.keys import DistinctOrNone, Filled, key
 from brainalign.core.spelling import listed, suggestion
-from brainalign.io.delimited import THOUSANDS, column_name, read_number
+from brainalign.io.delimited import MISSING, THOUSANDS, column_name, read_number
+from brainalign.models.frequency import FREQUENCY_REFERENCE, language_key, zipf_frequencies
 from brainalign.models.kind import Contexts, Machine, ModelKind, TextSize
 from brainalign.models.text import Embedded, Text
 
@@ -19,9 +22,11 @@ _OTHER_MARK = re.compile(r"[,;:\u2013\u2014]\W*$|--$")
 
 
 Property = Literal[
-    "rate", "length", "position", "sentence_position", "punctuation", "part_of_speech"
+    "rate", "length", "frequency", "position", "sentence_position", "punctuation", "part_of_speech"
 ]
 _TAG_COLUMNS = ("part_of_speech", "upos", "pos_tag", "pos")
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,6 +40,7 @@ class Properties(ModelKind):
         [], "A list of word properties.", more="See [their values](models.md#word-properties)."
     )
     columns: DistinctOrNone[str] = key([], "A list of numeric columns of the words table.")
+    language: Filled = language_key()
     tag_column: str | None = None  # the words table's, with parts of speech
 
     def located(self, section: str, columns: Callable[[], Collection[str]]) -> "Properties":
@@ -59,6 +65,7 @@ class Properties(ModelKind):
         makers: dict[str, Callable[[], Sequence[object]]] = {
             "rate": lambda: [1] * len(text.words),
             "length": lambda: [len(word) for word in text.words],
+            "frequency": lambda: zipf_frequencies(text.words, self.language),
             "position": lambda: [index - part.start for part in text.parts() for index in part],
             "sentence_position": lambda: _sentence_positions(text),
             "punctuation": lambda: [
@@ -68,7 +75,7 @@ class Properties(ModelKind):
             "part_of_speech": lambda: _one_hot(_tags(text, self.tag_column)),
         }
         values = [makers[name]() for name in self.properties]
-        values += [_numbers(text, name) for name in self.columns]
+        values += [_filled(column_numbers(text, name), name) for name in self.columns]
         blocks = [np.array(own, np.float32).reshape(len(text.words), -1) for own in values]
         is_rate = [name == "rate" for name in self.properties] + [False] * len(self.columns)
         is_summed = [own for own, block in zip(is_rate, blocks, strict=True) for _ in block.T]
@@ -80,8 +87,18 @@ class Properties(ModelKind):
     def memory_mb(self, size: TextSize) -> float:
         return 0.002 * size.n_words + 500 * (self.needed_environment() == "spacy")
 
+    def citations(self) -> Sequence[str]:
+        return [FREQUENCY_REFERENCE] * ("frequency" in self.properties)
+
     def methods_details(self) -> list[str]:
-        return [f"They were {listed([*self.properties, *self.columns])}."]
+        zipf = (
+            f"Frequency was on the Zipf scale, from wordfreq's list {self.language} (Speer, 2022)."
+        )
+        return [
+            f"They were {listed([*self.properties, *self.columns])}.",
+            *[zipf] * ("frequency" in self.properties),
+            *["A missing value in a column took that column's mean."] * bool(self.columns),
+        ]
 
 
 def _sentence_positions(text: Text) -> list[int]:
@@ -116,7 +133,20 @@ def _one_hot(tags: Sequence[str]) -> list[list[bool]]:
     return [[own == name for name in known] for own in names]
 
 
-def _numbers(text: Text, name: str) -> list[float]:
+def _filled(values: list[float], name: str) -> list[float]:
+    """The mean is 0 after centring, so such a word adds nothing to a prediction."""
+    given = [value for value in values if not math.isnan(value)]
+    if len(given) < len(values):
+        log.warning(
+            "%d of %d words have no value under %s. They get the column's mean.",
+            *(len(values) - len(given), len(values), name),
+        )
+    mean = sum(given) / len(given)
+    return [mean if math.isnan(value) else value for value in values]
+
+
+def column_numbers(text: Text, name: str) -> list[float]:
+    """NaN where a cell is empty, or says that its value is missing."""
     if column_name(name) not in text.columns:
         hint = suggestion(name, text.columns) if text.columns else "Add it to dataset.words."
         raise InputError(f"columns: the words table has no further column {name}. {hint}")
@@ -128,10 +158,12 @@ def _numbers(text: Text, name: str) -> list[float]:
             "decimals. Write the column with decimal points and without separators."
         )
     for index, cell in enumerate(cells):
-        if (value := read_number(cell)) is None:
+        if (value := read_number(cell)) is None and cell.lower() not in MISSING:
             raise InputError(
                 f"dataset.words: word {index + 1}, {text.words[index]!r}, has {cell!r} under "
-                f"{name}. Give every word a number there, without thousands separators."
+                f"{name}. Give a number without thousands separators, or leave the cell empty."
             )
-        values.append(value)
+        values.append(math.nan if value is None else value)
+    if all(map(math.isnan, values)):
+        raise InputError(f"dataset.words: no word has a number under {name}.")
     return values

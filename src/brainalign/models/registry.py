@@ -15,6 +15,8 @@ MODEL_KINDS = Registry(
         "cove": "brainalign.models.cove:Cove",
         "elmo": "brainalign.models.elmo:Elmo",
         "use": "brainalign.models.use:SentenceEncoder",
+        "speech": "brainalign.models.speech:Speech",
+        "acoustic": "brainalign.models.acoustic:Acoustic",
         "static": "brainalign.models.static:Static",
         "one_hot": "brainalign.models.one_hot:OneHot",
         "tfidf": "brainalign.models.tfidf:Tfidf",

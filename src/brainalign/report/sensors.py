@@ -31,7 +31,7 @@ def peak_findings(table: pd.DataFrame, series: str, measure: str, what: str) -> 
     for name, rows in table.groupby(series, sort=False):
         keys = [own for own in ("location", "time", "layer", "context", "attention") if own in rows]
         means = rows.groupby(keys)[measure].mean()
-        peak = dict(zip(keys, means.idxmax(), strict=True))
+        peak = dict(zip(keys, means.idxmax(), strict=True)) | {"model": name}
         varies = "layer" in rows and rows[["layer", "context"]].nunique().max() > 1
         layer = f" {place_text(peak)}" if varies else ""
         n_tied = (means == means.max()).sum() - 1

@@ -1,6 +1,7 @@
 """The words that findings and figures share."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextvars import ContextVar
 from typing import Any
 
 import pandas as pd
@@ -18,6 +19,8 @@ PSEUDO_LIKELIHOOD_REFERENCE = (
     "Salazar, J., Liang, D., Nguyen, T. Q., & Kirchhoff, K. (2020). Masked language model "
     "scoring. ACL."
 )
+
+_UNITS = ContextVar[Mapping[str, str]]("units")
 
 
 def dataset_title(kind: str, otherwise: str = "Held-out scores") -> str:
@@ -45,8 +48,23 @@ def group_title(rows: pd.DataFrame) -> str:
     return f"{title}: mean over {voxel_set(rows)}, {subjects_text(rows)}"
 
 
-def context_text(context: object) -> str:
-    return {"1": "1 word", "full": "full"}.get(str(context), f"{context} words")
+def in_units(work: Callable[..., None], units: Mapping[str, str], **more: Any) -> None:
+    """Call `work`, during which these models' contexts are in these units and not in words."""
+    earlier = _UNITS.set(units)
+    try:
+        work(**more)
+    finally:
+        _UNITS.reset(earlier)
+
+
+def context_unit(model: object) -> str:
+    return _UNITS.get({}).get(str(model), "word")
+
+
+def context_text(context: object, model: object = "") -> str:
+    if not (unit := context_unit(model)):
+        return "no context"
+    return {"1": f"1 {unit}", "full": "full"}.get(str(context), f"{context} {unit}s")
 
 
 def features_text(row: Any, suffix: str = "") -> str:
@@ -54,7 +72,8 @@ def features_text(row: Any, suffix: str = "") -> str:
     model, attention, layer, context = (row[key + suffix] for key in FEATURES)
     if layer == "best":
         return f"{model}, best layer"
-    return f"{model}, {'uniform ' * (attention == 'uniform')}layer {layer}, {context_text(context)}"
+    altered = "uniform " * (attention == "uniform")
+    return f"{model}, {altered}layer {layer}, {context_text(context, model)}"
 
 
 def over(row: Mapping[str, Any]) -> str:
@@ -68,4 +87,4 @@ def interval_text(low: float, high: float, digits: int) -> str:
 def place_text(row: Any) -> str:
     if row["layer"] == 0:
         return "at layer 0"
-    return f"at layer {row['layer']} (context: {context_text(row['context'])})"
+    return f"at layer {row['layer']} (context: {context_text(row['context'], row.get('model'))})"

@@ -20,6 +20,7 @@ from brainalign.study.sizes import fit_mb, fit_seconds, megabytes, prepare_mb, s
 from brainalign.study.stories import Stories
 from brainalign.study.study import JOBS, Study
 from brainalign.study.task import Call, Needs, Task, call
+from brainalign.study.timed import plan_sampled
 
 POOLED = "pooled"  # in place of a subject
 
@@ -35,7 +36,7 @@ class Brain:
         self.models = dict(study.models)  # with those that analyses add, such as controls
         self.stories = Stories(study, dataset)
         self.is_pooled = (
-            self.modality.samples_are_words
+            self.modality.is_by_location
             and self._config.scoring.pool_subjects
             and not dataset.is_implanted
         )
@@ -73,8 +74,22 @@ class Brain:
 
     def embeddings(self, condition: Condition) -> Path:
         model = self.models[condition.model]
+        if not self.dataset.has_words:
+            raise InputError(f"dataset.words is missing. {model.title} needs the words.")
         task = partial(self.stories.embed, model, condition, made=self.embeddings)
         return self._once("embeddings", condition, task)
+
+    def features(self, subject: str, condition: Condition) -> Path:
+        """The embeddings of the words, or the features that were put on the subject's timeline."""
+        model = self.models[condition.model]
+        if model.settings.reads() == "words":
+            return self.embeddings(condition)
+        alignment = self.alignment(subject)
+        if (name := ("sampled", f"{alignment.stem}/{condition}")) not in self._asked:
+            self._asked[name] = plan_sampled(
+                self.study, self.dataset, model, condition, subject, alignment
+            )
+        return self._asked[name]
 
     def keeps_fits(self, condition: Condition) -> bool:
         """Those of test runs are few, and those of a joined model hold its parts' shares."""
@@ -133,7 +148,8 @@ class Brain:
         """A guess, for one subject."""
         model, folds = self.models.get(condition.model), self._config.encoding.folds
         layers = model.scored_layers or range(_USUAL_DEPTH) if model else [0]
-        n_runs = len(self.dataset.subjects[self.subjects[0]].runs)
+        first = self.dataset.subjects[self.subjects[0]]
+        n_runs = len(first.timing.texts or first.runs)
         n_folds = folds if isinstance(folds, int) else max(4, n_runs)
         return len(layers) * (1 if self._config.encoding.test_runs else n_folds)
 
@@ -154,13 +170,13 @@ class Brain:
         words = subject.words if self.modality.samples_are_words else []  # fMRI needs none here.
         work = call(
             self.modality.prepare,
-            subject=replace(subject, words=words, named_runs=()),
+            subject=replace(subject, words=words, audio=(), named_runs=()),
             reading=self.dataset.reading,
             folds=self._config.encoding.cleaned_folds,
         )
         writes = {"recording": path, "layout": self.study.cache / f"layouts/{name}.npz"}
         needs = Needs(
-            lambda _: prepare_mb(subject.files, self.modality.samples_are_words),
+            lambda _: prepare_mb(subject.files, not self.modality.is_haemodynamic),
             0.05 + subject.n_values / 1e7,
             lambda: megabytes(*subject.files) / 20,
         )
@@ -189,7 +205,7 @@ class Brain:
             )
 
         def memory(threads: int) -> float:
-            by_location = self.modality.samples_are_words
+            by_location = self.modality.is_by_location
             return max(
                 score_mb(*own, how, by_location)
                 + (0 if is_stored else fit_mb(*own, self._search, threads))
@@ -198,7 +214,7 @@ class Brain:
 
         seconds = sum(self.fit_seconds(own, condition) for own in members)
         seconds *= self.n_fits(condition) * (1 if is_stored else 2)
-        on_gpu = not (is_stored and self.modality.samples_are_words)
+        on_gpu = not (is_stored and self.modality.is_by_location)
         needs = Needs(memory, seconds, lambda: 2 * sum(fit_seconds(*own) for own in read), on_gpu)
         after = [self.study.table("quality")] if members[1:] else []  # It checks that they match.
         return Task("score", work, writes, f"{name}/{condition}", name, "torch", needs, after)

@@ -114,4 +114,6 @@ def with_data(table: np.ndarray) -> np.ndarray:
 
 
 def _is_scored(values: np.ndarray) -> np.ndarray:
-    return np.asarray(~np.isnan(values[(0,) * (values.ndim - 1)]))
+    """By the first of several measures, in any of its folds."""
+    first = values[0] if values.ndim > 1 else values
+    return np.asarray(~np.isnan(first.reshape(-1, values.shape[-1])).all(axis=0))

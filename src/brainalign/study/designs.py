@@ -32,7 +32,7 @@ class _Sources(Protocol):
     def recording(self, subject: str) -> Path: ...
     def alignment(self, subject: str) -> Path: ...
     def selection(self, condition: Condition) -> Path: ...
-    def embeddings(self, condition: Condition) -> Path: ...
+    def features(self, subject: str, condition: Condition) -> Path: ...
     def n_fits(self, condition: Condition) -> int: ...
 
 
@@ -112,7 +112,7 @@ class Designs:
             or is_by_himalaya
             or (join and join.method in ("banded", "stacked"))
             or (model and model.kind == "properties")
-            or self._stories.samples_are_words  # Each subject lacks other words.
+            or not self._stories.modality.is_haemodynamic  # Each subject lacks other samples.
         ):
             return None
         designs, n_folds = self.of(subject, condition), self._encoding.inner_folds
@@ -133,7 +133,7 @@ class Designs:
     def _built(self, subject: str, name: Condition) -> tuple[str, Call, Needs]:
         sources, excerpt = self._sources, self._excerpts.get(name)
         condition, reduction = excerpt.of if excerpt else name, self.reduction(name)
-        embeddings, alignment = sources.embeddings(condition), sources.alignment(subject)
+        embeddings, alignment = sources.features(subject, condition), sources.alignment(subject)
         judges = self.judges(subject, name)
         work = call(
             f"{JOBS}.design:build_designs",

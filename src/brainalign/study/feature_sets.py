@@ -56,6 +56,15 @@ def usual_set(model: Model) -> FeatureSet:
     return FeatureSet(model.name, "learned", layer, usual_context(model.contexts))
 
 
+def named_or_usual(
+    section: str, named: Sequence[str | SetKeys] | None, models: Mapping[str, Model]
+) -> list[FeatureSet]:
+    """Without any named, each model's middle layer."""
+    if named is None:
+        return list(map(usual_set, models.values()))
+    return [feature_set(section, own, models) for own in named]
+
+
 def parts_of(model: Model, models: Mapping[str, Model]) -> list[FeatureSet]:
     """Those of a joined model. Any other has none."""
     if not isinstance(model.settings, Joined):

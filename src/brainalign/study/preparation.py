@@ -7,15 +7,20 @@ from pathlib import Path
 
 from brainalign.core.feature_set import Condition
 from brainalign.core.files import File, Label
+from brainalign.core.keys import only
 from brainalign.datasets.dataset import Subject
+from brainalign.datasets.responses import ResponseTable
 from brainalign.datasets.simulated import Simulated, Simulation
 from brainalign.datasets.simulation.story import STORY_FILE, TAGS_FILE
+from brainalign.io.patterns import existing_file
+from brainalign.io.responses import ResponseColumns
 from brainalign.models.huggingface import HuggingFace
 from brainalign.models.imported import Imported
 from brainalign.models.model import Model
 from brainalign.models.remote import RemoteModel, Transformer
 from brainalign.study.arguments import Prepared
 from brainalign.study.brain import Brain
+from brainalign.study.sizes import megabytes
 from brainalign.study.study import JOBS
 from brainalign.study.task import Call, Needs, Task, call
 
@@ -70,7 +75,7 @@ def plan_preparation(brain: Brain) -> None:
         brain.selection(condition)
         settings = study.models[condition.model].settings
         if isinstance(settings, Imported) or settings.read_columns():
-            study.checks.append(brain.embeddings(condition))
+            study.checks += {brain.features(own, condition): None for own in brain.subjects}
     _plan_first_words(brain)
     _plan_model_tables(brain)
 
@@ -78,6 +83,8 @@ def plan_preparation(brain: Brain) -> None:
 def _plan_first_words(brain: Brain) -> None:
     study, models, descriptions = brain.study, {}, {}
     for name, model in study.models.items():
+        if model.settings.reads() != "words":
+            continue
         if isinstance(model.settings, RemoteModel):
             models[name] = model.settings.narrowed("learned", 1)
         if isinstance(model.settings, Transformer):
@@ -132,6 +139,23 @@ def _plan_files(brain: Brain) -> None:
             study.add(Task("absent", work, {"file": Path(file)}, Path(file).name, ""))
     if isinstance(dataset.settings, Simulation):
         _plan_simulation(brain, dataset.settings)
+    if isinstance(dataset.settings, ResponseTable):
+        _plan_responses(brain, dataset.settings)
+
+
+def _plan_responses(brain: Brain, settings: ResponseTable) -> None:
+    subjects, table = list(brain.dataset.subjects.values()), existing_file("table", settings.table)
+    work = call(
+        f"{JOBS}.responses:split_table",
+        table=table,
+        how=only(ResponseColumns, settings),
+        zeros=settings.zeros,
+        subjects=brain.subjects,
+    )
+    recordings = [Path(own.runs[0][0]) for own in subjects]
+    needs = Needs(60 * megabytes(table), megabytes(table) / 2)
+    writes = {"words": Path(subjects[0].words[0]), "recordings": recordings}
+    brain.study.add(Task("responses", work, writes, "table", "table", needs=needs))  # type: ignore[arg-type]
 
 
 def _plan_simulation(brain: Brain, settings: Simulation) -> None:

@@ -101,8 +101,13 @@ def for_modality(given: Mapping[str, Any], modality: Modality) -> dict[str, Any]
         raise InputError("encoding.delay_seconds takes the place of delays. Remove one of them.")
     for section, names in modality.refused.items():
         for name in (own for own in names if sections[section].get(own)):
-            raise InputError(
-                f"{section}.{name} does not apply to MEG or EEG, whose samples are words. "
-                "Remove it."
-            )
+            raise InputError(f"{section}.{name} does not apply to {modality.name}. Remove it.")
+    if (
+        any(str(own).startswith("-") for own in sections["encoding"].get("delays") or [])
+        and not modality.has_kernels
+    ):
+        raise InputError(
+            "encoding.delays: a delay must be at least 0. Only a continuous recording of MEG, EEG "
+            "or iEEG takes negative ones."
+        )
     return {**given, **{name: {**own, **sections[name]} for name, own in modality.defaults.items()}}

@@ -14,10 +14,12 @@ from brainalign.encoding.costs import (
 from brainalign.encoding.settings import Classification, Search
 from brainalign.io.disk import size_on_disk
 from brainalign.io.formats.npy import stored_shape
+from brainalign.io.formats.suffixes import is_format
 from brainalign.models.kind import ModelKind, TextSize
 from brainalign.models.networks.architecture import Architecture
 from brainalign.models.networks.description import Description
 from brainalign.models.remote import MOST_WORDS_AT_ONCE, HubModel, RemoteModel
+from brainalign.models.speech import Speech
 from brainalign.study.task import Needs
 
 _OPERATIONS_PER_SECOND = 5e10
@@ -70,11 +72,28 @@ def embedding_needs(
     )
 
 
-def prepare_mb(files: Sequence[str], samples_are_words: bool) -> float:
-    """Continuous MEG is read a word at a time. fMRI holds two gigabytes of runs, and one more."""
+def listening_needs(model: ModelKind, audio: str, description: Path | None, context: int) -> Needs:
+    if not isinstance(model, Speech):
+        return Needs(500, 0.2 + megabytes(audio) / 50)
+
+    def facts() -> Architecture:
+        found = description and Description.load_if_whole(description)
+        return found.architecture if found else Architecture("", n_parameters=100_000_000)
+
+    def seconds() -> float:
+        """A megabyte of MP3 holds a minute of sound, and one of WAV far less."""
+        heard = megabytes(audio) * (60 if is_format(audio, (".mp3", ".ogg")) else 30)
+        n_states = 50 * (30 if model.padding and facts().family == "whisper" else context)
+        return 3 * facts().n_parameters * n_states * heard * model.rate / _OPERATIONS_PER_SECOND
+
+    return Needs(lambda _: model.network_mb(facts(), 0) + 1000, 60, seconds, can_use_gpu=True)
+
+
+def prepare_mb(files: Sequence[str], is_read_whole: bool) -> float:
+    """MEG may be read whole. fMRI holds two gigabytes of runs, and one more."""
     whole = 6 * megabytes(*files)
     by_run = 2000 + 10 * max(map(megabytes, files))
-    return 500 + min(whole, 14_000 if samples_are_words else by_run)
+    return 500 + min(whole, 14_000 if is_read_whole else by_run)
 
 
 def design_mb(embeddings: Sequence[Path], alignment: Path, components: int | str | None) -> float:
@@ -86,6 +105,7 @@ def design_mb(embeddings: Sequence[Path], alignment: Path, components: int | str
         n_rows, width = max(
             (stored_shape(file, "vectors") for file in folder.glob("layer-*")), default=(0, 0)
         )
+        n_words = max(n_words, n_samples * (n_rows == n_samples))  # Its rows may be samples.
         reduced = min(components, width) if isinstance(components, int) else width
         search = 0.0
         if components == "auto":

@@ -33,7 +33,7 @@ class Stories:
 
     def __init__(self, study: Study, dataset: Dataset) -> None:
         self._study, self._dataset = study, dataset
-        self.samples_are_words = dataset.modality.samples_are_words
+        self.modality, self.samples_are_words = dataset.modality, dataset.modality.samples_are_words
         self._sources = {name: self._sources_of(own) for name, own in dataset.subjects.items()}
         sources = dict.fromkeys(source for own in self._sources.values() for source in own)
         self._numbers = {source: number for number, source in enumerate(sources)}
@@ -89,6 +89,8 @@ class Stories:
             folding=self.foldings[name],
             lags=only(Lags, encoding),
             recording=Label(recording),
+            audio=subject.audio,
+            is_haemodynamic=dataset.modality.is_haemodynamic,
         )
         needs = Needs(lambda _: 10 * megabytes(self.words))
         return Task("align", work, {"alignment": path}, timeline, timeline, needs=needs)
@@ -128,7 +130,8 @@ class Stories:
         )
 
     def restarts(self, model: ModelKind) -> list[RunStarts]:
-        return self._run_starts if model.restart_each_run else []
+        has_texts = any(own.timing.texts for own in self._dataset.subjects.values())
+        return self._run_starts if model.restart_each_run or has_texts else []
 
     def _sharing(self, model: Model, condition: Condition) -> dict[Condition, Companion]:
         """All of the config's conditions that one pass serves along with this one."""
@@ -167,7 +170,8 @@ class Stories:
             starts: Sequence[float] = []
             sources = self._sources[name]
             if len(sources) == 1 and is_in_words:
-                starts = [run.start for run in run_ranges(subject.timing.runs or [])[1:]]
+                lengths = subject.timing.texts or subject.timing.runs or []
+                starts = [run.start for run in run_ranges(lengths)[1:]]
             elif len(sources) == 1 and subject.timeline:
                 starts = subject.timeline.run_starts[1:]
             elif len(sources) == 1 and len(subject.runs) > 1:
@@ -198,6 +202,7 @@ class Stories:
         if name not in self._dataset.timed_apart:
             return size
         files: list[object] = [os.path.relpath(file, self._root) for file in subject.words]
+        files += [os.path.relpath(file, self._root) for file in subject.audio]
         files += [run for _, run in self._sources[name] if run]
         files += self.foldings[name].held_out
         timing = replace(subject.timing, start_time=0) if self.samples_are_words else subject.timing

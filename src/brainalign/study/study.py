@@ -34,7 +34,7 @@ class Study:
         self.kind, self.dataset = "", None
         if self.values["dataset"] is not None:
             self.kind, settings = DATASET_KINDS.parse(self.values["dataset"], "dataset")
-            self.values = validated(for_modality(given, settings.modality), schema)
+            self.values = validated(for_modality(given, settings.used_modality()), schema)
             self.dataset = settings.describe(f"{output}/dataset")
         self.config = self.settings(Config)
         columns = cache(self.dataset.word_columns) if self.dataset else tuple
@@ -64,8 +64,17 @@ class Study:
     def figure(self, name: str, work: Call, memory_mb: float = 500) -> list[Path]:
         """The function gets `files`, as they are returned: the two images and the table."""
         files = [self.output / f"figures/{name}.{suffix}" for suffix in ("png", "pdf", "tsv")]
-        self.add(Task("figure", work, {"files": files}, name, needs=Needs(memory_mb, seconds=3)))
+        needs = Needs(memory_mb, seconds=3)
+        self.add(Task("figure", self.worded(work), {"files": files}, name, needs=needs))
         return files
+
+    def worded(self, work: Call) -> Call:
+        """A call that writes for people, told which models' contexts are no words."""
+        units = {name: own.settings.context_unit() for name, own in self.models.items()}
+        others = {name: unit for name, unit in units.items() if unit != "word"}
+        return (
+            call("brainalign.report.wording:in_units", work=work, units=others) if others else work
+        )
 
     def description(self, model: Model) -> Path | None:
         """The architecture and commit of a model of Hugging Face. Other kinds need none."""

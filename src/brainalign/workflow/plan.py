@@ -106,7 +106,12 @@ def _plan_report(study: Study) -> None:
         versions={"brainalign": __version__, "snakemake": version("snakemake")},
     )
     study.add(
-        Task("report", work, {"page": study.output / "report.html"}, needs=Needs(2000, seconds=5))
+        Task(
+            "report",
+            study.worded(work),
+            {"page": study.output / "report.html"},
+            needs=Needs(2000, seconds=5),
+        )
     )
 
 

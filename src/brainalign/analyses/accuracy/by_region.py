@@ -70,7 +70,8 @@ def bars_and_lines(rows: pd.DataFrame, note: str) -> Figure:
             axes.errorbar(
                 line["layer"], line["accuracy"], errors, elinewidth=0.5, label=f" {region}", **style
             )
-        heading = f"{own['model'].iloc[0]}, context: {context_text(own['context'].iloc[0])}"
+        model, context = own.iloc[0][["model", "context"]]
+        heading = f"{model}, context: {context_text(context, model)}"
         axes.set_title(heading, loc="left", fontsize="medium")
         axes.set_xlabel("Layer (0 is the word embedding)")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))

@@ -20,7 +20,7 @@ class Choice(NamedTuple):
     def label(self, layer: int) -> str:
         if layer == 0:
             return self.model + ", word embedding" * self.has_embedding
-        return f"{self.model}, layer {layer}, {context_text(self.context)}"
+        return f"{self.model}, layer {layer}, {context_text(self.context, self.model)}"
 
     @property
     def heading(self) -> str:

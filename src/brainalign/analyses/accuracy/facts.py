@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from brainalign.datasets.modality import Modality
+
 
 @dataclass(frozen=True)
 class Facts:
@@ -11,8 +13,9 @@ class Facts:
     features: Sequence[str]
     references: Sequence[str]
     searchlight: str
-    samples_are_words: bool
+    modality: Modality
     has_vectors: bool  # other than word properties
+    has_texts: bool  # which a fold keeps whole
     is_pooled: bool
     is_implanted: bool
 

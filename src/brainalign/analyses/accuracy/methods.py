@@ -30,9 +30,9 @@ _AAL = (
 def describe_methods(
     page: Page, config: Config, facts: Facts, quality: pd.DataFrame, is_too_narrow: bool
 ) -> None:
-    trs = [f"The TR was {listed(sorted(set(quality['tr'].dropna())))} s."] * (
-        not facts.samples_are_words
-    )
+    trs = [
+        f"The TR was {listed(sorted(set(quality['tr'].dropna())))} s."
+    ] * facts.modality.is_haemodynamic
     analysed = f"We analysed {facts.data} of {counted(len(quality), 'subject')}."
     page.describe("data", analysed, *trs, *facts.cleaning, cites=facts.references)
     page.describe("features", *facts.features)
@@ -69,7 +69,13 @@ def _encoding(encoding: Encoding, facts: Facts) -> Iterator[str]:
         )
     yield "Features that were not reduced were centred within each run, except for word rate."
     delays, seconds = listed(encoding.delays), encoding.delay_seconds
-    if not facts.samples_are_words:
+    if facts.modality.has_kernels:
+        first, last = min(encoding.delays), max(encoding.delays)
+        yield (
+            "A word's features were an impulse at its onset. We fitted a temporal response "
+            f"function with {len(encoding.delays)} delays, from {first} to {last} samples."
+        )
+    elif facts.modality.is_haemodynamic:
         interval = "[t, t + TR)" if encoding.boundary == "start" else "(t, t + TR]"
         delays = f"{listed(seconds)} s, rounded to samples" if seconds else f"{delays} TR"
         how = _RESAMPLING[encoding.resampling]
@@ -78,6 +84,13 @@ def _encoding(encoding: Encoding, facts: Facts) -> Iterator[str]:
         yield f"Features were delayed by {delays} positions in the text."
     if encoding.test_runs:
         yield f"We tested on {listed(encoding.test_runs)}, and trained once on all other runs."
+    elif facts.has_texts:
+        count = (
+            "Each text was"
+            if encoding.folds == "runs"
+            else f"{encoding.folds} folds of whole texts were"
+        )
+        yield f"{count} held out in turn."
     elif encoding.folds == "runs":
         yield "Each run was held out in turn."
     else:

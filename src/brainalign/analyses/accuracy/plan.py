@@ -44,7 +44,7 @@ def plan(brain: Brain) -> None:
     study.add(Task("tables", work, writes, needs=Needs(n_rows / 50, seconds=n_rows / 1000)))
     if brain.has_maps:
         _plan_maps(brain)
-    sensors = _plan_sensors(brain) if brain.modality.samples_are_words else []
+    sensors = _plan_sensors(brain) if brain.modality.is_by_location else []
     tables |= {
         name: study.table(name) for name in ("quality", "regions", "sensors")[: 2 + bool(sensors)]
     }
@@ -56,7 +56,7 @@ def plan(brain: Brain) -> None:
         figures=_plan_figures(brain, scores),
         group=group,
         scores=scores,
-        embeddings=[brain.embeddings(own) for own in brain.embedded],
+        embeddings=[brain.features(brain.subjects[0], own) for own in brain.embedded],
         is_drawn=_can_draw_brain(brain),
         config=replace(study.config, device="auto", dataset=None, models={}, regions=RegionKeys()),
         facts=Facts(
@@ -65,8 +65,9 @@ def plan(brain: Brain) -> None:
             [text for model in study.models.values() for text in _model_sentences(model)],
             [*brain.dataset.settings.references, *chain(*(own.citations() for own in models))],
             _searchlight(brain),
-            brain.modality.samples_are_words,
+            brain.modality,
             has_vectors=not all(isinstance(own, Properties) for own in models),
+            has_texts=bool(brain.dataset.subjects[brain.subjects[0]].timing.texts[1:]),
             is_pooled=brain.is_pooled,
             is_implanted=brain.dataset.is_implanted,
         ),
@@ -157,7 +158,8 @@ def _plan_figures(
     """Those that the config can fill. Each gets only the keys that it follows."""
     study, shown = brain.study, brain.study.config.figures
     layers = [model.scored_layers for model in study.models.values()]
-    can_compare = any(own is None or (0 in own and len(own) > 1) for own in layers)
+    of_words = (own.scored_layers for own in study.models.values() if not own.settings.first_layer)
+    can_compare = any(own is None or (0 in own and len(own) > 1) for own in of_words)
     companions = brain.dataset.subjects[brain.subjects[0]].companions
     has_voxels = brain.has_maps or "neighbourhoods" in companions
     means = {"means": study.table("group")}
@@ -170,7 +172,7 @@ def _plan_figures(
         wanted["word_vs_context"] = {**classed, "subject": shown.subject}
     if can_compare and has_voxels:
         wanted["explained_by_region"] = {**classed, "regions": shown.regions}
-    if not brain.modality.samples_are_words and (
+    if not brain.modality.is_by_location and (
         "labels" in companions or not (has_voxels and can_compare)
     ):
         wanted["regions"] = {**chosen, "regions": shown.regions}
@@ -197,7 +199,7 @@ def _can_draw_brain(brain: Brain) -> bool:
 def _searchlight(brain: Brain) -> str:
     subject = brain.dataset.subjects[brain.subjects[0]]
     keys, first = subject.companions.keys(), subject.runs[0][0]
-    if brain.modality.samples_are_words:
+    if brain.modality.is_by_location:
         return "the sensors of each location in each time bin"
     if "neighbourhoods" in keys:
         return "searchlights given with the data"
@@ -213,9 +215,9 @@ def _model_sentences(model: Model) -> list[str]:
     what = model.settings.methods.format(**settings)
     if settings.get("untrained"):
         what += ", with random weights"
-    if contexts := settings.get("contexts"):
+    if (contexts := settings.get("contexts")) and (unit := model.settings.context_unit()):
         lengths = listed("all preceding" if own == FULL else own for own in contexts)
-        what += f", at contexts of {lengths} word{'s' * (contexts != [1])}"
+        what += f", at contexts of {lengths} {unit}{'s' * (contexts != [1])}"
     count = model.settings.components
     own = [] if count == "inherit" else [f"For this model, {reduction_text(count)}."]
     return [

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from brainalign.core.recording import Recording
+from brainalign.core.recording import FEWEST_TESTED, Recording
+from brainalign.core.scaling import mean_of_scored
 from brainalign.core.volume import OUTSIDE
 from brainalign.encoding.metrics import correlation
 
@@ -58,6 +59,9 @@ def ceilings(
 
     recordings: loaders, so that one is held at a time. channels: as in `CommonSpace`.
     """
+    if recordings[0]().is_observed is not None:
+        yield from _of_responses([load() for load in recordings], tests)
+        return
     total, counts = np.zeros(0), np.zeros(len(channels[0]), int)
     samples = np.concatenate(tests)
     places = np.split(np.arange(len(samples)), np.cumsum(list(map(len, tests)))[:-1])
@@ -76,6 +80,26 @@ def ceilings(
         ceiling = np.full(len(brain.is_kept), np.nan)
         ceiling[own[common]] = np.where(counts[common] > 1, r, np.nan)
         yield ceiling
+
+
+def _of_responses(
+    readers: Sequence[Recording], tests: Sequence[np.ndarray]
+) -> Iterator[np.ndarray]:
+    """The others' mean is over those who have a response to the word."""
+    values = np.full((len(readers), len(readers[0].data), len(readers[0].is_kept)), np.nan)
+    for own, brain in zip(values, readers, strict=True):
+        own[:, brain.is_kept] = np.where(np.asarray(brain.is_observed), brain.data, np.nan)
+    total, counts = np.nansum(values, axis=0), np.isfinite(values).sum(axis=0)
+    for own in values:
+        others = (total - own) / np.where(counts > 1, counts - 1, np.nan)
+        r = np.full((len(tests), own.shape[1]), np.nan)
+        for fold, response in np.ndindex(r.shape):
+            rows = tests[fold][np.isfinite(others[tests[fold], response])]
+            if len(rows) >= FEWEST_TESTED:
+                r[fold, response] = correlation(
+                    own[rows, response, None], others[rows, response, None]
+                )[0]
+        yield mean_of_scored(r)
 
 
 def _in_common(

@@ -22,6 +22,8 @@ def nested_scores(
 
     designs: one for each fit, with its bands' widths.
     """
+    if brain.is_observed is not None:
+        return _by_response(brain, designs, search, device)
     targets, scores = Targets(brain, device), []
     for whole in with_progress(designs, "fits"):
         folds = [own.for_present(brain.is_present) for own in whole.by_fold().values()]
@@ -30,6 +32,21 @@ def nested_scores(
     kept = np.concatenate(scores, axis=2)
     found = np.full((*kept.shape[:-1], len(brain.is_kept)), np.nan, np.float32)
     found[..., brain.is_kept] = kept
+    return found[0], found[1]
+
+
+def _by_response(
+    brain: Recording, designs: Sequence[Design], search: Search, device: str
+) -> tuple[np.ndarray, np.ndarray]:
+    """A fold in which a response has too few words is NaN."""
+    folds = [(at, fold) for at, own in enumerate(designs) for fold in own.by_fold()]
+    found = np.full((2, 3, len(folds), len(brain.is_kept)), np.nan, np.float32)
+    for channel, response in zip(np.flatnonzero(brain.is_kept), brain.responses(), strict=True):
+        for at, design in enumerate(designs):
+            if own := design.where_scorable(response):
+                rows = [folds.index((at, fold)) for fold in own.by_fold()]
+                scores = np.array(nested_scores(response, [own], search, device))
+                found[..., channel][..., rows] = scores[..., 0]
     return found[0], found[1]
 
 

@@ -1,11 +1,12 @@
 """A model's designs beside those of its controls. Each band has its own components."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from brainalign.analyses.controls.settings import N_PREVIOUS
 from brainalign.core.errors import naming
 from brainalign.core.feature_set import usual_layer
 from brainalign.core.features import Features
@@ -25,14 +26,20 @@ def with_controls(
     split: Split,
     reduction: Reduction,
     counts: Mapping[str, int | None] | None = None,
+    of_previous: Collection[str] = (),
 ) -> Design:
-    """A control has as many components as the model, unless `counts` gives it its own."""
+    """A control has as many components as the model, unless `counts` gives it its own.
+
+    of_previous: the controls that are taken from the words before those that the model has.
+    """
+    earlier = [max(placement.delays) + back for back in range(1, N_PREVIOUS + 1)]
     usual = design.components or None if reduction.components == "auto" else reduction.components
     parts = []
     for name, features in controls.items():
         own = replace(reduction, components=(counts or {}).get(name, usual))
+        placed = replace(placement, delays=earlier) if name in of_previous else placement
         with naming(f"controls, {name}"):
-            parts.append(fold_design(features, placement, split, own, rescale_test=False))
+            parts.append(fold_design(features, placed, split, own, rescale_test=False))
     return replace(
         design.beside(*parts), widths=np.array([own.train.shape[1] for own in (design, *parts)])
     )
@@ -46,6 +53,7 @@ def add_controls(
     alignment: Path,
     layers: Sequence[int],
     reduction: Reduction,
+    of_previous: Sequence[str],
     banded: Path,
 ) -> None:
     """Without `layers`, the middle one. bands: embeddings, and a layer or else the model's.
@@ -68,5 +76,7 @@ def add_controls(
                 else own
                 for name, own in counts.items()
             }
-            design = with_controls(alone, controls, placement, split, reduction, own_counts)
+            design = with_controls(
+                alone, controls, placement, split, reduction, own_counts, of_previous
+            )
             save_design(banded, layer, split.number, design, controls=", ".join(controls))

@@ -3,8 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from brainalign.analyses.controls.settings import Keys
+from brainalign.analyses.controls.settings import PREVIOUS_WORDS, Keys
 from brainalign.analyses.time_shift.plan import tested_sets
 from brainalign.core.errors import InputError
 from brainalign.core.feature_set import Condition, FeatureSet, NamedSet
@@ -18,8 +19,13 @@ from brainalign.study.sizes import design_mb, fit_mb, fit_seconds, held_mb, larg
 from brainalign.study.task import Needs, Task, call
 
 _PACKAGE = "brainalign.analyses.controls"
-_PROPERTIES = ("rate", "length", "position", "sentence_position", "punctuation")
-_OF_THE_MODEL = ("embedding", "untrained")
+_PROPERTIES = ("rate", "length", "frequency", "position", "sentence_position", "punctuation")
+_ACOUSTIC = ("envelope", "log_mel")
+_OF_THE_MODEL = ("embedding", "untrained", PREVIOUS_WORDS)
+_USUAL = (*_PROPERTIES, *_ACOUSTIC, *_OF_THE_MODEL)
+# A model may bear one of these names, and is then the control that the name stands for.
+_YIELDING = ("frequency", *_ACOUSTIC, PREVIOUS_WORDS)
+_PLAIN_KINDS = ("properties", "acoustic")  # They get controls only where they are named.
 _SEARCHES = 25  # what the three banded fits cost, as a multiple of a plain one
 
 
@@ -55,7 +61,9 @@ def _designs(
 ) -> Path:
     timeline, alignment = brain.stories.timelines[subject], brain.alignment(subject)
     sets, reduction = _bands(brain, names, condition), brain.designs.reduction(condition)
-    bands = {name: (brain.embeddings(own.condition), own.layer) for name, own in sets.items()}
+    bands = {
+        name: (brain.features(subject, own.condition), own.layer) for name, own in sets.items()
+    }
     counts: dict[str, int | Path | None] = {}
     for name in (name for name in sets if name in brain.study.models):
         count = brain.designs.reduction(sets[name].condition).components
@@ -68,6 +76,7 @@ def _designs(
         alignment=alignment,
         layers=layers,
         reduction=reduction,
+        of_previous=[name for name in sets if name == PREVIOUS_WORDS and name not in counts],
     )
     folders, name = [folder for folder, _ in bands.values()], f"{timeline}/{condition}"
     needs = Needs(
@@ -98,12 +107,14 @@ def _fit(brain: Brain, subject: str, condition: Condition, banded: Path) -> Path
 
 
 def _control_names(brain: Brain, given: Sequence[str]) -> list[str]:
-    for name in brain.study.models.keys() & given & {*_PROPERTIES, *_OF_THE_MODEL}:
+    for name in brain.study.models.keys() & given & {*_USUAL} - {*_YIELDING}:
         raise InputError(f"controls: {name} is a usual control and a model. Rename the model.")
     if not brain.modality.samples_are_words:
+        if PREVIOUS_WORDS in set(given) - brain.study.models.keys():
+            raise InputError(f"controls: {PREVIOUS_WORDS} needs a sample for each word. Remove it.")
         return list(given)
     if list(given) == ["rate"]:
-        raise InputError("controls: rate does not vary in MEG or EEG. Choose others.")
+        raise InputError("controls: rate does not vary where each sample is a word. Choose others.")
     return [name for name in given if name != "rate"]  # Every sample is one word.
 
 
@@ -127,7 +138,7 @@ def _controlled_sets(
                 f"{own.model}. Add one such as rate."
             )
         return sets
-    usual = [usual_set(model) for model in models.values() if model.kind != "properties"]
+    usual = [usual_set(model) for model in models.values() if model.kind not in _PLAIN_KINDS]
     sets = [
         own
         for own in tested_sets(brain.study) or usual
@@ -145,24 +156,36 @@ def _bands(brain: Brain, names: Sequence[str], condition: Condition) -> dict[str
     """
     model, bands = brain.models[condition.model], {}
     for name in names:
-        if name in _PROPERTIES:
-            own = f"_property-{name}"
-            if own not in brain.models:
-                brain.models[own] = Model.of(own, {"kind": "properties", "properties": [name]})
-            bands[name] = FeatureSet(own, "learned", 0, 1)
+        if name in brain.study.models or name not in _USUAL:
+            if name != model.name:
+                bands[name] = _named_control(name, brain.study.models)
+        elif name not in _OF_THE_MODEL:
+            bands[name] = FeatureSet(_plain_model(brain, name), "learned", 0, 1)
+        elif name == PREVIOUS_WORDS and model.kind != "joined":
+            bands[name] = condition.at(None)
         elif name == "embedding" and model.has_word_embedding:
             bands[name] = FeatureSet(model.name, "learned", 0, condition.context)
         elif name == "untrained" and (twin := model.untrained(f"_untrained-{model.name}")):
             brain.models[twin.name] = twin
             bands[name] = FeatureSet(twin.name, "learned", None, condition.context)
-        elif name not in (*_OF_THE_MODEL, model.name):
-            bands[name] = _named_control(name, brain.study.models)
     return bands
+
+
+def _plain_model(brain: Brain, name: str) -> str:
+    given: dict[str, Any] = {"kind": "acoustic", "feature": name}
+    if name in _PROPERTIES:
+        given = {"kind": "properties", "properties": [name]}
+    if name == "frequency":
+        given["language"] = brain.study.settings(Keys).controls.language
+    own = f"_property-{name}"
+    if own not in brain.models:
+        brain.models[own] = Model.of(own, given)
+    return own
 
 
 def _named_control(name: str, models: Mapping[str, Model]) -> FeatureSet:
     if name not in models:
-        known = [*_PROPERTIES, *_OF_THE_MODEL, *models]
+        known = [*_USUAL, *models]
         raise InputError(f"controls: {name} is no control or model. {suggestion(name, known)}")
     if models[name].kind == "joined":
         raise InputError(f"controls: {name} is a joined model. List its parts instead.")

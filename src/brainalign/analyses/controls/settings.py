@@ -5,15 +5,22 @@ from dataclasses import dataclass
 from typing import Any
 
 from brainalign.core.feature_set import NamedSet
-from brainalign.core.keys import DistinctOrNone, Some, key
+from brainalign.core.keys import DistinctOrNone, Filled, Some, key
 from brainalign.core.validation import is_off
+from brainalign.models.frequency import language_key
+
+PREVIOUS_WORDS = "previous_words"
+N_PREVIOUS = 4  # words, which last a little over a second
 
 
 @dataclass(frozen=True, kw_only=True)
 class Controls:
     features: DistinctOrNone[str] = key(
-        [], "A list of word properties, `embedding`, `untrained`, and names under `models`."
+        [],
+        "A list of word properties, `envelope`, `log_mel`, `embedding`, `untrained`, "
+        "`previous_words`, and names under `models`.",
     )
+    language: Filled = language_key()
     for_: Some[NamedSet] | None = key(
         None,
         "A list of the feature sets to control. `null` is those of the time-shift test,"

@@ -8,6 +8,7 @@ import pandas as pd
 
 from brainalign.analyses.controls.compute import variances
 from brainalign.core.feature_set import Condition
+from brainalign.core.scaling import mean_of_scored
 from brainalign.encoding.crossed import estimate
 from brainalign.io.storage import load_layer
 from brainalign.io.tsv import write_tsv
@@ -34,11 +35,11 @@ def gather_variances(
                 str(stored["controls"]),
             )
             values = channels.as_scored(subject, np.array(list(measures.values())))
-            unique, shared = values[:2].mean(axis=1)
+            unique, shared = mean_of_scored(values[:2], 1)
             channels.write(layer_folder(folder, features), subject, unique=unique, shared=shared)
             by_region.append(cohort.means(subject, values))
             folds.append(stored["folds"])
-            columns = dict(zip(measures, by_region[-1].mean(axis=2).T, strict=True))
+            columns = dict(zip(measures, mean_of_scored(by_region[-1], 2).T, strict=True))
             counts = cohort.counts(subject, ~np.isnan(unique))
             own_rows.append(
                 cohort.rows(features, subject, **columns, n_channels=counts, controls=named)

@@ -23,7 +23,9 @@ def plan(brain: Brain) -> None:
 
     def points(subject: str, condition: Condition) -> dict[int, Path]:
         own = brain.dataset.subjects[subject]
-        most = len(own.timing.runs or own.runs) - len(brain.stories.foldings[subject].held_out)
+        most = len(own.timing.texts or own.timing.runs or own.runs) - len(
+            brain.stories.foldings[subject].held_out
+        )
         scores = {}
         for count in sorted(count for count in settings.runs if count < most):
             name = replace(condition, model=f"_first-{count}-runs-{condition.model}")

@@ -81,7 +81,7 @@ def _nearest_tree(distances: np.ndarray, among: Sequence[int]) -> _Edges:
 def _share_found(examples: Sequence[Example], found: Iterable[_Edges]) -> float:
     """Of the true edges between words that are no punctuation, whichever way they point."""
     n_true = n_found = 0
-    for (_, heads, marked), edges in zip(examples, found, strict=True):
+    for (_, heads, marked, *_), edges in zip(examples, found, strict=True):
         true = {frozenset((at, heads[at])) for at in marked or [] if heads[at] in (marked or [])}
         n_true, n_found = n_true + len(true), n_found + len(true & edges)
     return n_found / n_true

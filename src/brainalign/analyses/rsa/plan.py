@@ -18,10 +18,13 @@ def plan(brain: Brain) -> None:
     names = settings.models or list(study.models)
     for name in (name for name in names if name not in study.models):
         raise InputError(f"rsa.models: {name} is unknown. {suggestion(name, study.models)}")
+    of_words = [name for name in names if study.models[name].settings.reads() == "words"]
+    if not of_words or (settings.models and of_words != names):
+        raise InputError("rsa.models: RSA takes only models that embed the study's list of words.")
     layers = {
         own: (brain.embeddings(own), brain.selection(own))
         for own in brain.embedded
-        if own.model in names
+        if own.model in of_words
     }
     if not layers:
         raise InputError("rsa.models: a joined model has no vectors of its own. Name its parts.")

@@ -41,7 +41,7 @@ def plan(brain: Brain) -> None:
             )
         )
     is_implanted = brain.dataset.is_implanted
-    if brain.modality.samples_are_words:
+    if brain.modality.is_by_location:
         results = [scored(*own) for own in product(brain.sensor_subjects, pairs)]
         work = call(
             f"{_PRESENT}:draw", results=results, dataset=study.kind, is_implanted=is_implanted

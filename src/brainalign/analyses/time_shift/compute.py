@@ -7,6 +7,7 @@ the fit stays as it is, and only their recordings are shifted.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy import fft, stats
@@ -37,6 +38,8 @@ def shifted_scores(
     brain: Recording, designs: Sequence[Design], n_shifts: int, threads: int = 1
 ) -> tuple[np.ndarray, np.ndarray]:
     """The shifts in samples, and r as (shifts, channels), with NaN for the channels left out."""
+    if brain.is_observed is not None:
+        return _shifted_responses(brain, designs, n_shifts)
     shifts = draw_shifts(len(brain.data), n_shifts)
     r = np.full((len(shifts), len(brain.is_kept)), np.nan, np.float32)
     r[:, brain.is_kept] = shifted_r(brain.data[:], designs, shifts, threads)
@@ -47,6 +50,8 @@ def shifted_test_scores(
     brain: Recording, fits: Sequence[Fit], n_shifts: int, threads: int = 1
 ) -> tuple[np.ndarray, np.ndarray]:
     """As `shifted_scores`, for the folds of one fit. The test runs are joined into one circle."""
+    if brain.is_observed is not None:
+        return _shifted_test_responses(brain, fits, n_shifts)
     samples = np.concatenate([fit.test_samples for fit in fits])
     recorded, shifts = brain.data[samples], draw_shifts(len(samples), n_shifts)
     folds = run_ranges([len(fit.test_samples) for fit in fits])
@@ -61,6 +66,47 @@ def shifted_test_scores(
     for_each_block(fill, recorded.shape[1], _CHANNELS_PER_BLOCK, threads)
     r = np.full((len(shifts), len(brain.is_kept)), np.nan, np.float32)
     r[:, brain.is_kept] = kept
+    return shifts, r
+
+
+def _shifted_responses(
+    brain: Recording, designs: Sequence[Design], n_shifts: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """A response's circle holds its own words alone."""
+    responses = brain.responses()
+    shifts = draw_shifts(min(own.has_any_data.sum() for own in responses), n_shifts)
+    r = np.full((len(shifts), len(brain.is_kept)), np.nan, np.float32)
+    for channel, response in zip(np.flatnonzero(brain.is_kept), responses, strict=True):
+        present = response.has_any_data
+        rank = present.cumsum() - 1
+        own = [
+            replace(
+                design,
+                train_samples=rank[design.train_samples],
+                test_samples=rank[design.test_samples[present[design.test_samples]]],
+            )
+            for design in (d.for_present(present) for d in designs if d.where_scorable(response))
+        ]
+        if own:
+            r[:, channel] = shifted_r(response.data[present], own, shifts)[:, 0]
+    return shifts, r
+
+
+def _shifted_test_responses(
+    brain: Recording, fits: Sequence[Fit], n_shifts: int
+) -> tuple[np.ndarray, np.ndarray]:
+    curves = {}
+    for at, response in enumerate(brain.responses()):
+        if own := list(filter(None, (fit.of_response(at) for fit in fits))):
+            samples = np.concatenate([fit.test_samples for fit in own])
+            series = response.data[samples[response.present(samples)]].T.astype(float)
+            guesses = [zscore(fit.predicted()) for fit in own]
+            joined, folds = np.vstack(guesses).T.astype(float), run_ranges(map(len, guesses))
+            curves[at] = np.mean([_slid_r(series, joined, fold)[0] for fold in folds], axis=0)
+    shifts = draw_shifts(min(map(len, curves.values()), default=1), n_shifts)
+    r = np.full((len(shifts), len(brain.is_kept)), np.nan, np.float32)
+    for at, curve in curves.items():
+        r[:, np.flatnonzero(brain.is_kept)[at]] = curve[shifts]
     return shifts, r
 
 

@@ -13,8 +13,15 @@ from brainalign.analyses.time_shift.compute import (
     shifted_test_scores,
 )
 from brainalign.analyses.time_shift.tables import GroupMean, RegionTest, region_table
-from brainalign.core.feature_set import Condition
-from brainalign.io.storage import folds_of_layer, layer_file, load_arrays, load_layer, save_arrays
+from brainalign.core.feature_set import Condition, usual_layer
+from brainalign.io.storage import (
+    folds_of_layer,
+    layer_file,
+    layers_and_folds,
+    load_arrays,
+    load_layer,
+    save_arrays,
+)
 from brainalign.io.stored import load_layout, load_recording
 from brainalign.io.tsv import write_tsv
 from brainalign.study.arguments import Group
@@ -40,9 +47,9 @@ def score_shifted(
     shifted: Path,
     threads: int,
 ) -> None:
-    """folder: of the designs to refit, or of the fits of test runs."""
+    """folder: of the designs to refit, or of the fits of test runs. No layers: the middle one."""
     brain, places = load_recording(recording), load_layout(layout)
-    for layer in layers:
+    for layer in layers or [usual_layer(layers_and_folds(folder)[0])]:
         folds = folds_of_layer(folder, layer, "significance.time_shift")
         if holds_fits:
             fits = [load_fit(folder, layer, n) for n in folds]

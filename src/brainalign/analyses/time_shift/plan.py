@@ -28,7 +28,7 @@ def plan(brain: Brain) -> None:
         return
     n_shifts, q = study.settings(Keys).significance.shifts, study.config.significance.q
     shifted = brain.of_subjects(
-        lambda name, own: _shifted(brain, name, own, layers[own], n_shifts), layers
+        lambda name, own: plan_shifted(brain, name, own, layers[own], n_shifts), layers
     )
     significance = brain.of_subjects(partial(thresholds, brain), layers)
     work = call(
@@ -47,8 +47,13 @@ def plan(brain: Brain) -> None:
     study.report_parts.append(call(f"{_PRESENT}:present", **tables, figure=figure, **how))
 
 
-def _shifted(
-    brain: Brain, subject: str, condition: Condition, layers: list[int], n_shifts: int
+def plan_shifted(
+    brain: Brain,
+    subject: str,
+    condition: Condition,
+    layers: list[int],
+    n_shifts: int,
+    purpose: str = "time_shift",
 ) -> Path:
     recording, designs, name = (
         brain.recording(subject),
@@ -76,8 +81,9 @@ def _shifted(
 
     def seconds() -> float:
         per_megabyte = 0.01 if has_test_runs else 1.5 * largest_mb(designs)
-        return len(layers) * megabytes(recording) * per_megabyte
+        return max(1, len(layers)) * megabytes(recording) * per_megabyte
 
     needs = Needs(memory, 15 * len(layers) * brain.fit_seconds(subject, condition), seconds)
-    writes = {"shifted": brain.study.cache / f"time_shift/{name}"}
-    return brain.study.add(Task("time_shift", work, writes, name, subject, needs=needs))
+    label = name if purpose == "time_shift" else f"{purpose}/{name}"
+    writes = {"shifted": brain.study.cache / f"{purpose}/{name}"}
+    return brain.study.add(Task("time_shift", work, writes, label, subject, needs=needs))

@@ -7,6 +7,7 @@ TEXT = (".csv", ".tsv", ".txt", ".1d", ".par")
 NIFTI = (".nii", ".nii.gz")
 GIFTI = (".gii", ".gii.gz")
 CIFTI = (".dtseries.nii", ".ptseries.nii")  # These end as NIfTI does, so ask for them first.
+AUDIO = (".wav", ".flac", ".mp3", ".ogg")
 
 
 def is_format(path: str | Path, suffixes: tuple[str, ...]) -> bool:

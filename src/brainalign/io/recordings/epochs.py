@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,16 +18,30 @@ from brainalign.io.formats.suffixes import is_format
 from brainalign.io.recordings.edf import EDF, has_mixed_rates, read_edf
 from brainalign.io.recordings.eeglab import read_eeglab
 from brainalign.io.recordings.epoch_words import Origins, words_of_epochs
+from brainalign.io.recordings.implants import (
+    apply_channel_table,
+    positions_in_file,
+    take_high_gamma,
+)
 from brainalign.io.recordings.sensors import Sensors, sensors_of
 
 # MNE warns of a damaged file, and goes on with the part that it could read.
 _DAMAGE = ".*(Invalid tag|truncat|missing split)"
-_FIRST_SAMPLE = (
+FIRST_SAMPLE = (
     "Onsets are counted from each file's first sample. If they come from MNE's event numbers, "
     "which count from the start of acquisition, set dataset.start_time to raw.first_time."
 )
 
 log = logging.getLogger(__name__)
+
+
+class Opening(NamedTuple):
+    """Which channels of a file are read, and what is done to them first."""
+
+    sensor_types: Sequence[str]
+    channel_table: str | None = None  # BIDS's channels.tsv
+    high_gamma: Sequence[float] | None = None  # the band whose envelope is taken
+    is_implanted: bool = False
 
 
 @dataclass(frozen=True)
@@ -72,21 +86,11 @@ def read_with_mne(
     words: Stimulus,
     bins: Bins,
     start_time: float,
-    sensor_types: Sequence[str],
+    how: Opening,
     has_onsets: bool = True,
 ) -> tuple[np.ndarray, Sensors]:
     """A word without an epoch is all NaN, and so is a sensor marked bad."""
-    import mne
-
-    with _reading(path), mne.use_log_level("warning"):
-        source, origins = _open(path)
-        types = source.get_channel_types()
-        picks = [index for index, kind in enumerate(types) if kind in sensor_types]
-        if not picks:
-            raise InputError(
-                f"dataset.sensor_types: {path} has no channel of type {' or '.join(sensor_types)}. "
-                f"Choose from {', '.join(dict.fromkeys(types))}."
-            )
+    with opened(path, how) as (source, origins, picks, sensors):
         check_matrix_limits(path, len(words.words), len(picks) * bins.count)
         values = np.full((len(words.words), len(picks), bins.count), np.nan, np.float32)
         if origins:
@@ -95,14 +99,44 @@ def read_with_mne(
                 values[row] = source.get_data(picks, item=index)[0] @ means
         else:
             if source.first_samp and not start_time:
-                log.warning(_FIRST_SAMPLE)
+                log.warning(FIRST_SAMPLE)
             _fill_from_raw(values, source, picks, np.subtract(words.onsets, start_time), bins, path)
             values[words.is_interpolated] = np.nan  # A guessed onset would smear the bins.
-    names = np.array(source.ch_names)[picks]
-    if (is_bad := np.isin(names, source.info["bads"])).any():
-        log.warning("%s: the sensors %s are marked bad.", path, ", ".join(names[is_bad]))
-        values[:, is_bad] = np.nan
-    return values, sensors_of(source.info, picks)
+    values[:, np.isin(np.array(source.ch_names)[picks], source.info["bads"])] = np.nan
+    return values, sensors
+
+
+@contextmanager
+def opened(path: Path, how: Opening) -> Iterator[tuple[Any, Origins | None, list[int], Sensors]]:
+    """MNE's object, the origins of its epochs if it has any, and the channels to read."""
+    import mne
+
+    with _reading(path), mne.use_log_level("warning"):
+        source, origins = _open(path)
+        if how.channel_table:
+            apply_channel_table(source, Path(how.channel_table))
+        types = source.get_channel_types()
+        if not (picks := [index for index, kind in enumerate(types) if kind in how.sensor_types]):
+            raise InputError(
+                f"dataset.sensor_types: {path} has no channel of type "
+                f"{' or '.join(how.sensor_types)}. Choose from {', '.join(dict.fromkeys(types))}."
+            )
+        if bad := [
+            source.ch_names[at] for at in picks if source.ch_names[at] in source.info["bads"]
+        ]:
+            log.warning("%s: the sensors %s are marked bad.", path, ", ".join(bad))
+        if not origins:
+            if has_mixed_rates(source):
+                source.load_data()
+            source.apply_proj()  # as MNE's own epochs do
+        if how.high_gamma:
+            take_high_gamma(source, picks, how.high_gamma, path)
+        sensors = sensors_of(source.info, picks)
+        if how.is_implanted:  # Seen from above, they would pass for sensors on the scalp.
+            sensors = Sensors(
+                sensors.names, np.nan * sensors.places, positions_in_file(source.info, picks)
+            )
+        yield source, origins, picks, sensors
 
 
 def _open(path: Path) -> tuple[Any, Origins | None]:
@@ -129,9 +163,6 @@ def _fill_from_raw(
     rate = raw.info["sfreq"]
     first, stop = (int(np.ceil(round(edge * rate, 6))) for edge in bins.window)
     means = bins.means(np.arange(first, max(stop, first + 1)) / rate, path)
-    if has_mixed_rates(raw):
-        raw.load_data()
-    raw.apply_proj()  # as MNE's own epochs do
     for row, at in enumerate(np.round(onsets * rate).astype(int)):
         if at + first >= 0 and at + stop <= raw.n_times:
             epoch = raw.get_data(picks, at + first, at + stop, reject_by_annotation="NaN")

@@ -1,44 +1,39 @@
-"""One subject's MEG or EEG files, of any format, as words x sensors x bins per run."""
+"""The sensors that all runs of a subject share."""
 
 import logging
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 
 from brainalign.core.errors import InputError
-from brainalign.core.stimulus import Stimulus
-from brainalign.io.formats.suffixes import ARRAYS, is_format
-from brainalign.io.recordings.epochs import Bins, read_binned_array, read_with_mne
 from brainalign.io.recordings.sensors import Sensors, numbered_sensors, read_sensors
 
 log = logging.getLogger(__name__)
 
 
-def read_sensor_runs(
+def with_common_sensors(
+    read: Sequence[tuple[np.ndarray, Sensors | None]],
     files: Sequence[str],
-    texts: Sequence[Stimulus],
-    starts: Sequence[float],
-    bins: Bins,
-    *,
-    variable: str | None,
     source: str | None,
-    sensor_types: Sequence[str],
-    has_onsets: bool,
+    needs_no_places: bool,
 ) -> tuple[list[np.ndarray], Sensors]:
-    """Each file has its words and its start time. source: as for `read_sensors`."""
+    """read: each run's values with the sensors second, and its own sensors unless it is an array.
+
+    source: as for `read_sensors`.
+    """
     runs, found = [], []
-    for file, text, start in zip(files, texts, starts, strict=True):
-        if is_format(file, ARRAYS):
-            values, own = read_binned_array(Path(file), len(text.words), bins, variable), None
-        else:
-            values, own = read_with_mne(Path(file), text, bins, start, sensor_types, has_onsets)
-            if source:
-                values, own = _those_in_layout(values, own, source, file)
+    for (values, own), file in zip(read, files, strict=True):
+        if own and source:
+            values, own = _those_in_layout(values, own, source, file)
         runs.append(values)
         found.append(_sensors(own, source, values.shape[1], file))
         if found[-1].names != found[0].names:
             raise InputError(f"{file} has other sensors than {files[0]}. Give every run the same.")
+    if np.isnan(found[0].places).all() and not needs_no_places:
+        log.warning(
+            "The sensors have no places, so each is scored alone and no topography is drawn. "
+            "Set dataset.sensors, for example to neuromag306."
+        )
     return runs, found[0]
 
 
@@ -64,10 +59,5 @@ def _sensors(own: Sensors | None, source: str | None, count: int, file: str) -> 
         raise InputError(
             f"dataset.sensors: {source} has {len(sensors.names)} sensors, but {file} has {count}. "
             "Give a table with a row for each, in the array's order."
-        )
-    if np.isnan(sensors.places).all():
-        log.warning(
-            "The sensors have no places, so each is scored alone and no topography is drawn. "
-            "Set dataset.sensors, for example to neuromag306."
         )
     return sensors

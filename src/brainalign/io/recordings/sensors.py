@@ -17,6 +17,7 @@ NEUROMAG = "neuromag306"
 class Sensors(NamedTuple):
     names: list[str]
     places: np.ndarray  # (sensors, 2): right and front, with the head's outline at radius 1
+    positions: np.ndarray | None = None  # (sensors, 3) in millimetres, of implanted electrodes
 
     @property
     def locations(self) -> list[str]:

@@ -1,5 +1,6 @@
 """Reading the words and their onsets."""
 
+import json
 import logging
 import re
 from collections import Counter
@@ -10,7 +11,9 @@ from pathlib import Path
 from brainalign.core.errors import InputError
 from brainalign.core.limits import check_limit
 from brainalign.core.stimulus import Stimulus
+from brainalign.io.audio import Sound
 from brainalign.io.delimited import read_lines
+from brainalign.io.formats.suffixes import AUDIO, is_format
 from brainalign.io.words.aligners import read_gentle_csv, read_json
 from brainalign.io.words.arrays import read_mat_words, read_npy_words
 from brainalign.io.words.entries import Entries, Entry, WordFormat
@@ -21,6 +24,8 @@ from brainalign.io.words.runs import RunOfTable, entries_of_run, refuse_restarti
 from brainalign.io.words.table import read_table
 from brainalign.io.words.tiers import words_of_tiers
 
+READ_ALREADY = ".stimulus.json"  # the ending of a `Stimulus` that a job has written
+
 _PLAIN = WordFormat()
 _SUM = re.compile(r"(Grand )?(Total|TOTAL|Sum|SUM):?")
 _WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
@@ -30,6 +35,10 @@ log = logging.getLogger(__name__)
 
 def read_words(path: Path, how: WordFormat = _PLAIN, run: RunOfTable | None = None) -> Stimulus:
     """run: which to read of a table with a `run_column`; by default its first."""
+    if is_format(path, AUDIO):
+        return Sound(path).as_stimulus()
+    if path.name.endswith(READ_ALREADY):
+        return Stimulus(**json.loads(path.read_bytes()))
     everything, unit, is_transcript = _read_entries(path, how)
     if how.run_column:
         everything = entries_of_run(path, everything, how.run_column, run)

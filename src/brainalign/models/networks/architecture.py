@@ -10,6 +10,7 @@ PLAIN_ENCODERS = ("bert", "roberta", "distilbert")
 LLAMA_FAMILY = ("llama", "mistral", "qwen2", "qwen3")
 ALTERABLE = (*PLAIN_ENCODERS, "gpt2", *LLAMA_FAMILY)
 ALTERABLE_NAMES = "BERT, RoBERTa, DistilBERT, GPT-2, Llama, Mistral, Qwen2 or Qwen3"
+_SPEECH = ("whisper", "wav2vec2", "hubert", "wavlm")
 # The keys under which a family gives its number of blocks, of heads, and its width.
 _KEYS = {
     "bert": ("num_hidden_layers", "num_attention_heads", "hidden_size"),
@@ -61,7 +62,9 @@ def no_identity(model: str) -> InputError:
 
 
 def check_family(family: str, source: str, kind: str) -> None:
-    right = "transformer_xl" if family == "transfo-xl" else "huggingface"
-    is_other_xl = (family == "transfo-xl") != (kind == "transformer_xl")
-    if is_other_xl or (kind == "xlnet" and family != "xlnet"):
-        raise InputError(f"{source} is of type {family}. Set kind: {right}.")
+    right = {"transfo-xl": "transformer_xl", **dict.fromkeys(_SPEECH, "speech")}.get(family)
+    if kind == "speech" and not right:
+        raise InputError(f"{source} is of type {family}. Choose one of: {', '.join(_SPEECH)}.")
+    is_special = kind in ("transformer_xl", "speech") or (kind == "xlnet" and family != "xlnet")
+    if kind != right and (right or is_special):
+        raise InputError(f"{source} is of type {family}. Set kind: {right or 'huggingface'}.")

@@ -12,7 +12,7 @@ import transformers as hf
 from brainalign.core.errors import InputError
 from brainalign.models.networks.architecture import PLAIN_ENCODERS
 
-_NEVER_RUN = re.compile(r"^pooler\.|\b(vision|audio)_tower\.")
+_NEVER_RUN = re.compile(r"^pooler\.|\b(vision|audio)_tower\.|masked_spec_embed$")
 # transformers' text encoders of these types cannot load the published checkpoints.
 _BARE_LOADERS = {"llama4": "AutoModelForCausalLM", "t5gemma": "AutoModel"}
 
@@ -41,6 +41,10 @@ class Checkpoint:
                 f"The model {self.source} has no vocabulary. Save its tokenizer with it."
             )
         return tokenizer
+
+    def feature_extractor(self) -> Any:
+        with self._explained():
+            return hf.AutoFeatureExtractor.from_pretrained(self.source, **self._origin)
 
     def model(self, config: Any, loader: Any, device: str) -> Any:
         try:

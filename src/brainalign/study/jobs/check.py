@@ -5,6 +5,7 @@ import logging
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from brainalign.core.volume import Volume
@@ -30,7 +31,8 @@ def draw_coverage(
     for n, subject in enumerate(group.subjects):
         brain, aligned = load_without_data(group.recordings[n]), load_arrays(alignments[n])
         layout, is_covered = load_layout(group.layouts[n]), aligned["is_covered"]
-        is_covered[is_covered] = True if brain.is_present is None else brain.is_present
+        kept = np.searchsorted(layout.timeline.kept_samples, aligned["samples"][is_covered])
+        is_covered[is_covered] = brain.has_any_data[kept]
         table = pd.DataFrame(
             {
                 "word": texts[aligned["rows"]],

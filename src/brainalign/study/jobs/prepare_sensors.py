@@ -1,17 +1,23 @@
-"""Reading, binning and z-scoring one subject's MEG or EEG. A sample is a word."""
+"""Reading and z-scoring one subject's MEG, EEG or iEEG: as an epoch for each word, or whole."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
-from brainalign.core.geometry import SensorBins
+from brainalign.core.geometry import SensorBins, SensorSeries
 from brainalign.core.layout import Layout
 from brainalign.datasets.dataset import Subject
-from brainalign.datasets.modality import EpochReading, are_implanted
-from brainalign.encoding.cleaning import clean_present_words, run_signature
-from brainalign.io.recordings.epochs import Bins
-from brainalign.io.recordings.sensor_runs import read_sensor_runs
+from brainalign.datasets.modality import EpochReading
+from brainalign.encoding.cleaning import clean_present, run_signature
+from brainalign.io.formats.suffixes import ARRAYS, is_format
+from brainalign.io.recordings.continuous import read_continuous
+from brainalign.io.recordings.epochs import Bins, Opening, read_binned_array, read_with_mne
+from brainalign.io.recordings.implants import positions_in_table
+from brainalign.io.recordings.sensor_runs import with_common_sensors
+from brainalign.io.recordings.sensors import Sensors
 from brainalign.io.stored import save_layout, save_recording
 from brainalign.io.words import read_words
 
@@ -27,24 +33,92 @@ def prepare_epochs(
     files, bins = [run[0] for run in subject.runs], Bins(reading.window, reading.bin)
     texts = [read_words(Path(file), reading.word_format) for file in subject.words]
     timeline = subject.timing.timeline_of_words([len(text.words) for text in texts], subject.words)
-    runs, found = read_sensor_runs(
-        files,
-        texts,
+    has_onsets, starts = (
+        reading.word_format.seconds_per_word is None,
         subject.timing.file_starts(files),
-        bins,
-        variable=reading.variable,
-        source=reading.sensors,
-        sensor_types=reading.sensor_types,
-        has_onsets=reading.word_format.seconds_per_word is None,
     )
-    raw = np.concatenate(runs).reshape(timeline.n_samples, -1)[timeline.kept_samples]
-    cleaned = clean_present_words(raw, timeline, folds, files[0])
-    save_recording(recording, cleaned)
-    shapes = [" x ".join(map(str, values.shape)) for values in runs]
-    is_implanted = are_implanted(reading.sensor_types)
+    read = [
+        (read_binned_array(Path(file), len(text.words), bins, reading.variable), None)
+        if is_format(file, ARRAYS)
+        else read_with_mne(Path(file), text, bins, start, how, has_onsets)
+        for file, text, start, how in zip(
+            files, texts, starts, _openings(subject, reading), strict=True
+        )
+    ]
+    runs, found = with_common_sensors(read, files, reading.sensors, reading.is_implanted)
+    # Electrodes that lie one behind the other are not one place.
+    locations = found.names if reading.is_implanted else found.locations
     geometry = SensorBins(
-        found.names, found.locations, found.places.tolist(), bins.times, is_implanted
+        found.names, locations, found.places.tolist(), bins.times, reading.is_implanted
     )
+    if reading.is_implanted:
+        positions, is_in_mni = _positions(subject, found)
+        geometry = replace(geometry, positions=positions, is_in_mni=is_in_mni or reading.is_in_mni)
+    _save(
+        runs,
+        Layout(timeline, [], geometry),
+        folds,
+        files[0],
+        "words have no epoch",
+        recording,
+        layout,
+    )
+
+
+def prepare_continuous(
+    *,
+    subject: Subject,
+    reading: EpochReading,
+    folds: int | Literal["runs"],
+    recording: Path,
+    layout: Path,
+) -> None:
+    files, timing = [run[0] for run in subject.runs], subject.timing
+    is_moved = bool(np.any(timing.start_time))
+    read = [
+        read_continuous(Path(file), timing.tr, is_moved, reading.variable, how)
+        for file, how in zip(files, _openings(subject, reading), strict=True)
+    ]
+    runs, found = with_common_sensors(read, files, reading.sensors, needs_no_places=True)
+    timeline = timing.timeline(list(map(len, runs)), files)
+    # A sample is taken at an instant, and so holds the words from half a period before it.
+    starts = np.subtract(timeline.start_time, timing.tr / 2).tolist()
+    places = Layout(
+        replace(timeline, start_time=starts), [], SensorSeries(found.names, reading.is_implanted)
+    )
+    _save(runs, places, folds, files[0], "samples are marked bad", recording, layout)
+
+
+def _openings(subject: Subject, reading: EpochReading) -> list[Opening]:
+    tables: Sequence[str | None] = subject.companions.get("channels", [])
+    tables = tables or [None] * len(subject.runs)
+    return [
+        Opening(reading.sensor_types, own, reading.high_gamma, reading.is_implanted)
+        for own in tables
+    ]
+
+
+def _positions(subject: Subject, found: Sensors) -> tuple[list[list[float]], bool]:
+    if tables := subject.companions.get("electrodes"):
+        system = next(map(Path, subject.companions.get("coordinates", [])), None)
+        positions, is_in_mni = positions_in_table(Path(tables[0]), system, found.names)
+        return positions.tolist(), is_in_mni
+    return [] if found.positions is None else found.positions.tolist(), False
+
+
+def _save(
+    runs: Sequence[np.ndarray],
+    places: Layout,
+    folds: int | Literal["runs"],
+    name: str,
+    absence: str,
+    recording: Path,
+    layout: Path,
+) -> None:
+    timeline = places.timeline
+    raw = np.concatenate(runs).reshape(timeline.n_samples, -1)[timeline.kept_samples]
+    save_recording(recording, cleaned := clean_present(raw, timeline, folds, name, absence))
     by_run = np.split(cleaned.data, np.cumsum(timeline.kept_runs)[:-1])
+    shapes = [" x ".join(map(str, values.shape)) for values in runs]
     signatures = np.array(list(map(run_signature, by_run)))
-    save_layout(layout, Layout(timeline, shapes, geometry, signatures=signatures))
+    save_layout(layout, replace(places, shapes=shapes, signatures=signatures))

@@ -63,24 +63,26 @@ def check_quality(
             (stories, timeline.runs, timeline.trim),
         )
         tested[subject] = [stories[at % len(stories)] for at in placement.folding.held_out]
-        n_without_epoch = (~brain.present(np.arange(len(brain.runs)))).sum()
+        has_data = brain.has_any_data
+        with_data = np.array(timeline.kept_samples)[has_data]
+        are_words = timeline.texts or isinstance(layout.geometry, SensorBins)
         rows.append(
             {
                 "subject": subject,
-                "n_samples": len(brain.runs) - n_without_epoch,
+                "n_samples": has_data.sum(),
                 "n_runs": len(timeline.runs),
                 "n_folds": len(placement.folds),
                 "n_channels": brain.is_kept.sum(),
                 "n_constant": brain.is_constant.sum(),
                 "n_nan": brain.is_missing.sum(),
                 "n_words": len(placement.samples),
-                "n_words_uncovered": (~placement.is_covered).sum() + n_without_epoch,
+                "n_words_uncovered": (~np.isin(placement.samples, with_data)).sum(),
                 "dataset": group.dataset,
                 "n_words_interpolated": aligned["is_interpolated"].sum(),
                 "n_pauses": int(aligned["n_pauses"]),
                 "shapes": "; ".join(layout.shapes),
                 "runs": "; ".join(map(str, timeline.runs)),
-                "tr": None if isinstance(layout.geometry, SensorBins) else timeline.tr,
+                "tr": None if are_words else timeline.tr,
                 "files": "; ".join(names[n]),
             }
         )

@@ -1,5 +1,6 @@
 """Reading the stories, and placing a subject's words on the samples."""
 
+import logging
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
 from pathlib import Path
@@ -13,8 +14,10 @@ from brainalign.core.split import Folding
 from brainalign.core.stimulus import Stimulus, word_numbers
 from brainalign.core.timeline import Timeline
 from brainalign.core.timing import Timing
+from brainalign.encoding.coverage import length_findings
 from brainalign.encoding.placement import place_words
 from brainalign.encoding.settings import Lags
+from brainalign.io.audio import Sound
 from brainalign.io.storage import load_arrays, save_arrays
 from brainalign.io.stored import load_layout
 from brainalign.io.tsv import write_tsv
@@ -24,6 +27,8 @@ from brainalign.io.words.runs import Source
 from brainalign.models.kind import ModelKind
 from brainalign.models.passages import NOTES
 from brainalign.study.stored import save_placement
+
+log = logging.getLogger(__name__)
 
 
 def read_stories(
@@ -82,6 +87,8 @@ def align_words(
     folding: Folding,
     lags: Lags,
     recording: str,
+    audio: Sequence[str],
+    is_haemodynamic: bool,
     alignment: Path,
 ) -> None:
     """clock: a timeline, the layout that holds one, or the timing of samples that are words."""
@@ -91,8 +98,17 @@ def align_words(
         timeline = clock.timeline_of_words([len(text.words) for text in texts], files)
     else:
         timeline = load_layout(clock).timeline if isinstance(clock, Path) else clock
+    for number, sound in enumerate(audio):
+        own, last = (texts[number : number + 1], number) if audio[1:] else (texts, -1)
+        span = timeline.run_starts[number], timeline.run_ends[last]
+        onsets = [onset for text in own for onset in text.onsets]
+        spanned = None if isinstance(clock, Timing) else span
+        for finding in length_findings(sound, Sound(sound).seconds, onsets, spanned):
+            log.warning("%s Check that they belong together, and dataset.start_time.", finding)
     named = list(zip(files, texts, strict=True))
-    placement = place_words(named, timeline, folding, lags, recording, isinstance(clock, Timing))
+    placement = place_words(
+        named, timeline, folding, lags, recording, isinstance(clock, Timing), is_haemodynamic
+    )
     stored, stories = (
         load_arrays(words, without=["cells", "words"]),
         [text.story(columns) for text in texts],
@@ -106,6 +122,7 @@ def align_words(
         stories=stories,
         rows=np.concatenate([np.arange(*rows[story]) for story in stories]),
         is_interpolated=np.concatenate([text.is_interpolated for text in texts]),
+        n_words=[len(text.words) for text in texts],
         n_pauses=sum(text.n_pauses for text in texts),
     )
 

@@ -1,0 +1,71 @@
+"""The kernels' table and figure, and their part of the report."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from brainalign.core.feature_set import FEATURES, Condition
+from brainalign.io.storage import load_layer
+from brainalign.io.stored import load_layout
+from brainalign.report.page import Page
+from brainalign.report.style import BLUE, REFERENCE_STYLE, WIDTH, without_frame, write_figure
+from brainalign.report.wording import dataset_title, features_text
+from brainalign.study.arguments import Group
+from brainalign.study.cohort import each_layer
+
+_LISTED, _DRAWN, _MOST_SETS = 10, 3, 8  # The first two count dimensions.
+
+
+def draw(
+    *,
+    group: Group,
+    kernels: Mapping[Condition, Sequence[Path]],
+    subject: str,
+    files: Sequence[Path],
+) -> None:
+    """subject: the one drawn. A component's sign is arbitrary, so subjects are not averaged."""
+    parts = []
+    for features, folders in each_layer(kernels):
+        for name, folder, layout in zip(group.subjects, folders, group.layouts, strict=True):
+            stored = load_layer(folder, features.layer)
+            weights = stored["weights"][:, :_LISTED]
+            sensors = load_layout(layout).geometry.channel_names(weights.shape[2])
+            places = pd.MultiIndex.from_product(
+                [stored["delays"], range(1, weights.shape[1] + 1), sensors],
+                names=["delay", "dimension", "sensor"],
+            ).to_frame(index=False)
+            labels = {"subject": name, **features._asdict()}
+            parts.append(pd.DataFrame({**labels, **places, "weight": weights.ravel()}).dropna())
+    rows = pd.concat(parts).assign(dataset=group.dataset)
+    write_figure(kernel_curves(rows[rows["subject"] == subject]), rows, files)
+
+
+def present(page: Page, *, figure: Sequence[Path]) -> None:
+    page.show_figure(
+        figure,
+        "The response to each feature by its delay, with a line for each sensor. A weight is in "
+        "standard deviations of the recording, for one standard deviation of the feature.",
+    )
+
+
+def kernel_curves(rows: pd.DataFrame) -> Figure:
+    """From one subject's rows."""
+    sets = [own for _, own in rows.groupby(FEATURES, sort=False)][:_MOST_SETS]
+    figure = Figure(figsize=(WIDTH, 0.6 + 2.7 * len(sets)), layout="constrained")
+    first = rows.iloc[0]
+    figure.suptitle(f"{dataset_title(first['dataset'], 'Kernels')}: subject {first['subject']}")
+    for part, own in zip(figure.subfigures(len(sets), squeeze=False)[:, 0], sets, strict=True):
+        dimensions = own[own["dimension"] <= _DRAWN].groupby("dimension")
+        panels = part.subplots(1, dimensions.ngroups, sharey=True, squeeze=False)[0]
+        part.suptitle(features_text(own.iloc[0]), x=0.08, ha="left", fontsize="medium")
+        for axes, (dimension, weights) in zip(panels, dimensions, strict=True):
+            curves = weights.pivot(index="delay", columns="sensor", values="weight")
+            axes.plot(1000 * curves.index, curves.to_numpy(), color=BLUE, linewidth=0.6)
+            axes.axvline(0, **REFERENCE_STYLE)
+            axes.set_xlabel("Delay in milliseconds")
+            axes.set_title(f"Dimension {dimension}", loc="left", fontsize="medium")
+            without_frame(axes)
+        panels[0].set_ylabel("Weight")
+    return figure

@@ -1,0 +1,42 @@
+"""The shifted fits of each patient, their tables and their figure."""
+
+from brainalign.analyses.lags.settings import Keys
+from brainalign.analyses.time_shift.plan import plan_shifted
+from brainalign.analyses.time_shift.settings import Keys as TimeShiftKeys
+from brainalign.core.errors import InputError
+from brainalign.datasets.ieeg import Ieeg
+from brainalign.study.brain import Brain
+from brainalign.study.feature_sets import layers_by_condition, named_or_usual
+from brainalign.study.sizes import largest_mb
+from brainalign.study.task import Needs, Task, call
+
+_PACKAGE = "brainalign.analyses.lags"
+
+
+def plan(brain: Brain) -> None:
+    study, named = brain.study, brain.study.settings(Keys).lags.for_
+    if named and not brain.modality.is_by_location:
+        raise InputError("lags needs an epoch for each word, from MEG, EEG or iEEG. Remove it.")
+    is_usual = isinstance(brain.dataset.settings, Ieeg) and brain.modality.is_by_location
+    if not (named or (named is None and is_usual)):
+        return
+    layers = layers_by_condition(named_or_usual("lags.for", named, study.models))
+    n_shifts, q = study.settings(TimeShiftKeys).significance.shifts, study.config.significance.q
+    shifted = brain.of_subjects(
+        lambda name, own: plan_shifted(brain, name, own, layers[own], n_shifts, "lags"), layers
+    )
+    controlled = brain.of_subjects(lambda name, own: study.cache / f"controls/{name}/{own}", layers)
+    work = call(
+        f"{_PACKAGE}.jobs:gather_lags",
+        group=brain.group,
+        scores=brain.of_subjects(brain.scores, layers),
+        shifted=shifted,
+        controlled={
+            own: paths for own, paths in controlled.items() if str(paths[0]) in study.makers
+        },
+    )
+    tables = {"table": study.table("lags"), "electrodes": study.table("electrodes")}
+    needs = Needs(lambda _: 500 + 4 * max(largest_mb(*own) for own in shifted.values()))
+    study.add(Task("lag_tables", work, tables, needs=needs))
+    figure = study.figure("lags", call(f"{_PACKAGE}.present:draw", **tables, q=q), 1500)
+    study.report_parts.append(call(f"{_PACKAGE}.present:present", **tables, figure=figure, q=q))

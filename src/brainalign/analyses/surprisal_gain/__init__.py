@@ -1,0 +1,1 @@
+"""What surprisal adds to the usual predictors of a response to a word."""

@@ -1,0 +1,93 @@
+"""The tables of each response's gain from surprisal."""
+
+import math
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from brainalign.analyses.surprisal_gain.compute import likelihood_gains, slopes
+from brainalign.analyses.surprisal_gain.settings import SurprisalGain
+from brainalign.core.errors import naming
+from brainalign.core.feature_set import Condition
+from brainalign.core.scaling import mean_of_scored
+from brainalign.core.stimulus import bare
+from brainalign.encoding.alignment import delayed_features
+from brainalign.encoding.crossed import estimate
+from brainalign.encoding.placement import Placement
+from brainalign.io.stored import load_features
+from brainalign.io.tsv import write_tsv
+from brainalign.io.words import read_words
+from brainalign.models.frequency import zipf_frequencies
+from brainalign.models.properties import column_numbers
+from brainalign.models.text import Text
+from brainalign.study.stored import load_placement
+
+
+def gather_gains(
+    *,
+    words: str,
+    recordings: Mapping[str, str],
+    responses: Sequence[str],
+    surprisals: Mapping[Condition, Path],
+    alignment: Path,
+    settings: SurprisalGain,
+    dataset: str,
+    table: Path,
+    means: Path,
+) -> None:
+    """recordings: each reader's responses in their own units."""
+    placement, rows, group_rows = load_placement(alignment)[0], [], []
+    baseline = _baseline(Path(words), placement, settings)
+    values = {name: np.load(path) for name, path in recordings.items()}
+    for condition, folder in surprisals.items():
+        nats = _with_spill_over(load_features(folder, 1).vectors * math.log(2), placement)
+        for column, response in enumerate(responses):
+            labels = {"model": condition.model, "context": condition.context, "region": response}
+            by_fold, found = [], []
+            for name, own in values.items():
+                gains = likelihood_gains(own[:, column], baseline, nats, placement.splits)
+                if n_words := np.isfinite(gains).sum():
+                    by_fold.append(
+                        [mean_of_scored(gains[split.test]) for split in placement.splits]
+                    )
+                    weights = slopes(own[:, column], baseline, nats)
+                    found.append(
+                        {"subject": name, **labels, "n_words": n_words, "gain": np.nanmean(gains)}
+                        | {
+                            "slope": weights[np.argmin(placement.delays)],
+                            "summed_slope": weights.sum(),
+                        }
+                    )
+            if found:
+                mean = pd.DataFrame(found)[["gain", "slope", "summed_slope"]].mean()
+                centre, low, high, _ = map(float, estimate(np.array(by_fold)))
+                moved = (
+                    mean["gain"] - centre
+                )  # The folds differ a little in their numbers of words.
+                interval = {"low": low + moved, "high": high + moved, "n_subjects": len(found)}
+                group_rows.append(labels | mean.to_dict() | interval)
+                rows += found
+    write_tsv(pd.DataFrame(rows).assign(dataset=dataset), table)
+    write_tsv(pd.DataFrame(group_rows).assign(dataset=dataset), means)
+
+
+def _baseline(words: Path, placement: Placement, settings: SurprisalGain) -> np.ndarray:
+    """Length and frequency with their spill-over, and the position in the text."""
+    read = read_words(words)
+    with naming("surprisal_gain"):
+        if settings.frequency_column:
+            text = Text(read.words, columns=read.columns)
+            frequencies = column_numbers(text, settings.frequency_column)
+        else:
+            frequencies = zipf_frequencies(list(map(bare, read.words)), settings.language)
+    lexical = np.column_stack([list(map(len, read.words)), frequencies])
+    positions = np.concatenate([np.arange(length) for length in placement.timeline.texts])
+    return np.column_stack([_with_spill_over(lexical, placement), positions])
+
+
+def _with_spill_over(values: np.ndarray, placement: Placement) -> np.ndarray:
+    """Centred, so that what lies before a text's start counts as a usual word."""
+    centred = values - np.nanmean(values, axis=0)
+    return delayed_features(centred, placement.samples, placement.timeline, placement.delays)

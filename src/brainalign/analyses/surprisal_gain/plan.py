@@ -1,0 +1,39 @@
+"""One task for all readers, responses and models of surprisal."""
+
+from brainalign.analyses.surprisal_gain.settings import Keys, SurprisalGain
+from brainalign.core.errors import InputError
+from brainalign.datasets.responses import ResponseTable
+from brainalign.models.surprisal import Surprisal
+from brainalign.study.brain import Brain
+from brainalign.study.task import Needs, Task, call
+
+_PACKAGE = "brainalign.analyses.surprisal_gain"
+
+
+def plan(brain: Brain) -> None:
+    study, subjects, table = brain.study, brain.dataset.subjects, brain.dataset.settings
+    settings = study.settings(Keys).surprisal_gain
+    scored = [
+        own for own in brain.conditions if isinstance(study.models[own.model].settings, Surprisal)
+    ]
+    if not (scored and isinstance(table, ResponseTable)):
+        if settings != SurprisalGain():
+            raise InputError(
+                "surprisal_gain needs a data set of kind responses, and a model of kind surprisal."
+            )
+        return
+    work = call(
+        f"{_PACKAGE}.jobs:gather_gains",
+        words=subjects[brain.subjects[0]].words[0],
+        recordings={name: own.runs[0][0] for name, own in subjects.items()},
+        responses=table.responses,
+        surprisals={own: brain.embeddings(own) for own in scored},
+        alignment=brain.alignment(brain.subjects[0]),
+        settings=settings,
+        dataset=study.kind,
+    )
+    tables = {"table": study.table("surprisal_gain"), "means": study.table("surprisal_gain_group")}
+    study.add(Task("surprisal_gain", work, tables, needs=Needs(700, seconds=len(subjects) / 10)))
+    study.report_parts.append(
+        call(f"{_PACKAGE}.present:present", means=tables["means"], settings=settings)
+    )

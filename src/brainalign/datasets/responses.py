@@ -1,0 +1,72 @@
+"""Reading times, eye movements or ERP amplitudes: a table with a response to each word."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from brainalign.core.errors import InputError
+from brainalign.core.files import File
+from brainalign.core.keys import REQUIRED, Filled, key, only
+from brainalign.core.spelling import listed, suggestion
+from brainalign.core.timing import Timing
+from brainalign.datasets.dataset import Dataset, DatasetKind, Subject
+from brainalign.datasets.modality import RESPONSES, ResponseReading
+from brainalign.datasets.run_order import Run
+from brainalign.io.patterns import existing_file
+from brainalign.io.responses import ResponseColumns, read_responses
+from brainalign.io.words import READ_ALREADY
+
+
+@dataclass(frozen=True, kw_only=True)
+class ResponseTable(DatasetKind, ResponseColumns):
+    heading = "A table of responses"
+    modality = RESPONSES
+    methods = "word-by-word responses"
+
+    table: Filled = key(
+        REQUIRED,
+        "A TSV or CSV file with a row for each word, or for each reader and word.",
+        more="See [Reading times](reading.md).",
+    )
+    zeros: Literal["auto", "skipped", "values"] = key(
+        "auto",
+        "Whether a response of 0 marks a `skipped` word, or is one of the `values`. `auto` takes "
+        "it for a skip in a column whose other numbers are all 20 or more, as milliseconds are.",
+    )
+
+    def describe(self, folder: str) -> Dataset:
+        if "all" in self.responses:
+            raise InputError(
+                "dataset.responses: the region all is every response. Rename that one."
+            )
+        found = read_responses(
+            Path(existing_file("table", self.table)), only(ResponseColumns, self)
+        )
+        for name in (own for own in self.subjects or [] if own not in found.values):
+            raise InputError(
+                f"dataset.subjects: {self.table} has no reader {name}. "
+                + suggestion(name, found.values)
+            )
+        timing = Timing(1, texts=list(found.texts.values()))
+        timeline = timing.timeline_of_words([len(found.words)], [self.table])
+        subjects = {
+            name: Subject(
+                [[File(f"{folder}/responses/{name}.npy")]],
+                [File(f"{folder}/words{READ_ALREADY}")],
+                timing,
+                timeline,
+                n_values=len(found.words) * len(self.responses),
+                named_runs=[Run({"run": text}, {}) for text in found.texts],
+            )
+            for name in self.subjects or found.values
+        }
+        reading, columns = ResponseReading(self.responses), list(found.columns)
+        return Dataset(
+            self, subjects, reading, recordings=self.table, channels=self.responses, columns=columns
+        )
+
+    def methods_details(self) -> list[str]:
+        return [
+            f"The responses were {listed(self.responses)}. Each was z-scored over all texts.",
+            "A word without a response was left out for that response, but served as context.",
+        ]

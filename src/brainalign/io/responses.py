@@ -1,0 +1,180 @@
+"""A table of responses to words, with a row for each word, or for each reader and word."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+from typing import ClassVar
+
+from brainalign.core.errors import InputError
+from brainalign.core.keys import REQUIRED, Distinct, Filled, key
+from brainalign.core.limits import check_limit
+from brainalign.core.spelling import suggestion
+from brainalign.io.delimited import (
+    MISSING,
+    THOUSANDS,
+    column_name,
+    find_header,
+    read_lines,
+    read_number,
+    rows_under,
+)
+from brainalign.io.patterns import natural_key
+
+EVERYONE = "all"  # the one subject of a table without readers
+
+_Row = tuple[str, dict[str, str]]  # its place for messages, and its cells
+_Place = tuple[str, float]  # a word's text, and its position there
+
+
+@dataclass(frozen=True, kw_only=True)
+class ResponseColumns:
+    heading: ClassVar[str] = "A table of responses"
+
+    responses: Distinct[Filled] = key(
+        REQUIRED, "A list of the columns to predict. They name the regions in the tables."
+    )
+    word_column: Filled = key("word", "The column that holds the words.")
+    text_column: str | None = key(
+        None,
+        "The column that names each word's text. Context starts afresh with a text, and a fold "
+        "holds whole texts.",
+        unset="one text",
+    )
+    position_column: str | None = key(
+        None, "The column that numbers the words within a text.", unset="the rows' order"
+    )
+    subject_column: str | None = key(
+        None, "The column that names the reader.", unset="one subject, `all`"
+    )
+    encoding: str | None = key(
+        None, "The code page of the table.", unset="UTF-8, UTF-16 or Windows-1252"
+    )
+
+
+@dataclass(frozen=True)
+class Responses:
+    words: list[str]
+    texts: dict[str, int]  # the number of words in each, in their order
+    columns: dict[str, list[str]]  # the further ones that are the same for all readers
+    values: dict[str, dict[int, list[float]]]  # by reader and word. NaN is a missing response.
+    n_gaps: int  # in the positions
+
+
+def read_responses(path: Path, how: ResponseColumns) -> Responses:
+    rows = _rows(path, how)
+    word, text, position, subject = (
+        column_name(own or "")
+        for own in (how.word_column, how.text_column, how.position_column, how.subject_column)
+    )
+    by_reader: dict[str, dict[_Place, _Row]] = defaultdict(dict)
+    counts: dict[tuple[str, str], int] = defaultdict(int)
+    by_place: dict[_Place, list[_Row]] = defaultdict(list)
+    for where, cells in rows:
+        for name in (own for own in (word, text, position, subject) if own and not cells[own]):
+            raise InputError(f"{where} has nothing under {name}. Complete the row, or delete it.")
+        reader, named = cells[subject] if subject else EVERYONE, cells[text] if text else "1"
+        counts[reader, named] += 1
+        place = named, _position(where, cells[position]) if position else counts[reader, named]
+        if place in by_reader[reader]:
+            raise InputError(
+                f"{where} has the text and position of {by_reader[reader][place][0]}. If they are "
+                "of two readers or texts, set dataset.subject_column or dataset.text_column."
+            )
+        by_reader[reader][place] = where, cells
+        by_place[place].append((where, cells))
+    places = sorted(by_place, key=lambda own: (natural_key(own[0]), own))
+    check_limit(path, len(places), "words")
+    _check_words([by_place[own] for own in places], word, bool(position))
+    measures = [column_name(own) for own in how.responses]
+    _refuse_thousands(path, rows, measures)
+    numbers, lengths = {own: at for at, own in enumerate(places)}, dict[str, int]()
+    for named, _ in places:
+        lengths[named] = lengths.get(named, 0) + 1
+    shared = (
+        name
+        for name in rows[0][1]
+        if name not in ("", word, subject, *measures)
+        and all(len({cells[name] for _, cells in own}) == 1 for own in by_place.values())
+    )
+    return Responses(
+        [by_place[own][0][1][word] for own in places],
+        lengths,
+        {name: [by_place[own][0][1][name] for own in places] for name in shared},
+        {
+            _reader(name, own): {numbers[at]: _values(row, measures) for at, row in own.items()}
+            for name, own in sorted(by_reader.items(), key=lambda own: natural_key(own[0]))
+        },
+        sum(a[0] == b[0] and b[1] - a[1] > 1 for a, b in pairwise(places)),
+    )
+
+
+def _rows(path: Path, how: ResponseColumns) -> list[_Row]:
+    check_limit(path, path.stat().st_size, "bytes of words")
+    lines, word = read_lines(path, how.encoding), column_name(how.word_column)
+    if (header := find_header(lines, lambda names: word in names and any(names[1:]))) is None:
+        raise InputError(
+            f"dataset.word_column: {path} has no header with a column {how.word_column}. Name the "
+            "column of the words, and save the table as TSV or CSV."
+        )
+    named = [("responses", own) for own in how.responses]
+    named += [
+        (f"{own}_column", getattr(how, f"{own}_column")) for own in ("text", "position", "subject")
+    ]
+    for name, column in named:
+        if column and column_name(column) not in header.names:
+            hint = suggestion(column_name(column), header.names)
+            raise InputError(f"dataset.{name}: {path} has no column {column}. {hint}")
+    if not (rows := list(rows_under(header, lines, path))):
+        raise InputError(f"{path} holds no words under its header.")
+    return rows
+
+
+def _position(where: str, cell: str) -> float:
+    if (number := read_number(cell)) is None:
+        raise InputError(f"{where}: the position {cell!r} is not a number.")
+    return number
+
+
+def _check_words(places: Sequence[Sequence[_Row]], word: str, has_positions: bool) -> None:
+    for (first, expected), *others in places:
+        for where, cells in (own for own in others if own[1][word] != expected[word]):
+            remedy = "Correct one." if has_positions else "Set dataset.position_column."
+            raise InputError(
+                f"{where} has the word {cells[word]!r} in the place where {first} has "
+                f"{expected[word]!r}. {remedy}"
+            )
+
+
+def _refuse_thousands(path: Path, rows: Sequence[_Row], measures: Sequence[str]) -> None:
+    for name in measures:
+        with_comma = [cells[name] for _, cells in rows if "," in cells[name]]
+        if with_comma and all(map(THOUSANDS.fullmatch, with_comma)):
+            raise InputError(
+                f"{path}: in {with_comma[0]!r} under {name}, the comma may part thousands or "
+                "decimals. Write the column with decimal points and without separators."
+            )
+
+
+def _values(row: _Row, measures: Sequence[str]) -> list[float]:
+    (where, cells), values = row, []
+    for name in measures:
+        if (value := read_number(cells[name])) is None and cells[name].lower() not in MISSING:
+            raise InputError(
+                f"{where}: {cells[name]!r} under {name} is not a number. Leave the cell empty if "
+                "the word was skipped."
+            )
+        values.append(math.nan if value is None else value)
+    return values
+
+
+def _reader(name: str, rows: dict[_Place, _Row]) -> str:
+    if not re.fullmatch(r"\w[\w .+-]*", name):  # It will name files.
+        raise InputError(
+            f"{next(iter(rows.values()))[0]}: {name!r} cannot name a reader. Use letters, digits, "
+            "dashes and underscores."
+        )
+    return name

@@ -1,0 +1,101 @@
+"""From a table of responses to its words and to each reader's recording."""
+
+import json
+import logging
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+
+from brainalign.core.errors import InputError
+from brainalign.core.layout import Layout
+from brainalign.core.recording import FEWEST_TRAINED, Recording
+from brainalign.core.scaling import zscore
+from brainalign.core.stimulus import Stimulus
+from brainalign.datasets.dataset import Subject
+from brainalign.datasets.modality import ResponseReading
+from brainalign.encoding.cleaning import run_signature
+from brainalign.io.responses import ResponseColumns, read_responses
+from brainalign.io.stored import save_layout, save_recording
+
+_SHORTEST_MILLISECONDS = 20
+
+log = logging.getLogger(__name__)
+
+
+def split_table(
+    *,
+    table: str,
+    how: ResponseColumns,
+    zeros: str,
+    subjects: Sequence[str],
+    words: Path,
+    recordings: list[Path],
+) -> None:
+    """Each recording is (words, responses), with NaN for a missing one."""
+    found = read_responses(Path(table), how)
+    count = len(found.words)
+    values = np.full((len(recordings), count, len(how.responses)), np.nan)
+    for own, name in zip(values, subjects, strict=True):
+        own[list(found.values[name])] = list(found.values[name].values())
+    for name, own in zip(how.responses, np.moveaxis(values, 2, 0), strict=True):
+        is_zero, others = own == 0, own[~np.isnan(own) & (own != 0)]
+        is_duration = zeros == "auto" and others.size and others.min() >= _SHORTEST_MILLISECONDS
+        if is_zero.any() and is_duration:
+            log.warning(
+                "%s: %d zeros under %s are taken for skipped words, and are left out. If they "
+                "are measurements, set dataset.zeros to values.",
+                *(table, is_zero.sum(), name),
+            )
+        elif zeros == "auto" and is_zero.any() and others.size and np.median(others) > 50:
+            log.warning(
+                "%s: %d zeros under %s count as measurements. If they mark skipped words, set "
+                "dataset.zeros to skipped.",
+                *(table, is_zero.sum(), name),
+            )
+        own[is_zero & bool(is_duration or zeros == "skipped")] = np.nan
+    if found.n_gaps:
+        log.warning(
+            "%s: the positions within a text skip a number %d times. A word without a row is "
+            "missing from the context of later ones, so give it a row with empty responses.",
+            *(table, found.n_gaps),
+        )
+    text = Stimulus(found.words, list(map(float, range(count))), found.columns, [False] * count)
+    words.write_text(json.dumps(asdict(text)))
+    for path, own in zip(recordings, values, strict=True):
+        np.save(path, own)
+
+
+def prepare_responses(
+    *, subject: Subject, reading: ResponseReading, folds: object, recording: Path, layout: Path
+) -> None:
+    raw = np.load(file := Path(subject.runs[0][0]))
+    is_observed, data = np.isfinite(raw), np.zeros(raw.shape, np.float32)
+    is_missing = is_observed.sum(axis=0) < 2 * FEWEST_TRAINED
+    for column in np.flatnonzero(~is_missing):
+        data[is_observed[:, column], column] = zscore(raw[is_observed[:, column], column, None])[
+            :, 0
+        ]
+    is_kept = data.any(axis=0)
+    if not is_kept.all():
+        finding = (
+            f"The reader {file.stem} has too few values, or only one, under "
+            f"{', '.join(np.array(reading.responses)[~is_kept])}."
+        )
+        if not is_kept.any():
+            raise InputError(f"{finding} Leave this reader out of dataset.subjects.")
+        log.warning("%s These responses are left out.", finding)
+    data, is_observed = data[:, is_kept], is_observed[:, is_kept]
+    cleaned = Recording(
+        data,
+        np.zeros(len(data), int),
+        ~is_kept & ~is_missing,
+        is_missing,
+        is_present=is_observed.all(axis=1),
+        is_observed=is_observed,
+    )
+    save_recording(recording, cleaned)
+    assert subject.timeline
+    shapes, signatures = [f"{len(raw)} x {raw.shape[1]}"], run_signature(data)[None]
+    save_layout(layout, Layout(subject.timeline, shapes, signatures=signatures))
