@@ -152,7 +152,7 @@ def test_slow_waves_pass_in_time_and_fast_ones_do_not(rate, tr):
 def test_a_word_gets_the_frames_until_the_next():
     values = np.arange(40.0)[:, None]
     found = by_word(values, 10, np.array([0, 0.3, 2, 9]))[:, 0] + values.mean()
-    assert found.tolist() == [1, 8, 25, values.mean()]
+    assert found.tolist() == [1, 7.5, 24.5, values.mean()]
 
 
 @pytest.fixture

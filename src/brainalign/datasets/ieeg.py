@@ -91,8 +91,8 @@ class Ieeg(Meg):
             raise InputError(f"dataset.folder: {root} holds no such sub-*/ieeg/*_ieeg file.")
         if len(patterns) > 1:
             raise InputError(
-                f"dataset.folder: its files follow several patterns, {listed(sorted(patterns)[:4])}. "
-                "Set dataset.task, or give one pattern as dataset.recordings."
+                f"dataset.folder: its files follow several patterns, {listed(sorted(patterns)[:4])}"
+                ". Set dataset.task, or give one pattern as dataset.recordings."
             )
         (pattern,) = patterns
         events = (

@@ -58,8 +58,9 @@ class Config:
     dataset: dict[str, Any] | None = key(
         None,
         "The words and the recordings.",
-        more="`files` and `bids` are for [your own fMRI](fmri.md), and `meg` and `eeg` for\n"
-        "[your own MEG or EEG](meg.md). The column Kinds says which of these four take "
+        more="`files` and `bids` are for [your own fMRI](fmri.md), `meg` and `eeg` for\n"
+        "[MEG or EEG](meg.md), `ieeg` for [implanted electrodes](ieeg.md), and `responses` for\n"
+        "[reading times](reading.md). The column Kinds says which of these take "
         "a key, and\n"
         "[the presets](#presets) follow below. A key that a kind does not take is an "
         "error that lists those it does.",
