@@ -1,4 +1,4 @@
-"""Embedding all 12 altered layers, and all 144 altered heads, against one pass of the real BERT."""
+"""Embedding all 12 altered layers, and all 144 altered heads, against one pass of BERT."""
 
 from functools import partial
 

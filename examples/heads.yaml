@@ -30,7 +30,7 @@ encoding:
   inner_folds: 5
   components: 100
 
-heads: {model: bert, context: 10, random_sets: 5}
+heads: {model: bert, context: 10, random_sets: 3}
 
 agreement:
   items: {kind: marvin_linzen, folder: ../shared/data/marvin_linzen}

@@ -189,6 +189,19 @@ def test_bids_gives_the_types_the_bad_channels_and_the_places(tmp_path):
         run_tasks(tmp_path, config)
 
 
+def test_an_array_takes_its_electrodes_from_their_table(tmp_path):
+    write_words(tmp_path)
+    np.save(tmp_path / "p1.npy", np.random.default_rng(0).standard_normal((N_WORDS, 4, 20)))
+    pd.DataFrame(PLACES, NAMES, list("xyz")).to_csv(tmp_path / "places.csv", index_label="name")
+    config = config_of(recordings="{subject}.npy", electrodes="places.csv")
+    run_tasks(tmp_path, config, "lag_tables")
+    rows = read_table(tmp_path / "results", "electrodes")
+    assert (rows["electrode"].tolist(), rows["x"].tolist()) == (NAMES, PLACES[:, 0].tolist())
+    config["dataset"]["high_gamma"] = True
+    with pytest.raises(InputError, match="is an array, which is taken as it is"):
+        run_tasks(tmp_path, config)
+
+
 def test_kernels_are_those_of_mnes_receptive_field(tmp_path):
     rng, period, penalty = np.random.default_rng(0), 0.02, 300
     stimulus = rng.standard_normal((2, 2000, 2))
@@ -226,8 +239,8 @@ def test_a_words_response_is_found_at_its_delay_despite_a_bad_stretch(tmp_path):
     signal = response(*write_words(tmp_path), 256, lag=0.2)
     for seed, name in enumerate(("p1", "p2")):
         raw = raw_of(signal, 256, 0, seed)
-        raw._data[:, 20 * 256 : 25 * 256] += 1e-3
-        raw.set_annotations(mne.Annotations(18, 9, "BAD_jump")).save(
+        raw._data[:, 20 * 256 : 25 * 256] += 1e-2
+        raw.set_annotations(mne.Annotations(20, 5, "BAD_jump")).save(
             tmp_path / f"{name}_raw.fif", verbose="error"
         )
     config = config_of(continuous=True, window=[-0.1, 0.4], bin=0.02) | {"noise_ceiling": True}

@@ -134,13 +134,13 @@ def test_word_properties():
 @pytest.mark.parametrize(
     ("name", "message"),
     [
-        ("count", "word 2, 'bell', has 'NA' under count"),
+        ("count", "word 2, 'bell', has 'two' under count"),
         ("cuont", "Did you mean count?"),
         ("size", "the comma may part thousands"),
     ],
 )
 def test_a_faulty_column_is_named(name, message):
-    text = Text(["a", "bell"], columns={"count": ["1", "NA"], "size": ["7", "1,200"]})
+    text = Text(["a", "bell"], columns={"count": ["1", "two"], "size": ["7", "1,200"]})
     with pytest.raises(InputError, match=re.escape(message)):
         embed(text, kind="properties", columns=[name])
 

@@ -14,7 +14,12 @@ from brainalign.analyses.registry import ANALYSES
 from small_study import ROOT
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-PYPI_NAMES = {"matplotlib-base": "matplotlib", "mne-base": "mne", "pytorch": "torch"}
+PYPI_NAMES = {
+    "pysoundfile": "soundfile",
+    "matplotlib-base": "matplotlib",
+    "mne-base": "mne",
+    "pytorch": "torch",
+}
 RULES = {
     rule.partition(":")[0]: rule
     for file in sorted(ROOT.glob("rules/*.smk"))
@@ -59,11 +64,12 @@ def test_a_task_that_takes_a_gpu_has_pytorch(tasks):
 
 def test_every_task_fits_the_function_that_it_names(tasks):
     for task in tasks:
-        signature = inspect.signature(resolve_name(task.work.function))
+        work = task.work.arguments.get("work", task.work)  # Some are told of their units first.
+        signature = inspect.signature(resolve_name(work.function))
         offered = {"threads", "device", "digest"} & signature.parameters.keys()
-        given = {*task.work.arguments, *task.writes, *offered}
+        given = {*work.arguments, *task.writes, *offered}
         needed = {name for name, own in signature.parameters.items() if own.default is own.empty}
-        assert needed <= given <= signature.parameters.keys(), task.work.function
+        assert needed <= given <= signature.parameters.keys(), work.function
 
 
 def test_every_analysis_is_one_package_one_rule_file_and_one_line():

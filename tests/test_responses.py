@@ -1,10 +1,13 @@
 """Tables of reading times and the like. All are SIMULATED, but for the last test's."""
 
+from contextlib import chdir
+
 import numpy as np
 import pandas as pd
 import pytest
 import yaml
 
+from brainalign import export_model
 from brainalign.core.errors import InputError
 from brainalign.io.responses import ResponseColumns, read_responses
 from brainalign.study.stored import load_placement
@@ -154,6 +157,42 @@ def test_the_other_analyses_allow_for_readers_who_read_only_some_texts(tmp_path,
     assert abs(ceiling["noise"]) < 0.1
 
 
+def test_export_and_heads_fit_each_response_to_its_own_words(tmp_path, tiny_bert):
+    rows = table_of(60, 8, ["r1", "r2"]).query("reader == 'r1' or story < 45")
+    rows["word"] = np.random.default_rng(3).choice(VOCABULARY, 480)[rows.index % 480]
+    lengths = rows["word"].str.len()
+    rows["spill"] = 3 * lengths + rows["noise"]
+    rows.loc[lengths > 3, "noise"] = rows.loc[lengths <= 3, "gaze"] = np.nan  # No word has all.
+    models = LENGTH | {"tiny": {"source": str(tiny_bert), "layers": [1], "contexts": [1]}}
+    config = study(tmp_path, rows, models, heads={"region": "spill", "random_sets": 0})
+    log = run_tasks(tmp_path, config, "head_tables").log
+    assert "1 reader, such as r2, had too few words with a response in some folds. 3 such" in log
+    assert read_table(tmp_path / "results", "quality")["n_folds"].tolist() == [4, 3]
+    heads = read_table(tmp_path / "results", "heads")
+    assert (set(heads["subject"]), heads["r"].min() > 0.9) == ({"r1"}, True)
+    run_tasks(tmp_path, config, "tables")
+    with chdir(tmp_path):
+        weights = export_model(config, subject="r1", model="length").weights
+    assert weights[0, 1] == pytest.approx(rows["spill"].corr(lengths), abs=0.03)
+
+
+def test_imported_rows_follow_the_table_or_draw_a_warning(tmp_path):
+    rows = table_of(readers=["r1"])
+    rows["story"] = 59 - rows["story"]
+    np.save(tmp_path / "mine.npy", rows[["noise"]])
+    models = {"mine": {"kind": "imported", "source": "mine.npy"}}
+    assert "sorted" not in run_tasks(tmp_path, study(tmp_path, rows, models), "tables").log
+    assert r_by_region(tmp_path)["noise"] > 0.99
+    log = run_tasks(tmp_path, study(tmp_path, rows[::-1], models), "check").log
+    assert "The files of mine must have that order" in log
+
+
+def test_zeros_among_seconds_draw_a_warning(tmp_path):
+    rows = table_of().eval("gaze = gaze / 1000").fillna(0)
+    log = run_tasks(tmp_path, study(tmp_path, rows), "check").log
+    assert "zeros under gaze count as measurements" in log
+
+
 def test_surprisals_gain_and_slope_through_the_rules(tmp_path, tiny_models):
     rows = table_of(80, 6, ["r1"]).assign(frequency=np.random.default_rng(2).random(480))
     rows["word"] = np.random.default_rng(3).choice(VOCABULARY, 480)
@@ -206,7 +245,7 @@ def test_a_bad_table_is_named(tmp_path, lines, keys, message):
 @pytest.mark.parametrize(
     ("encoding", "message"),
     [
-        ({"folds": "runs"}, "has 8 words, but a trial needs 40"),
+        ({"folds": "runs"}, "has 8 words, but its scores need 40"),
         ({"folds": 61}, "there are only 60"),
     ],
 )

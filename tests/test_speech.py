@@ -3,6 +3,7 @@
 import shutil
 import tracemalloc
 
+import nibabel as nib
 import numpy as np
 import pandas as pd
 import pytest
@@ -233,6 +234,32 @@ def test_a_sound_of_another_length_draws_a_warning_with_both(tmp_path):
     assert "story.wav lasts 100.0 s, but its recording runs from 0.0 to 240.0 s" in log
 
 
+@pytest.mark.parametrize("told_by", ["the key", "its row", "its row alone", "nothing"])
+def test_a_sound_that_starts_after_a_bids_scan(tmp_path, told_by):
+    loudness = np.random.default_rng(0).uniform(0.1, 1, 100)
+    write_sound(tmp_path / "story.wav", loudness, 2)
+    signal = np.r_[np.zeros(8), loudness - loudness.mean(), 0, 0] / loudness.std()
+    values = 100 + signal + 0.3 * np.random.default_rng(1).standard_normal((2, 2, 2, 110))
+    (folder := tmp_path / "bids/sub-01/func").mkdir(parents=True)
+    nib.Nifti1Image(values, np.eye(4)).to_filename(folder / "sub-01_task-a_desc-preproc_bold.nii")
+    nib.Nifti1Image(np.ones((2, 2, 2)), np.eye(4)).to_filename(tmp_path / "mask.nii")
+    played = {"onset": [12], "duration": 200, "stim_file": "sounds/story.wav", "word": "n/a"}
+    words = pd.DataFrame({"onset": 13 + np.arange(198), "duration": 1, "stim_file": "n/a"})
+    words["word"] = "w" + words["onset"].astype(str)
+    events = pd.concat([pd.DataFrame(played), words]) if told_by == "its row" else words
+    events = pd.DataFrame(played).drop(columns="word") if told_by == "its row alone" else events
+    events.to_csv(folder / "sub-01_task-a_events.tsv", sep="\t", index=False)
+    config = config_of(ENVELOPE, encoding={"delays": [2]})
+    config["dataset"] = {"kind": "bids", "folder": "bids", "tr": 2, "audio": "story.wav"}
+    config["dataset"] |= {"mask": "mask.nii", "audio_start": 12 if told_by == "the key" else None}
+    if told_by == "nothing":
+        with pytest.raises(InputError, match=r"dataset\.audio_start is missing"):
+            run_tasks(tmp_path, config)
+        return
+    assert "lasts" not in run_tasks(tmp_path, config, "tables").log
+    assert scores(tmp_path)[1] > 0.85
+
+
 @pytest.mark.parametrize("rows", ["samples", 4, "words"])
 def test_imported_features_with_a_file_for_each_run(tmp_path, rows):
     (tmp_path / "my/features").mkdir(parents=True)
@@ -253,7 +280,8 @@ def test_imported_features_with_a_file_for_each_run(tmp_path, rows):
     assert r[2] > 0.93 > 0.25 > abs(r[1])
     np.save(tmp_path / "my/features/c_1.npy", np.ones((7, 2)))
     if rows == 4:
-        assert "c_1.npy, at 4 Hz, lasts 1.8 s, but its" in run_tasks(tmp_path, config, "check").log
+        log = run_tasks(tmp_path, config, "check").log
+        assert "At 4 Hz, my/features/c_1.npy lasts 1.8 s, but its last word" in log
     else:
         with pytest.raises(InputError, match=rf"c_1\.npy has 7 rows, but there are \d+ {rows}"):
             run_tasks(tmp_path, config, "check")

@@ -74,9 +74,7 @@ def export_model(
     settings, recording = study.models[model].settings, load_recording(brain.recording(subject))
     design = Design.joined(designs, settings.method) if isinstance(settings, Joined) else designs[0]
     device, search = device_of({"device": study.config.device}), only(Search, study.config.encoding)
-    found = Fitter(recording, search, device, numpy_threads()).solve(
-        design.for_present(recording.is_present), np.eye(design.train.shape[1], dtype=np.float32)
-    )
+    found = Fitter(recording, search, device, numpy_threads()).weights(design)
     weights = np.full((len(found.values), len(recording.is_kept)), np.nan, np.float32)
     penalties = np.full(len(recording.is_kept), np.nan)
     weights[:, recording.is_kept], penalties[recording.is_kept] = found.values, found.penalties

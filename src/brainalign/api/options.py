@@ -88,7 +88,7 @@ def taking(
         inspect.Parameter(
             name,
             inspect.Parameter.KEYWORD_ONLY,
-            default=None if defaults.get(name) is REQUIRED else defaults.get(name),
+            default=None if defaults.get(name) in (REQUIRED, "") else defaults.get(name),
             annotation=hint,
         )
         for name, hint in options.__annotations__.items()

@@ -5,6 +5,7 @@ from pathlib import Path
 from brainalign.core.errors import InputError
 
 MOST_VALUES_IN_MEMORY = 400_000_000  # A larger recording is read and fitted in parts.
+FEWEST_TRAINED, FEWEST_TESTED = 20, 10  # words with a response, for a fold to be scored
 
 _LIMITS = {
     "bytes of words": 200_000_000,

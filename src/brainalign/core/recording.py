@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from brainalign.core.limits import FEWEST_TESTED, FEWEST_TRAINED
 from brainalign.core.neighbours import from_pairs, searchlights
-
-FEWEST_TRAINED, FEWEST_TESTED = 20, 10  # words with a response
 
 
 @dataclass(frozen=True)

@@ -51,7 +51,9 @@ class Timeline:
         ]
 
     def to_json(self) -> str:
-        return json.dumps(asdict(self))
+        return json.dumps(
+            {name: own for name, own in asdict(self).items() if name != "texts" or own}
+        )
 
     @classmethod
     def from_json(cls, text: object) -> "Timeline":

@@ -23,6 +23,7 @@ from brainalign.io.formats.suffixes import CIFTI, NIFTI, is_format
 from brainalign.io.patterns import fill, placeholders
 from brainalign.io.recordings.presentation import read_presentation
 from brainalign.io.recordings.steady_state import has_flags
+from brainalign.io.words import read_words
 
 _CHOICES = (("task", "task"), ("session", "ses"), ("space", "space"), ("resolution", "res"))
 _VERSIONS = ("rec", "part", "den", "desc", "atlas", "seg", "stat")  # of one and the same run
@@ -84,6 +85,9 @@ class Bids(Files):
             own if isinstance(own, list) else [] for own in (self.session, self.task)
         )
         runs = choose_runs(settings, found, names, BidsOrder(roots, sessions, tasks))
+        first = next((Path(run.file) for own in runs.values() for run in own), None)
+        if self.audio and not self.words and first and not _has_word_events(self, first, roots):
+            return self.with_stimulus().describe(folder)
         check_alike(runs, self.words or None)
         subjects = {name: _subject(settings, name, own, roots) for name, own in runs.items()}
         dataset = settings.with_timelines(subjects, {})
@@ -108,6 +112,14 @@ class Bids(Files):
         for entity, label in (dict.fromkeys(_VERSIONS) | self.entities).items():
             wishes[entity] = (f"entities.{entity}", label)
         return wishes
+
+
+def _has_word_events(settings: Bids, scan: Path, roots: Sequence[Path]) -> bool:
+    try:
+        events = applying_to(scan, roots, ("_events.tsv",))
+        return bool(events and read_words(events[0], settings.word_format()))
+    except InputError:  # Most name only the sound that was played.
+        return False
 
 
 def _raw_folder(root: Path, raw: str | None) -> list[Path]:

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import ClassVar
 
-from brainalign.core.errors import naming
+from brainalign.core.errors import InputError, naming
 from brainalign.core.files import File
 from brainalign.core.keys import Distinct, key
 from brainalign.core.spelling import counted, listed
@@ -37,6 +37,7 @@ class Subject:
     companions: Mapping[str, Sequence[File]] = field(default_factory=dict)  # masks and the like
     hemispheres: Sequence[str] = ()
     audio: Sequence[File] = ()  # likewise one, or one for each run. It may stand in for the words.
+    audio_starts: Sequence[float] = (0,)  # likewise, on the words' clock. Empty if it is not known.
     n_values: float = 0  # a guess at samples x channels, by which work is cut into jobs
     caution: str = ""  # found while planning, which cannot warn; its job says it
     # By the number of the run, since only some may have one:
@@ -53,6 +54,14 @@ class Subject:
         by_run += [file for own in later for file in (*own.files, own.confounds) if file]
         groups = [*self.runs, *self.companions.values(), by_run]
         return list(dict.fromkeys(file for group in groups for file in group))
+
+    def starts_of_sound(self) -> list[float]:
+        if not self.audio_starts:
+            raise InputError(
+                f"dataset.audio_start is missing. {self.words[0]} counts from the recording's "
+                "start, and does not say when the sound began. Give that time, even if it is 0."
+            )
+        return list(self.audio_starts)
 
     @property
     def has_maps(self) -> bool:

@@ -15,6 +15,7 @@ from brainalign.datasets.bids_files import entities_of
 from brainalign.datasets.dataset import Dataset, Subject
 from brainalign.datasets.meg import Meg
 from brainalign.datasets.modality import EpochReading
+from brainalign.io.formats.suffixes import ARRAYS, is_format
 
 _FORMATS = (".edf", ".vhdr", ".set", ".fif")
 _USUAL_BAND = [70, 150]
@@ -57,6 +58,12 @@ class Ieeg(Meg):
         if self.high_gamma and self.high_gamma[0] >= self.high_gamma[1]:
             raise InputError("dataset.high_gamma: give the lower frequency first.")
         dataset = Meg.describe(self._in_bids() if self.folder else self, folder)
+        for file in (run[0] for own in dataset.subjects.values() for run in own.runs):
+            if self.high_gamma and is_format(file, ARRAYS):
+                raise InputError(
+                    f"dataset.high_gamma: {file} is an array, which is taken as it is. Store the "
+                    "power in it and remove the key, or give the recording as an MNE file."
+                )
         reading = replace(
             cast(EpochReading, dataset.reading),
             is_implanted=True,
@@ -95,12 +102,8 @@ class Ieeg(Meg):
                 ". Set dataset.task, or give one pattern as dataset.recordings."
             )
         (pattern,) = patterns
-        events = (
-            "" if self.audio and self.continuous else pattern.rpartition("_")[0] + "_events.tsv"
-        )
-        return replace(
-            self, recordings=pattern, words=self.words or events, subjects=subjects or None
-        )
+        words = self.words or pattern.rpartition("_")[0] + "_events.tsv"
+        return replace(self, recordings=pattern, words=words, subjects=subjects or None)
 
 
 def _as_pattern(path: str) -> str:
@@ -114,6 +117,8 @@ def _with_sidecars(subject: Subject) -> Subject:
         raise InputError(f"{files[tables.index([])]} has no channels.tsv, as the other runs have.")
     if all(tables):
         found["channels"] = [own[0] for own in tables]
+    if sidecars := _beside(files[0], "_ieeg.json"):
+        found["sidecar"] = sidecars[:1]
     if "electrodes" not in found and (places := _beside(files[0], "_electrodes.tsv")):
         found["electrodes"] = places[:1]
     for table in found.get("electrodes", []):

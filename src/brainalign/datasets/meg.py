@@ -62,9 +62,10 @@ class Meg(OwnFiles):
         for name, runs in find_runs(settings).items():
             subject = make_subject(settings, name, runs)
             if len(subject.words) != len(subject.runs) and not self.run_column:
+                what = "words" if self.words else "audio"
                 raise InputError(
-                    "dataset.words: each MEG or EEG file needs its own words. "
-                    "Write {run} in both words and recordings, or in neither."
+                    f"dataset.{what}: each MEG or EEG file needs its own {what}. "
+                    f"Write {{run}} in both {what} and recordings, or in neither."
                 )
             parts = [part for run in subject.runs for part in _further_parts(run[0])]
             subjects[name] = replace(subject, companions={**subject.companions, "parts": parts})
@@ -84,7 +85,8 @@ class Meg(OwnFiles):
 
     def methods_details(self) -> list[str]:
         if self.continuous:
-            steps = [f"low-pass filtered, resampled to {1 / self.bin:g} Hz"]
+            resampled = f"low-pass filtered, resampled to {1 / self.bin:g} Hz"
+            steps = [] if is_format(self.recordings, ARRAYS) else [resampled]
             return [cleaning_sentence(steps, self.trim), *super().methods_details()]
         return [binning_sentence(self.window, self.bin, self.trim), *super().methods_details()]
 

@@ -65,7 +65,13 @@ class OwnFiles(DatasetKind, WordFormat):
     audio: str | None = key(
         None,
         "The sound that was heard, as WAV, FLAC or MP3. It may hold `{subject}` and `{run}`.",
-        more="It starts at 0 on the words' clock. See [Speech](speech.md).",
+        more="See [Speech](speech.md).",
+    )
+    audio_start: Times | None = key(
+        None,
+        "The time on the words' clock at which the sound starts, in seconds, or a list with one "
+        "for each words file. Imported frames start then too.",
+        unset="0, or for an `events.tsv` [by its `stim_file`](speech.md#the-sound-and-its-clock)",
     )
     recordings: str = key(
         REQUIRED,
@@ -104,6 +110,11 @@ class OwnFiles(DatasetKind, WordFormat):
             raise InputError("dataset.words is missing. Give the words and their onsets, or audio.")
         if not self.words and (self.used_modality().samples_are_words or self.run_column):
             raise InputError("dataset.words is missing. Epochs and run_column need the words.")
+        if not self.words and self.audio_start:
+            raise InputError(
+                "dataset.audio_start: without words, the sound sets the clock. Give the time of "
+                "the recording's first sample on it as dataset.start_time."
+            )
         return replace(self, words=self.words or str(self.audio))
 
     def companions(self) -> dict[str, str]:

@@ -3,6 +3,9 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from itertools import cycle
+from pathlib import Path
+from typing import cast
 
 from brainalign.core.errors import InputError
 from brainalign.core.files import File
@@ -19,6 +22,7 @@ from brainalign.io.patterns import (
     in_natural_order,
     placeholders,
 )
+from brainalign.io.recordings.presentation import onset_of_file
 
 _OF_BIDS = {"task", "session", "dir", "acq"}
 _RUN_PLACEHOLDERS = {"run", "index", *_OF_BIDS}
@@ -150,6 +154,7 @@ def make_subject(
         / 4,
         companions={key: paths for key, paths in files.items() if paths},
         audio=audio,
+        audio_starts=_audio_starts(settings, words, audio),
         hemispheres=[hemisphere for hemisphere in hemispheres if hemisphere],
         repeats={at: [*map(repeat_of, run.repeats)] for at, run in enumerate(runs) if run.repeats},
         named_runs=_named_runs(settings, runs),
@@ -167,6 +172,20 @@ def check_alike(runs: Mapping[str, Sequence[Run]], words: str | None) -> None:
                 f"The subjects {first} and {name} have different runs, but share the one clock of "
                 f"{words}. Give each run its words file, with {{run}} in dataset.words."
             )
+
+
+def _audio_starts(settings: OwnFiles, words: Sequence[str], audio: Sequence[str]) -> list[float]:
+    if isinstance(given := settings.audio_start, list):
+        if len(given) != len(words) and not (settings.run_column and len(given) == len(audio)):
+            raise InputError(
+                f"dataset.audio_start lists {len(given)} times for {len(words)} words files. Give "
+                "one time, or one for each."
+            )
+        return given
+    if given is not None or not words[0].endswith("events.tsv"):
+        return [given or 0]
+    starts = [onset_of_file(Path(own), sound) for own, sound in zip(words, cycle(audio))]
+    return [] if None in starts else cast(list[float], starts)
 
 
 def _heard_once(

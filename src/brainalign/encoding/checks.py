@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from brainalign.core.errors import InputError
+from brainalign.core.limits import FEWEST_TESTED
 from brainalign.core.split import Split
 from brainalign.core.timeline import Timeline, run_labels
 from brainalign.encoding.delays import delays_in_samples
@@ -31,11 +32,11 @@ def check_folds(
         pieces = [len(fold.test)]
         if scoring.sampler == "contiguous":
             pieces = list(Counter(runs[sample] for sample in fold.test).values())
-        if n_texts > 1 and len(fold.test) < 2 * set_size:
+        if n_texts > 1 and len(fold.test) < (needed := max(2 * set_size, FEWEST_TESTED)):
             raise InputError(
                 f"encoding.folds: fold {fold.number} of {recording} has {len(fold.test)} words, "
-                f"but a trial needs {2 * set_size}. Choose a smaller number of folds, so that each "
-                "holds several texts, or lower scoring.set_size."
+                f"but its scores need {needed}. Choose a smaller number of folds, so that each "
+                "holds several texts."
             )
         if sum(length // set_size for length in pieces) < 2:
             spread = f" in {len(pieces)} runs, which sets cannot span" if len(pieces) > 1 else ""

@@ -41,18 +41,28 @@ def warn_of_uncovered(findings: Sequence[str]) -> None:
 
 
 def length_findings(
-    name: str, seconds: float, onsets: Sequence[float] | None, span: Sequence[float] | None
+    sounds: Sequence[tuple[str, float]],
+    starts: Sequence[float],
+    onsets: Sequence[Sequence[float] | np.ndarray],
+    timeline: Timeline | None,
 ) -> Iterator[str]:
     """Where a sound, or features that follow one, cannot go with its words or its recording.
 
-    span: the recording's start and end, on the sound's clock.
+    sounds: each one's name and seconds. They, their starts and the words' onsets are each one for
+    all runs, or one for each. timeline: None where the samples are words.
     """
-    lasts, slack = f"{name} lasts {seconds:.1f} s", 0.1 * seconds
-    if onsets and not 0 <= seconds - max(onsets) <= max(slack, 10):
-        yield f"{lasts}, but its last word starts at {max(onsets):.1f} s."
-    # A recording usually goes on for a while, until the response has died down.
-    if span and not -max(slack, 10) <= span[1] - seconds <= max(slack, 30):
-        yield f"{lasts}, but its recording runs from {span[0]:.1f} to {span[1]:.1f} s."
+    count = max(map(len, (sounds, starts, onsets)))
+    for number in range(count):
+        (name, seconds), start = sounds[number % len(sounds)], starts[number % len(starts)]
+        lasts, slack = f"{name} lasts {seconds:.1f} s", max(0.1 * seconds, 10)
+        if not 0 <= seconds - (last := max(onsets[number % len(onsets)]) - start) <= slack:
+            yield f"{lasts}, but its last word starts at {last:.1f} s."
+        if timeline:
+            first = timeline.run_starts[number] - start
+            end = timeline.run_ends[number if count > 1 else -1] - start
+            # A recording usually goes on for a while, until the response has died down.
+            if not -slack <= end - seconds <= max(slack, 30):
+                yield f"{lasts}, but its recording runs from {first:.1f} to {end:.1f} s."
 
 
 def folds_with_words(

@@ -81,7 +81,7 @@ class Design:
         if is_present is None or is_present.all():
             return self
         in_train, rows = is_present[self.train_samples], self.test[is_present[self.test_samples]]
-        test = zscore(rows)
+        test = zscore(rows) if len(rows) else rows
         if self.widths is not None:  # Controls are only centred, so that a trend keeps its slope.
             test[:, self.widths[0] :] = (rows - rows.mean(axis=0))[:, self.widths[0] :]
         moments = None if self.moments is None else self.moments[in_train]

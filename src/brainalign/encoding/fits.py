@@ -9,6 +9,7 @@ import numpy as np
 
 from brainalign.core.arrays import Array, on_device
 from brainalign.core.blocks import split, with_shrinking_batch
+from brainalign.core.limits import FEWEST_TRAINED
 from brainalign.core.recording import Recording
 from brainalign.core.scaling import column_products, training_rows, zscore
 from brainalign.core.timeline import run_labels
@@ -159,6 +160,21 @@ class Fitter:
         else:
             fit = fit_bands if design.method == "banded" else fit_stack
             fit(design.train, design.parts.tolist(), prepare, over_channels, rows, found)
+        return found
+
+    def weights(self, design: Design) -> "Solution":
+        """Its values are (columns, kept channels). NaN for a response with too few words."""
+        from brainalign.encoding.joining import Solution
+
+        every = np.eye(design.train.shape[1], dtype=np.float32)
+        if self._brain.is_observed is None:
+            return self.solve(design.for_present(self._brain.is_present), every)
+        found = Solution.empty(len(every), self._brain.data.shape[1])
+        found.values[:] = found.penalties[:] = np.nan
+        for at, response in enumerate(self._brain.responses()):
+            if response.present(design.train_samples).sum() >= FEWEST_TRAINED:
+                own = Fitter(response, self._search, self._device, self._threads).weights(design)
+                found.values[:, at], found.penalties[at] = own.values[:, 0], own.penalties[0]
         return found
 
     def _by_response(self, design: Design, number: int) -> dict[int, Fit]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 from typing import ClassVar
+from unicodedata import normalize
 
 from brainalign.core.errors import InputError
 from brainalign.core.keys import REQUIRED, Distinct, Filled, key
@@ -62,6 +63,7 @@ class Responses:
     columns: dict[str, list[str]]  # the further ones that are the same for all readers
     values: dict[str, dict[int, list[float]]]  # by reader and word. NaN is a missing response.
     n_gaps: int  # in the positions
+    is_sorted: bool  # by us, so that the words have another order than the table's rows
 
 
 def read_responses(path: Path, how: ResponseColumns) -> Responses:
@@ -86,7 +88,9 @@ def read_responses(path: Path, how: ResponseColumns) -> Responses:
             )
         by_reader[reader][place] = where, cells
         by_place[place].append((where, cells))
-    places = sorted(by_place, key=lambda own: (natural_key(own[0]), own))
+    places = list(by_place)
+    if is_sorted := not _is_in_reading_order(places):
+        places.sort(key=lambda own: (natural_key(own[0]), own))
     check_limit(path, len(places), "words")
     _check_words([by_place[own] for own in places], word, bool(position))
     measures = [column_name(own) for own in how.responses]
@@ -109,7 +113,14 @@ def read_responses(path: Path, how: ResponseColumns) -> Responses:
             for name, own in sorted(by_reader.items(), key=lambda own: natural_key(own[0]))
         },
         sum(a[0] == b[0] and b[1] - a[1] > 1 for a, b in pairwise(places)),
+        is_sorted,
     )
+
+
+def _is_in_reading_order(places: Sequence[_Place]) -> bool:
+    steps = [(a, b) for a, b in pairwise(places) if a[0] == b[0]]
+    are_texts_whole = len(places) - len(steps) == len({text for text, _ in places})
+    return are_texts_whole and all(a < b for a, b in steps)
 
 
 def _rows(path: Path, how: ResponseColumns) -> list[_Row]:
@@ -141,12 +152,18 @@ def _position(where: str, cell: str) -> float:
 
 def _check_words(places: Sequence[Sequence[_Row]], word: str, has_positions: bool) -> None:
     for (first, expected), *others in places:
-        for where, cells in (own for own in others if own[1][word] != expected[word]):
+        for where, cells in (
+            own for own in others if _plain(own[1][word]) != _plain(expected[word])
+        ):
             remedy = "Correct one." if has_positions else "Set dataset.position_column."
             raise InputError(
                 f"{where} has the word {cells[word]!r} in the place where {first} has "
                 f"{expected[word]!r}. {remedy}"
             )
+
+
+def _plain(word: str) -> str:
+    return normalize("NFC", word)
 
 
 def _refuse_thousands(path: Path, rows: Sequence[_Row], measures: Sequence[str]) -> None:

@@ -170,7 +170,7 @@ class Brain:
         words = subject.words if self.modality.samples_are_words else []  # fMRI needs none here.
         work = call(
             self.modality.prepare,
-            subject=replace(subject, words=words, audio=(), named_runs=()),
+            subject=replace(subject, words=words, audio=(), audio_starts=(), named_runs=()),
             reading=self.dataset.reading,
             folds=self._config.encoding.cleaned_folds,
         )

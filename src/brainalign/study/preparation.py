@@ -151,6 +151,7 @@ def _plan_responses(brain: Brain, settings: ResponseTable) -> None:
         how=only(ResponseColumns, settings),
         zeros=settings.zeros,
         subjects=brain.subjects,
+        imported=[name for name, own in brain.study.models.items() if own.kind == "imported"],
     )
     recordings = [Path(own.runs[0][0]) for own in subjects]
     needs = Needs(60 * megabytes(table), megabytes(table) / 2)

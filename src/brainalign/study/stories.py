@@ -90,6 +90,7 @@ class Stories:
             lags=only(Lags, encoding),
             recording=Label(recording),
             audio=subject.audio,
+            audio_starts=subject.starts_of_sound() if subject.audio else [],
             is_haemodynamic=dataset.modality.is_haemodynamic,
         )
         needs = Needs(lambda _: 10 * megabytes(self.words))

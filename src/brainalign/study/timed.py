@@ -29,12 +29,16 @@ def plan_sampled(
     timeline, settings = alignment.stem, model.settings
     common = {"alignment": alignment, "by_words": dataset.modality.samples_are_words}
     if isinstance(settings, Imported):
+        has_rate = not isinstance(settings.rows, str)
+        if has_rate and dataset.subjects[subject].timing.texts:
+            raise InputError(f"{model.title}.rows: a table of responses has no clock. Write words.")
         patterns = settings.files[condition.context]
         files = {n: _files(dataset, subject, model, own) for n, own in patterns.items()}
         work = call(
             f"{JOBS}.sample:sample_files",
             files=files,
             rows=settings.rows,
+            starts=dataset.subjects[subject].starts_of_sound() if has_rate else [],
             name=Label(model.name),
             **common,
         )
@@ -43,7 +47,8 @@ def plan_sampled(
         if not (sounds := dataset.subjects[subject].audio):
             raise InputError(f"dataset.audio is missing. {model.title} needs the sound files.")
         frames = [_frames(study, model, condition, own) for own in sounds]
-        work = call(f"{JOBS}.sample:sample_sounds", frames=frames, **common)
+        starts = dataset.subjects[subject].starts_of_sound()
+        work = call(f"{JOBS}.sample:sample_sounds", frames=frames, starts=starts, **common)
         needs = Needs(lambda _: (6 + len(frames) / 5) * largest_mb(*frames), 0.2 * len(frames))
     writes = {"sampled": study.cache / f"sampled/{timeline}/{condition}"}
     return study.add(Task("sample", work, writes, f"{timeline}/{condition}", timeline, needs=needs))

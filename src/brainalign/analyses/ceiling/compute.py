@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from brainalign.core.recording import FEWEST_TESTED, Recording
+from brainalign.core.limits import FEWEST_TESTED
+from brainalign.core.recording import Recording
 from brainalign.core.scaling import mean_of_scored
 from brainalign.core.volume import OUTSIDE
 from brainalign.encoding.metrics import correlation

@@ -22,19 +22,29 @@ def fit_designs(
     The gain is the mean R² on the inner folds, and so owes nothing to the test samples.
     """
     brain = load_recording(recording)
-    fitter = Fitter(brain, search, resolve_device(device), threads)
+    kept, device = np.flatnonzero(brain.is_kept), resolve_device(device)
+    each = (
+        [(brain, kept)]
+        if brain.is_observed is None
+        else zip(brain.responses(), kept[:, None], strict=True)
+    )
+    parts = [(own, channels, Fitter(own, search, device, threads)) for own, channels in each]
     layers, (fit,) = layers_and_folds(designs / "0")
     folds = list(load_design(designs / "0", layers[0], fit).by_fold(fit))
     shape = len(list(designs.glob("[0-9]*"))), len(layers)
     gain = np.full((*shape, len(brain.is_kept)), np.nan, np.float32)
     r = np.full((*shape, len(folds), len(brain.is_kept)), np.nan, np.float32)
     for number, row in with_progress(list(np.ndindex(shape)), "fits"):
-        design = load_design(designs / str(number), layers[row], fit)
-        tests = [own.for_present(brain.is_present) for own in design.by_fold(fit).values()]
-        found = fitter.solve(tests[0], np.vstack([own.test for own in tests]))
-        gain[number, row, brain.is_kept] = found.gain
-        predictions = np.split(found.values, np.cumsum([len(own.test) for own in tests])[:-1])
-        for own, test, predicted in zip(r[number, row], tests, predictions, strict=True):
-            samples = test.test_samples[brain.present(test.test_samples)]
-            own[brain.is_kept] = correlation(brain.data[samples], predicted)
+        whole = load_design(designs / str(number), layers[row], fit)
+        for part, channels, fitter in parts:
+            if not (design := whole.where_scorable(part, fit)):
+                continue
+            tests = {n: own.for_present(part.is_present) for n, own in design.by_fold(fit).items()}
+            rows = [own.test for own in tests.values()]
+            found = fitter.solve(next(iter(tests.values())), np.vstack(rows))
+            gain[number, row, channels] = found.gain
+            predictions = np.split(found.values, np.cumsum(list(map(len, rows)))[:-1])
+            for (fold, test), predicted in zip(tests.items(), predictions, strict=True):
+                recorded = part.data[test.test_samples[part.present(test.test_samples)]]
+                r[number, row, folds.index(fold), channels] = correlation(recorded, predicted)
     save_arrays(scores, layers=layers, folds=folds, gain=gain, r=r)

@@ -67,9 +67,9 @@ def write_tables(
     chosen = load_heads(next(iter(sets[CHOSEN].values())))
     rows = [
         {"layer": layer, "head": head, "subject": subject}
-        | {"r_change": (own.r[head, at] - own.r[LEARNED, at]).mean()}
+        | {"r_change": np.nanmean(own.r[head, at] - own.r[LEARNED, at])}
         | {"training_gain": own.gain[head, at] - own.gain[LEARNED, at]}
-        | {"r": own.r[head, at].mean(), "is_chosen": (layer, head) in chosen}
+        | {"r": np.nanmean(own.r[head, at]), "is_chosen": (layer, head) in chosen}
         for subject, own in searched.items()
         for at, layer in enumerate(own.layers)
         for head in range(1, len(own.gain))
@@ -82,10 +82,13 @@ def write_tables(
         for subject, own in altered.items():
             changes.append(own.r[0] - searched[subject].r[LEARNED])
             heads = " ".join(f"{layer}:{head}" for layer, head in load_heads(sets[name][subject]))
-            found = {"layer": own.layers, "r_change": changes[-1].mean(1), "r": own.r[0].mean(1)}
+            found = {"layer": own.layers, "r_change": np.nanmean(changes[-1], 1)}
+            found["r"] = np.nanmean(own.r[0], 1)
             subject_rows.append(
                 pd.DataFrame({"set": name, "subject": subject, **found, "heads": heads})
             )
+        if not altered:
+            continue
         table_of_folds = by_fold(changes, [own.folds for own in altered.values()])
         summary = change_rows(table_of_folds, own.layers).assign(n_subjects=len(altered))
         group_rows.append(pd.DataFrame({"set": name, **summary}))

@@ -30,8 +30,7 @@ def fit_kernels(
     fitter, n_delays = Fitter(brain, search, resolve_device(device), threads), len(placement.delays)
     for layer in layers or [usual_layer(layers_and_folds(designs)[0])]:
         design = load_design(designs, layer, folds_of_layer(designs, layer, "kernels.for")[-1])
-        design = design.for_present(brain.is_present)
-        found = fitter.solve(design, np.eye(design.train.shape[1], dtype=np.float32)).values
+        found = fitter.weights(design).values
         parts = [found] if design.parts is None else np.split(found, design.parts.cumsum()[:-1])
         kept = np.concatenate([own.reshape(n_delays, -1, own.shape[1]) for own in parts], axis=1)
         weights = np.full((*kept.shape[:2], len(brain.is_kept)), np.nan, np.float32)

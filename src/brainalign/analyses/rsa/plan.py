@@ -3,6 +3,7 @@
 from brainalign.analyses.rsa.settings import Keys
 from brainalign.core.errors import InputError
 from brainalign.core.spelling import suggestion
+from brainalign.datasets.responses import ResponseTable
 from brainalign.io.formats.npy import stored_shape
 from brainalign.study.brain import Brain
 from brainalign.study.sizes import design_mb, held_mb, megabytes
@@ -15,6 +16,8 @@ def plan(brain: Brain) -> None:
     study, group = brain.study, brain.group
     if not (settings := study.settings(Keys).rsa):
         return
+    if isinstance(brain.dataset.settings, ResponseTable):
+        raise InputError("rsa compares patterns over channels, which a response is not. Remove it.")
     names = settings.models or list(study.models)
     for name in (name for name in names if name not in study.models):
         raise InputError(f"rsa.models: {name} is unknown. {suggestion(name, study.models)}")

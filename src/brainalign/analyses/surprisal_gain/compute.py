@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import stats
 
-from brainalign.core.recording import FEWEST_TESTED, FEWEST_TRAINED
+from brainalign.core.limits import FEWEST_TRAINED
 from brainalign.core.split import Split
 
 
@@ -20,7 +20,7 @@ def likelihood_gains(
     is_whole, gains = _is_whole(response, full), np.full(len(response), np.nan)
     for split in splits:
         train, test = (np.array(own)[is_whole[own]] for own in (split.train, split.test))
-        if len(train) >= FEWEST_TRAINED + full.shape[1] and len(test) >= FEWEST_TESTED:
+        if len(train) >= FEWEST_TRAINED + full.shape[1] and len(test):
             with_it, without = (
                 _held_out(own, response, train, test) for own in (full, _design(baseline))
             )

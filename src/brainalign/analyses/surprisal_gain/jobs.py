@@ -9,7 +9,7 @@ import pandas as pd
 
 from brainalign.analyses.surprisal_gain.compute import likelihood_gains, slopes
 from brainalign.analyses.surprisal_gain.settings import SurprisalGain
-from brainalign.core.errors import naming
+from brainalign.core.errors import InputError, naming
 from brainalign.core.feature_set import Condition
 from brainalign.core.scaling import mean_of_scored
 from brainalign.core.stimulus import bare
@@ -69,6 +69,8 @@ def gather_gains(
                 interval = {"low": low + moved, "high": high + moved, "n_subjects": len(found)}
                 group_rows.append(labels | mean.to_dict() | interval)
                 rows += found
+    if not rows:
+        raise InputError("surprisal_gain: too few words have both a response and a frequency.")
     write_tsv(pd.DataFrame(rows).assign(dataset=dataset), table)
     write_tsv(pd.DataFrame(group_rows).assign(dataset=dataset), means)
 

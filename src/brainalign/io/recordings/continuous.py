@@ -9,7 +9,7 @@ from brainalign.core.errors import InputError
 from brainalign.core.limits import check_matrix_limits
 from brainalign.io.formats.arrays import read_array
 from brainalign.io.formats.suffixes import ARRAYS, is_format
-from brainalign.io.recordings.epochs import FIRST_SAMPLE, Opening, opened
+from brainalign.io.recordings.epochs import FIRST_SAMPLE, Opening, bridge_bad_stretches, opened
 from brainalign.io.recordings.sensors import Sensors
 
 log = logging.getLogger(__name__)
@@ -34,8 +34,8 @@ def read_continuous(
         if period * (rate := raw.info["sfreq"]) < 1 - 1e-6:
             raise InputError(f"dataset.bin: {path} has a sample every {1 / rate:g} s. Widen it.")
         check_matrix_limits(path, round(raw.duration / period), len(picks))
-        is_marked = np.isnan(raw.get_data(picks[:1], reject_by_annotation="NaN")[0])
-        values = _resampled(raw.load_data().get_data(picks), rate * period)
+        is_marked = bridge_bad_stretches(raw, picks)
+        values = _resampled(raw.get_data(picks), rate * period)
         near = np.rint(np.flatnonzero(is_marked) / (rate * period)).astype(int)
         values[near[near < len(values)]] = np.nan
         values[:, np.isin(np.array(raw.ch_names)[picks], raw.info["bads"])] = np.nan

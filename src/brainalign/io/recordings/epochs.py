@@ -42,6 +42,7 @@ class Opening(NamedTuple):
     channel_table: str | None = None  # BIDS's channels.tsv
     high_gamma: Sequence[float] | None = None  # the band whose envelope is taken
     is_implanted: bool = False
+    mains: float | None = None  # in Hz, where a sidecar gives it
 
 
 @dataclass(frozen=True)
@@ -130,13 +131,27 @@ def opened(path: Path, how: Opening) -> Iterator[tuple[Any, Origins | None, list
                 source.load_data()
             source.apply_proj()  # as MNE's own epochs do
         if how.high_gamma:
-            take_high_gamma(source, picks, how.high_gamma, path)
+            if not origins:
+                bridge_bad_stretches(source, picks)
+            take_high_gamma(source, picks, how.high_gamma, how.mains, path)
         sensors = sensors_of(source.info, picks)
         if how.is_implanted:  # Seen from above, they would pass for sensors on the scalp.
             sensors = Sensors(
                 sensors.names, np.nan * sensors.places, positions_in_file(source.info, picks)
             )
         yield source, origins, picks, sensors
+
+
+def bridge_bad_stretches(raw: Any, picks: Sequence[int]) -> np.ndarray:
+    """Put a straight line in their place, or a filter would spread their artefacts.
+
+    Returns which times are marked as bad.
+    """
+    is_marked = np.isnan(raw.load_data().get_data(picks[:1], reject_by_annotation="NaN")[0])
+    times, good = np.arange(raw.n_times), np.flatnonzero(~is_marked)
+    if is_marked.any() and len(good):
+        raw.apply_function(lambda own: np.interp(times, good, own[good]), picks)
+    return np.asarray(is_marked)
 
 
 def _open(path: Path) -> tuple[Any, Origins | None]:

@@ -19,6 +19,17 @@ _LIKE_MNI = re.compile(r"mni|icbm|ixi549|fsaverage", re.IGNORECASE)
 log = logging.getLogger(__name__)
 
 
+def read_sidecar(path: Path | None) -> dict[str, Any]:
+    try:
+        return dict(json.loads(read_text(path))) if path else {}
+    except (ValueError, TypeError) as error:
+        raise InputError(f"{path} is no valid sidecar ({error}). Correct it.") from error
+
+
+def electrode_names(table: Path) -> list[str]:
+    return [row["name"] for _, row in read_rows(table, ["name"])]
+
+
 def apply_channel_table(source: Any, table: Path) -> None:
     """EDF and BrainVision files hold neither the channels' types nor which are bad."""
     rows = {row["name"]: row for _, row in read_rows(table, ["name", "type"])}
@@ -34,7 +45,9 @@ def apply_channel_table(source: Any, table: Path) -> None:
     source.info["bads"] = list(dict.fromkeys([*source.info["bads"], *bad]))
 
 
-def take_high_gamma(source: Any, picks: Sequence[int], band: Sequence[float], path: Path) -> None:
+def take_high_gamma(
+    source: Any, picks: Sequence[int], band: Sequence[float], mains: float | None, path: Path
+) -> None:
     """In place: the envelope of the band, without the harmonics of the mains if they are known."""
     low, high = max(band[0], source.info["highpass"]), min(band[1], source.info["lowpass"])
     if (low, high) != tuple(band) or 2 * high >= source.info["sfreq"]:
@@ -44,7 +57,7 @@ def take_high_gamma(source: Any, picks: Sequence[int], band: Sequence[float], pa
             "Choose a narrower band, or remove the key if the file holds the power already."
         )
     source.load_data()
-    mains = source.info["line_freq"]
+    mains = mains or source.info["line_freq"]
     harmonics = [own for own in np.arange(1, 20) * (mains or 0) if low <= own <= high]
     if harmonics and hasattr(source, "notch_filter"):  # Epochs are too short for one.
         source.notch_filter(harmonics, picks=picks)
@@ -75,11 +88,7 @@ def positions_in_table(
 
     system: BIDS's coordsystem.json.
     """
-    try:
-        stated = dict(json.loads(read_text(system))) if system else {}
-    except (ValueError, TypeError) as error:
-        raise InputError(f"{system} is no valid sidecar ({error}). Correct it.") from error
-    places = {}
+    stated, places = read_sidecar(system), {}
     for where, row in read_rows(table, ["name", "x", "y", "z"]):
         places[row["name"]] = [read_number(row[axis]) for axis in "xyz"]
         for cell in (row[axis] for axis in "xyz"):

@@ -47,6 +47,16 @@ def read_presentation(events: Path) -> Presentation | None:
     return Presentation(start, end - start or math.inf, is_one_piece) if start else None
 
 
+def onset_of_file(events: Path, sound: str) -> float | None:
+    """When the events play a file of that name. A `stim_file` on each word tells nothing."""
+    try:
+        rows = [row for _, row in read_rows(events, ["onset", "stim_file"])]
+    except (InputError, OSError):
+        return None
+    played = [row for row in rows if Path(row["stim_file"]).stem == Path(sound).stem]
+    return read_number(played[0]["onset"]) if len(played) == 1 else None
+
+
 def start_time(events: Path, words: str, onsets: Sequence[float]) -> float:
     """That of the run's first volume on the clock of its words. It is 0 unless they rule 0 out."""
     if not (played := read_presentation(events)):

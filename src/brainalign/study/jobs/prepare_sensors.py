@@ -7,15 +7,17 @@ from typing import Literal
 
 import numpy as np
 
+from brainalign.core.errors import InputError
 from brainalign.core.geometry import SensorBins, SensorSeries
 from brainalign.core.layout import Layout
 from brainalign.datasets.dataset import Subject
 from brainalign.datasets.modality import EpochReading
 from brainalign.encoding.cleaning import clean_present, run_signature
+from brainalign.io.delimited import read_number
 from brainalign.io.formats.suffixes import ARRAYS, is_format
 from brainalign.io.recordings.continuous import read_continuous
 from brainalign.io.recordings.epochs import Bins, Opening, read_binned_array, read_with_mne
-from brainalign.io.recordings.implants import positions_in_table
+from brainalign.io.recordings.implants import electrode_names, positions_in_table, read_sidecar
 from brainalign.io.recordings.sensor_runs import with_common_sensors
 from brainalign.io.recordings.sensors import Sensors
 from brainalign.io.stored import save_layout, save_recording
@@ -45,7 +47,7 @@ def prepare_epochs(
             files, texts, starts, _openings(subject, reading), strict=True
         )
     ]
-    runs, found = with_common_sensors(read, files, reading.sensors, reading.is_implanted)
+    runs, found = _with_sensors(read, subject, reading, reading.is_implanted)
     # Electrodes that lie one behind the other are not one place.
     locations = found.names if reading.is_implanted else found.locations
     geometry = SensorBins(
@@ -79,7 +81,7 @@ def prepare_continuous(
         read_continuous(Path(file), timing.tr, is_moved, reading.variable, how)
         for file, how in zip(files, _openings(subject, reading), strict=True)
     ]
-    runs, found = with_common_sensors(read, files, reading.sensors, needs_no_places=True)
+    runs, found = _with_sensors(read, subject, reading, needs_no_places=True)
     timeline = timing.timeline(list(map(len, runs)), files)
     # A sample is taken at an instant, and so holds the words from half a period before it.
     starts = np.subtract(timeline.start_time, timing.tr / 2).tolist()
@@ -92,10 +94,29 @@ def prepare_continuous(
 def _openings(subject: Subject, reading: EpochReading) -> list[Opening]:
     tables: Sequence[str | None] = subject.companions.get("channels", [])
     tables = tables or [None] * len(subject.runs)
-    return [
-        Opening(reading.sensor_types, own, reading.high_gamma, reading.is_implanted)
-        for own in tables
-    ]
+    sidecar = read_sidecar(next(map(Path, subject.companions.get("sidecar", [])), None))
+    mains = read_number(str(sidecar.get("PowerLineFrequency")))
+    how = Opening(reading.sensor_types, None, reading.high_gamma, reading.is_implanted, mains)
+    return [how._replace(channel_table=own) for own in tables]
+
+
+def _with_sensors(
+    read: Sequence[tuple[np.ndarray, Sensors | None]],
+    subject: Subject,
+    reading: EpochReading,
+    needs_no_places: bool,
+) -> tuple[list[np.ndarray], Sensors]:
+    """The electrodes of an array are those of its table, in that order."""
+    files = [run[0] for run in subject.runs]
+    runs, found = with_common_sensors(read, files, reading.sensors, needs_no_places)
+    for table in subject.companions.get("electrodes", []) if read[0][1] is None else []:
+        if len(names := electrode_names(Path(table))) != len(found.names):
+            raise InputError(
+                f"{table} has {len(names)} electrodes, but {files[0]} has {len(found.names)}. "
+                "Give a row for each, in the array's order."
+            )
+        found = found._replace(names=names)
+    return runs, found
 
 
 def _positions(subject: Subject, found: Sensors) -> tuple[list[list[float]], bool]:

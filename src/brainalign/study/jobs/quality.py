@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,10 @@ from scipy.spatial import KDTree
 
 from brainalign.core.errors import InputError
 from brainalign.core.geometry import SensorBins
-from brainalign.core.spelling import listed
+from brainalign.core.limits import FEWEST_TESTED, FEWEST_TRAINED
+from brainalign.core.recording import Recording
+from brainalign.core.spelling import counted, listed
+from brainalign.core.split import Split
 from brainalign.encoding.checks import check_folds
 from brainalign.encoding.cleaning import COPY_DISTANCE
 from brainalign.encoding.coverage import refuse_transposed
@@ -39,7 +43,7 @@ def check_quality(
     table: Path,
 ) -> None:
     """files, names: of each subject's runs. is_bare: whether nothing else tells a matrix's axes."""
-    rows, signatures, stimuli, tested = [], {}, {}, {}
+    rows, signatures, stimuli, tested, unscored = [], {}, {}, {}, {}
     for n, subject in enumerate(group.subjects):
         brain, layout = load_without_data(group.recordings[n]), load_layout(group.layouts[n])
         (placement, stories), aligned = load_placement(alignments[n]), load_arrays(alignments[n])
@@ -63,7 +67,8 @@ def check_quality(
             (stories, timeline.runs, timeline.trim),
         )
         tested[subject] = [stories[at % len(stories)] for at in placement.folding.held_out]
-        has_data = brain.has_any_data
+        has_data, is_scored = brain.has_any_data, _scored_folds(brain, placement.splits, subject)
+        unscored[subject] = (~is_scored).sum()
         with_data = np.array(timeline.kept_samples)[has_data]
         are_words = timeline.texts or isinstance(layout.geometry, SensorBins)
         rows.append(
@@ -71,7 +76,7 @@ def check_quality(
                 "subject": subject,
                 "n_samples": has_data.sum(),
                 "n_runs": len(timeline.runs),
-                "n_folds": len(placement.folds),
+                "n_folds": is_scored.any(axis=0).sum(),
                 "n_channels": brain.is_kept.sum(),
                 "n_constant": brain.is_constant.sum(),
                 "n_nan": brain.is_missing.sum(),
@@ -98,8 +103,29 @@ def check_quality(
             "names mean the same story in both.",
             *(first, others[0]),
         )
+    if short := [name for name, count in unscored.items() if count]:
+        log.warning(
+            "%s, such as %s, had too few words with a response in some folds. %d such folds, "
+            "counted for each response, are not scored.",
+            *(counted(len(short), "reader"), short[0], sum(unscored.values())),
+        )
     _warn_of_copies(signatures)
     write_tsv(pd.DataFrame(rows), table)
+
+
+def _scored_folds(brain: Recording, splits: Sequence[Split], subject: str) -> np.ndarray:
+    """(responses, folds), or one row where all channels have the same samples."""
+    if brain.is_observed is None:
+        return np.ones((1, len(splits)), bool)
+    responses = [replace(brain, is_present=own) for own in brain.is_observed.T]
+    folds = [(np.array(own.train), np.array(own.test)) for own in splits]
+    if not (found := np.array([[own.can_score(*f) for f in folds] for own in responses])).any():
+        raise InputError(
+            f"The reader {subject} has no fold with {FEWEST_TESTED} words to test and "
+            f"{FEWEST_TRAINED} in other folds to train on. Choose other folds, or leave this "
+            "reader out of dataset.subjects."
+        )
+    return found
 
 
 def _warn_of_copies(signatures: Mapping[str, Any]) -> None:

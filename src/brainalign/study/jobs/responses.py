@@ -10,7 +10,8 @@ import numpy as np
 
 from brainalign.core.errors import InputError
 from brainalign.core.layout import Layout
-from brainalign.core.recording import FEWEST_TRAINED, Recording
+from brainalign.core.limits import FEWEST_TRAINED
+from brainalign.core.recording import Recording
 from brainalign.core.scaling import zscore
 from brainalign.core.stimulus import Stimulus
 from brainalign.datasets.dataset import Subject
@@ -30,10 +31,14 @@ def split_table(
     how: ResponseColumns,
     zeros: str,
     subjects: Sequence[str],
+    imported: Sequence[str],
     words: Path,
     recordings: list[Path],
 ) -> None:
-    """Each recording is (words, responses), with NaN for a missing one."""
+    """Each recording is (words, responses), with NaN for a missing one.
+
+    imported: the models whose files have a row for each word.
+    """
     found = read_responses(Path(table), how)
     count = len(found.words)
     values = np.full((len(recordings), count, len(how.responses)), np.nan)
@@ -48,13 +53,19 @@ def split_table(
                 "are measurements, set dataset.zeros to values.",
                 *(table, is_zero.sum(), name),
             )
-        elif zeros == "auto" and is_zero.any() and others.size and np.median(others) > 50:
+        elif zeros == "auto" and is_zero.any() and len(set(others)) > 10 and others.min() > 0:
             log.warning(
                 "%s: %d zeros under %s count as measurements. If they mark skipped words, set "
                 "dataset.zeros to skipped.",
                 *(table, is_zero.sum(), name),
             )
         own[is_zero & bool(is_duration or zeros == "skipped")] = np.nan
+    if imported and found.is_sorted:
+        log.warning(
+            "The rows of %s were sorted by text and position. The files of %s must have that "
+            "order, which tables/words.tsv shows, and not the table's own.",
+            *(table, ", ".join(imported)),
+        )
     if found.n_gaps:
         log.warning(
             "%s: the positions within a text skip a number %d times. A word without a row is "

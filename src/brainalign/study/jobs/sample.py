@@ -2,8 +2,10 @@
 
 import logging
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import cycle, islice
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
@@ -17,21 +19,26 @@ from brainalign.io.provenance import PROVENANCE, write_provenance
 from brainalign.io.storage import layer_file, load_arrays, save_arrays, stored_layers
 from brainalign.study.stored import load_placement
 
+_Part = TypeVar("_Part")
+
 log = logging.getLogger(__name__)
 
 
 def sample_sounds(
-    *, frames: Sequence[Path], alignment: Path, by_words: bool, sampled: Path
+    *,
+    frames: Sequence[Path],
+    starts: Sequence[float],
+    alignment: Path,
+    by_words: bool,
+    sampled: Path,
 ) -> None:
-    """frames: those of one sound for all runs, or of one for each."""
+    """frames, starts: those of one sound for all runs, or of one for each."""
     placement = load_placement(alignment)[0]
     for layer in stored_layers(frames[0]):
-        files = [layer_file(own, layer) for own in frames]
-        runs = []
-        for number in range(len(placement.timeline.runs)):
-            stored = load_arrays(files[number % len(files)])
-            runs.append(_of_run(stored["vectors"], stored["rate"], placement, number, by_words))
-        save_arrays(layer_file(sampled, layer), vectors=np.vstack(runs), rows="samples")
+        stored = (load_arrays(layer_file(own, layer)) for own in _for_each_run(frames, placement))
+        parts = ((own["vectors"], float(own["rate"])) for own in stored)
+        vectors = _on_timeline(parts, starts, placement, by_words)
+        save_arrays(layer_file(sampled, layer), vectors=vectors, rows="samples")
     shutil.copy(frames[0] / PROVENANCE, sampled)
 
 
@@ -39,20 +46,30 @@ def sample_files(
     *,
     files: Mapping[int, Sequence[str]],
     rows: str | float,
+    starts: Sequence[float],
     alignment: Path,
     by_words: bool,
     name: str,
     sampled: Path,
 ) -> None:
     """files: each layer's, one for all runs or one for each. rows: what they are, or their rate."""
-    placement, counts = load_placement(alignment)[0], load_arrays(alignment)["n_words"].tolist()
-    counts = counts if rows == "words" else list(placement.timeline.runs)
+    placement, n_words = load_placement(alignment)[0], load_arrays(alignment)["n_words"].tolist()
     with naming(f"models.{name}"):
         for layer, paths in files.items():
             if isinstance(rows, str):
+                counts = n_words if rows == "words" else placement.timeline.runs
                 vectors = _counted(paths, counts, rows)
             else:
-                vectors = _resampled(paths, rows, placement, by_words)
+                matrices = _matrices(paths)
+                lengths = [
+                    (path, len(own) / rows) for path, own in zip(paths, matrices, strict=True)
+                ]
+                onsets = np.split(placement.onsets, np.cumsum(n_words)[:-1])
+                timeline = None if by_words else placement.timeline
+                for finding in length_findings(lengths, starts, onsets, timeline):
+                    log.warning("At %g Hz, %s Check `rows` and dataset.audio_start.", rows, finding)
+                parts = ((own, rows) for own in _for_each_run(matrices, placement))
+                vectors = _on_timeline(parts, starts, placement, by_words)
             kind = "words" if rows == "words" else "samples"
             save_arrays(layer_file(sampled, layer), vectors=vectors, rows=kind)
     write_provenance(sampled, "cpu")
@@ -71,30 +88,26 @@ def _counted(paths: Sequence[str], counts: Sequence[int], rows: str) -> np.ndarr
     return np.vstack(parts)
 
 
-def _resampled(
-    paths: Sequence[str], rate: float, placement: Placement, by_words: bool
+def _on_timeline(
+    parts: Iterable[tuple[np.ndarray, float]],
+    starts: Sequence[float],
+    placement: Placement,
+    by_words: bool,
 ) -> np.ndarray:
-    parts, timeline = _matrices(paths), placement.timeline
-    for number, (path, own) in enumerate(zip(paths, parts, strict=True)):
-        span = timeline.run_starts[number], timeline.run_ends[number if paths[1:] else -1]
-        for finding in length_findings(
-            f"{path}, at {rate:g} Hz,", len(own) / rate, None, None if by_words else span
-        ):
-            log.warning("%s Check `rows` and the file.", finding)
-    numbers = range(len(timeline.runs))
-    return np.vstack(
-        [_of_run(parts[n % len(parts)], rate, placement, n, by_words) for n in numbers]
-    )
+    """parts: each run's frames and their rate."""
+    timeline, found = placement.timeline, []
+    runs = zip(run_ranges(timeline.runs), timeline.run_starts, strict=True)
+    for (run, first), (frames, rate), start in zip(runs, parts, cycle(starts)):
+        if by_words:
+            found.append(by_word(frames, rate, placement.onsets[run.start : run.stop] - start))
+        else:
+            middles = first - start + (np.arange(len(run)) + 0.5) * timeline.tr
+            found.append(low_passed(frames, rate, middles, timeline.tr))
+    return np.vstack(found)
 
 
-def _of_run(
-    frames: np.ndarray, rate: float | np.ndarray, placement: Placement, number: int, by_words: bool
-) -> np.ndarray:
-    timeline, run = placement.timeline, run_ranges(placement.timeline.runs)[number]
-    if by_words:
-        return by_word(frames, float(rate), placement.onsets[run.start : run.stop])
-    middles = timeline.run_starts[number] + (np.arange(len(run)) + 0.5) * timeline.tr
-    return low_passed(frames, float(rate), middles, timeline.tr)
+def _for_each_run(parts: Sequence[_Part], placement: Placement) -> list[_Part]:
+    return list(islice(cycle(parts), len(placement.timeline.runs)))
 
 
 def _matrices(paths: Sequence[str]) -> list[np.ndarray]:

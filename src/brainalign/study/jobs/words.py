@@ -88,6 +88,7 @@ def align_words(
     lags: Lags,
     recording: str,
     audio: Sequence[str],
+    audio_starts: Sequence[float],
     is_haemodynamic: bool,
     alignment: Path,
 ) -> None:
@@ -98,13 +99,13 @@ def align_words(
         timeline = clock.timeline_of_words([len(text.words) for text in texts], files)
     else:
         timeline = load_layout(clock).timeline if isinstance(clock, Path) else clock
-    for number, sound in enumerate(audio):
-        own, last = (texts[number : number + 1], number) if audio[1:] else (texts, -1)
-        span = timeline.run_starts[number], timeline.run_ends[last]
-        onsets = [onset for text in own for onset in text.onsets]
-        spanned = None if isinstance(clock, Timing) else span
-        for finding in length_findings(sound, Sound(sound).seconds, onsets, spanned):
-            log.warning("%s Check that they belong together, and dataset.start_time.", finding)
+    if sounds := [(own, Sound(own).seconds) for own in audio]:
+        onsets, timed = (
+            [text.onsets for text in texts],
+            None if isinstance(clock, Timing) else timeline,
+        )
+        for finding in length_findings(sounds, audio_starts, onsets, timed):
+            log.warning("%s Check that they belong together, and dataset.audio_start.", finding)
     named = list(zip(files, texts, strict=True))
     placement = place_words(
         named, timeline, folding, lags, recording, isinstance(clock, Timing), is_haemodynamic
