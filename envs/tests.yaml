@@ -37,6 +37,9 @@ dependencies:
   - pip:
       - hdf5storage==0.2.2
       - himalaya==0.4.11
+      - mkdocs==1.6.1
+      - mkdocs-material==9.7.6
+      - mkdocstrings-python==2.0.2
       - playwright==1.66.1
       - rsatoolbox==0.3.2
       - snakefmt==2.1.0

@@ -27,6 +27,7 @@ rule report:
         plan.inputs("report"),
     output:
         page=report(f"{OUT}/report.html", category="Report"),
+        references=f"{OUT}/references.bib",
     log:
         f"{OUT}/logs/report.log",
     conda:

@@ -64,7 +64,9 @@ def test_a_task_that_takes_a_gpu_has_pytorch(tasks):
 
 def test_every_task_fits_the_function_that_it_names(tasks):
     for task in tasks:
-        work = task.work.arguments.get("work", task.work)  # Some are told of their units first.
+        work = task.work
+        while "work" in work.arguments:  # Some are given their units or their style first.
+            work = work.arguments["work"]
         signature = inspect.signature(resolve_name(work.function))
         offered = {"threads", "device", "digest"} & signature.parameters.keys()
         given = {*work.arguments, *task.writes, *offered}

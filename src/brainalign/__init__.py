@@ -27,6 +27,7 @@ __all__ = [
     "Threshold",
     "Variance",
     "cross_validate",
+    "draw_figure",
     "embed_words",
     "export_model",
     "fdp_threshold",
@@ -41,6 +42,7 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
+    from brainalign.api.drawing import draw_figure
     from brainalign.api.embedding import embed_words
     from brainalign.api.encoding import cross_validate
     from brainalign.api.evidence import (
@@ -85,6 +87,7 @@ else:
         "Threshold": "api.threshold",
         "Variance": "api.evidence",
         "cross_validate": "api.encoding",
+        "draw_figure": "api.drawing",
         "embed_words": "api.embedding",
         "export_model": "api.export",
         "fdp_threshold": "api.threshold",

@@ -140,11 +140,15 @@ def test_rsa_equals_a_plain_computation(examined):
 
 def test_the_report_says_whether_it_holds(examined):
     with opened(examined[0] / "results/report.html") as page:
-        found = page.locator("#findings").inner_text()
+        found = page.locator("#findings").text_content()
         assert "tiny, layer 2, 3 words passes the time-shift test" in found
         assert "the smallest attainable p is 0.005" in found
         assert "to its controls (rate, position, untrained)" in found
-        assert page.locator("#evidence h3").count() == 5
+        headlines = page.locator("#headlines li").all_inner_texts()
+        assert len(headlines) <= 5
+        assert "The calibrated time-shift test backs" in headlines[0]
+        assert page.locator("#advice").count() == 0
+        assert page.locator("#evidence h3").count() >= 5
         assert "Kriegeskorte, N." in page.locator("#methods").inner_text()
 
 

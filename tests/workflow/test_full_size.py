@@ -67,7 +67,7 @@ def test_uniform_attention_costs_most_in_the_layer_that_was_planted(default_resu
 def test_every_default_output_says_that_it_is_simulated(default_results):
     tables = [*default_results.glob("tables/[!a]*"), *default_results.glob("figures/*.tsv")]
     images = list(default_results.rglob("*.nii.gz"))
-    assert (len(tables), len(images)) == (15, (3 + 1) * 2 * (13 + 4) * 3 + 4 + 2)
+    assert (len(tables), len(images)) == (17, (3 + 1) * 2 * ((13 + 4) * 3 + 1) + 4 + 2)
     for path in tables:
         assert set(pd.read_csv(path, sep="\t")["dataset"]) == {"simulated"}, path
     for path in images:
@@ -96,9 +96,9 @@ def test_the_default_figures_tell_word_regions_from_context_regions(default_resu
 
 def test_the_default_report_has_every_section(default_results):
     with opened(default_results / "report.html") as page:
-        assert (len(sections(page)), page.locator("figure").count()) == (8, 7)
+        assert (len(sections(page)), page.locator("figure").count()) == (8, 12)
         assert "SIMULATED" in page.locator("h1").inner_text()
-        assert "highest at layer 6 (context: 10 words)" in page.locator("#findings").inner_text()
+        assert "layer 6 of bert with 10 words" in page.locator("#headlines").inner_text()
         assert "NOT the published set" in page.locator("#agreement").inner_text()
 
 

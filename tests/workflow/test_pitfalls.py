@@ -80,11 +80,12 @@ def test_two_patients_electrodes_of_one_name_stay_apart(tmp_path):
     dataset = {"kind": "eeg", "words": "words.tsv", "recordings": "{subject}-epo.fif"}
     dataset |= {"sensor_types": ["ecog"], "window": [0, 0.1], "bin": 0.1}
     config = config_of(noise_ceiling=True, significance={"time_shift": ["length"]})
-    log = run_tasks(tmp_path, config | {"dataset": dataset}).log
+    run_tasks(tmp_path, config | {"dataset": dataset})
     found = read_table(tmp_path / "results", "sensors").query("r > 0.3")
     assert found[["subject", "location"]].to_numpy().tolist() == [["p1", "G1"], ["p2", "G4"]]
     assert found["r"].min() > 0.95
-    assert re.search(r"Main finding: .* peaks at 1\.000, at the location G[14] of p[12]", log)
+    report = (tmp_path / "results/report.html").read_text()
+    assert re.search(r"peaks at 1\.000, at the location G[14] of p[12]", report)
     assert read_table(tmp_path / "results", "ceiling")["ceiling"].isna().all()
     assert not list(tmp_path.glob("results/channels/time_shift/**/group.tsv"))
 

@@ -7,7 +7,10 @@ import nibabel as nib
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
+from matplotlib.figure import Figure
 
+import brainalign
 import small_study as small
 from browser import opened, sections
 from small_study import read_table, snakemake
@@ -41,7 +44,7 @@ def test_regions_and_figure_settings_refit_nothing(reported):
     assert not reported[2].keys() & {"prepare", "embed", "design", "fit", "score", "significance"}
     folder, config = reported[:2]
     due = due_tasks(folder, config | {"figures": config["figures"] | {"threshold": 0.8}})
-    assert due == {"figure": 2, "report": 1, "index": 1}
+    assert due == {"figure": 2 + 3, "report": 1, "index": 1}
 
 
 def test_an_empty_region_is_reported_and_a_formula_stays_text(reported):
@@ -88,8 +91,8 @@ def test_the_report_opens_offline_and_follows_what_was_run(reported):
             "methods",
             "provenance",
         ]
-        findings = page.locator("#findings").inner_text()
-        assert f"Over the region {FORMULA}, tiny scores highest" in findings
+        findings = page.locator("#findings").text_content()
+        assert f"Over the region {FORMULA}, tiny has its highest accuracy" in findings
         assert f"an accuracy of {best:.3f}" in findings
         assert "On average 100.0% of these channels pass" in findings
         assert "void (01, 02)" in page.locator("#quality").inner_text()
@@ -107,6 +110,87 @@ def test_the_report_opens_offline_and_follows_what_was_run(reported):
             page.wait_for_timeout(1000)
             pictures.add(canvas.evaluate("canvas => canvas.toDataURL()"))
         assert len(pictures) == 3
+
+
+def test_the_report_opens_with_the_held_out_r_and_the_warnings_of_earlier_runs(reported):
+    best = read_table(reported[0] / "results", "best_layers").query("measure == 'r'")
+    best = best[best["region"] == f"'{FORMULA}"].iloc[0]
+    with opened(reported[0] / "results/report.html") as page:
+        first = page.locator("#headlines li").first.inner_text()
+        assert f"r = {best.held_out:.3f} (95% interval {best.low:.3f} to {best.high:.3f})" in first
+        assert first.endswith("No calibrated test backs it.")
+        warnings = page.locator("#warnings li").all_inner_texts()
+    assert sum("data/02.npy: of 92 channels" in own for own in warnings) == 1
+    assert sum("Regions without a scored channel" in own for own in warnings) == 1
+
+
+def test_a_warning_leaves_the_report_with_its_cause(reported, tmp_path):
+    folder, config = shutil.copytree(reported[0], tmp_path / "copy"), copy.deepcopy(reported[1])
+    del config["regions"]["masks"]
+    config["dataset"]["subjects"] = ["01"]
+    run_tasks(folder, config)
+    report = (folder / "results/report.html").read_text()
+    assert "repeats the word and the onset" in report
+    assert "of 92 channels" not in report
+    assert "Regions without" not in report
+
+
+def test_the_advised_lines_add_a_test_and_controls(reported):
+    folder, config = reported[:2]
+    with opened(folder / "results/report.html") as page:
+        lines = yaml.safe_load(page.locator("#advice pre").inner_text())
+    assert due_tasks(folder, config | lines).keys() >= {"time_shift", "controls"}
+
+
+def test_a_table_sorts_by_its_numbers(reported):
+    with opened(reported[0] / "results/report.html") as page:
+        table = page.locator("#quality table").first
+        for expected in (["02", "01"], ["01", "02"]):
+            table.get_by_role("button", name="Channels scored").click()
+            assert table.locator("td:first-child").all_inner_texts() == expected
+
+
+def test_the_report_fits_a_phone(reported):
+    with opened(reported[0] / "results/report.html") as page:
+        page.set_viewport_size({"width": 360, "height": 700})
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def test_the_best_layer_is_that_of_the_highest_r(reported):
+    r = np.array([volume(reported[0], "01", layer, "r")[small.INSIDE] for layer in (0, 2)])
+    image = nib.load(reported[0] / "results/maps/01/tiny/learned/context-3/best_layer.nii.gz")
+    np.testing.assert_array_equal(image.get_fdata()[small.INSIDE], 2 * r.argmax(axis=0))
+
+
+def test_every_reference_is_in_the_bibtex_file(reported):
+    entries = (reported[0] / "results/references.bib").read_text()
+    with opened(reported[0] / "results/report.html") as page:
+        assert entries.count("year = ") == page.locator("#methods li").count() > 3
+    assert "@article{barber2015,\n  author = {Barber, R. F. and Candès, E. J.}," in entries
+    assert "pages = {2055--2085}" in entries
+
+
+def test_a_figure_is_drawn_onto_the_users_axes(reported, monkeypatch):
+    folder, config = reported[:2]
+    monkeypatch.chdir(folder)
+    left, right = (figure := Figure()).subplots(1, 2)
+    assert brainalign.draw_figure(config, "models_by_depth", right) is figure
+    assert not left.lines
+    expected = figure_table(folder, "models_by_depth")["r"]
+    np.testing.assert_allclose(right.lines[0].get_ydata(), expected, atol=1e-6)
+    brainalign.draw_figure(config, "maps/01", left)
+    assert len(figure.subfigs) == 1
+    assert not due_tasks(folder, config)
+    with pytest.raises(brainalign.InputError, match="models_by_depth"):
+        brainalign.draw_figure(config, "model_by_depth")
+    with pytest.raises(brainalign.InputError, match="must be run first"):
+        brainalign.draw_figure(config | {"encoding": {"components": 3}}, "models_by_depth")
+
+
+def test_a_pdf_has_a_journals_width_and_real_text(reported):
+    for path in reported[0].glob("results/figures/**/*.pdf"):
+        assert b"/MediaBox [ 0 0 509.76 " in path.read_bytes(), path  # 180 mm
+        assert b"/FontFile2" in path.read_bytes(), path
 
 
 def test_penalties_at_the_grids_edge_are_counted(reported):

@@ -16,6 +16,8 @@ OF_BRAINS = [
     "learning_curve",
     "rsa",
     "heads",
+    "brain_maps",
+    "overview",
 ]
 # Their `plan` takes the `Study`.
 OF_MODELS = [

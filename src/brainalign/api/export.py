@@ -32,9 +32,7 @@ from brainalign.study.brain import Brain
 from brainalign.study.feature_sets import feature_set
 from brainalign.study.jury import load_jury
 from brainalign.study.stored import load_components, load_placement
-from brainalign.workflow.code import code_digest
-from brainalign.workflow.jobs import paths_read
-from brainalign.workflow.ledger import Ledger
+from brainalign.workflow.jobs import require_current
 from brainalign.workflow.plan import plan_brain
 
 _OF_THE_STUDY = ("layers", "contexts", "uniform_attention", "restart_each_run", "components")
@@ -65,7 +63,7 @@ def export_model(
         )
     named = {"model": model, "layer": layer, "context": context, "attention": attention}
     chosen = feature_set("export", parsed(SetKeys, plain(named)), study.models)
-    _require_current(brain, brain.designs.of(subject, chosen.condition), brain.recording(subject))
+    require_current(study, [brain.designs.of(subject, chosen.condition), brain.recording(subject)])
     placement, stories = load_placement(brain.alignment(subject))
     sets = brain.designs.parts(chosen.condition) or [chosen]
     parts, designs = zip(
@@ -86,18 +84,6 @@ def export_model(
         _sampling(brain, placement),
         load_layout(brain.layout(subject)).geometry,
     )
-
-
-def _require_current(brain: Brain, *paths: Path) -> None:
-    study = brain.study
-    ledger, pending, seen = Ledger(study.output), list(map(str, paths)), set()
-    while pending:
-        if (task := study.makers.get(pending.pop())) is None or task in seen:
-            continue
-        if reason := ledger.why_due(task, code_digest(task)):
-            raise InputError(f"The study must be run first, since {reason}.")
-        seen.add(task)
-        pending += paths_read(task)
 
 
 def _part(

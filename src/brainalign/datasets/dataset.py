@@ -141,6 +141,10 @@ class DatasetKind:
         """
         raise NotImplementedError
 
+    def data_name(self) -> str:
+        """For the report, after "We analysed"."""
+        return self.methods
+
     def used_modality(self) -> Modality:
         """For a kind whose keys have a say in it."""
         return self.modality

@@ -18,6 +18,8 @@ from brainalign.io.formats.suffixes import CIFTI, GIFTI, is_format
 from brainalign.io.patterns import existing_file
 from brainalign.io.recordings.steady_state import has_flags
 
+_SHORTEST_TR = 0.3  # seconds. Faster samples are hardly those of fMRI.
+
 Shapes = Mapping[str, tuple[int | None, int | None]]  # samples and channels, by file
 
 
@@ -93,6 +95,11 @@ class Files(OwnFiles, _Channels, _Cleaning):
         "end of each run.",
         more="They count towards `trim`.",
     )
+    recorded: str | None = key(
+        None,
+        "What was recorded, as the report's methods should call it, such as `fNIRS`.",
+        unset="`fMRI`, or `recordings` at a TR under 0.3 s",
+    )
     flags_volumes: bool = False  # found, and no key: whether any are marked as non-steady-state
 
     def describe(self, folder: str) -> Dataset:
@@ -127,6 +134,10 @@ class Files(OwnFiles, _Channels, _Cleaning):
             has_repeats=any(own.repeats for own in subjects.values()),
         )
 
+    def data_name(self) -> str:
+        is_too_fast = (self.tr or _SHORTEST_TR) < _SHORTEST_TR
+        return self.recorded or ("recordings" if is_too_fast else self.methods)
+
     def companions(self) -> dict[str, str]:
         names = ("mask", "labels", "neighbourhoods", "mesh", "confounds_file")
         return {name: getattr(self, name) for name in names if getattr(self, name)}
@@ -148,7 +159,13 @@ class Files(OwnFiles, _Channels, _Cleaning):
         trim = list(map(max, self.trim, self.pretrimmed))
         steps = [smoothed] * bool(self.smoothing), trim, [step for step in later if later[step]]
         averaged = ["Repeats of a run were then averaged."] * ("{repeat}" in self.recordings)
-        return [cleaning_sentence(*steps), *averaged, *super().methods_details()]
+        parcels = f"The channels were the parcels of the atlas {Path(self.labels or '').name}."
+        return [
+            *[parcels] * bool(self.labels),
+            cleaning_sentence(*steps),
+            *averaged,
+            *super().methods_details(),
+        ]
 
     def _timed(self, subject: Subject, shapes: Shapes, channels: list[str] | None) -> Subject:
         self._check_companions(subject)

@@ -1,5 +1,6 @@
 """A value per channel as an image: NIfTI, GIFTI or CIFTI, as the recording was."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +24,17 @@ def write_layer_maps(
     }
     for name, (values, outside, content) in maps.items():
         write_map(values, outside, geometry, Path(f"{stem}_{name}"), dataset, content)
+
+
+def write_best_layer(
+    r: Mapping[int, np.ndarray], geometry: Geometry, folder: Path, dataset: str
+) -> None:
+    """Where there is a choice."""
+    if len(r) > 1:
+        values = np.array(list(r.values()))
+        best = np.array(list(r))[np.nan_to_num(values, nan=-1).argmax(axis=0)]
+        best = np.where(np.isnan(values[0]), np.nan, best)
+        write_map(best, np.nan, geometry, folder / "best_layer", dataset, "best layer by r")
 
 
 def write_map(

@@ -1,48 +1,87 @@
-"""The paper's Figure 2: where the word embedding predicts, where context does, and where both."""
+"""Values by channel on the brain: on fsaverage's surface where that fits, and else in slices."""
 
 import warnings
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
-from matplotlib.colors import ListedColormap
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
 from nibabel import Nifti1Image, as_closest_canonical
 from nilearn import datasets, plotting, surface
 
 from brainalign.core.geometry import Geometry, Surface
 from brainalign.core.volume import Volume
 from brainalign.io.regions.space import is_mni
-from brainalign.report.style import CLASS_COLOURS, CLASSES, WIDTH
+from brainalign.report.canvas import new_figure
+from brainalign.report.style import CLASS_COLOURS, CLASSES
 
-_SCALE = {"cmap": ListedColormap(CLASS_COLOURS), "vmin": 0.5, "vmax": 3.5, "threshold": 0.5}
 _VIEWS = [("left", "lateral"), ("left", "medial"), ("right", "medial"), ("right", "lateral")]
 _N_VERTICES = 10242  # of fsaverage5, which are the first of each finer fsaverage
 _N_SLICES = 6
 
 
+class BrainMap(NamedTuple):
+    heading: str
+    measure: str
+    values: np.ndarray  # (channels,). NaN stays grey.
+    has_sign: bool = True  # Otherwise its values are whole numbers, such as layers.
+
+    @property
+    def scale(self) -> dict[str, Any]:
+        low, high = float(np.nanmin(self.values)), float(np.nanmax(self.values))
+        if not self.has_sign:
+            return {"cmap": "viridis", "vmin": low, "vmax": max(high, low + 1)}
+        reach = max(-low, high, 0.01)
+        return {"cmap": "RdBu_r", "vmin": -reach, "vmax": reach}
+
+
 def word_against_context(
     classes: Mapping[str, np.ndarray], geometry: Geometry, space: str, title: str
 ) -> Figure:
-    """A row for each heading in `classes`. Only MNI space and fsaverage have a standard surface."""
-    volume = geometry if isinstance(geometry, Volume) else None
-    figure = Figure(figsize=(WIDTH, 1.1 + 2.0 * len(classes)), layout="constrained")
+    """The paper's Figure 2, with a row for each heading in `classes`."""
+    figure = new_figure(0.9 + 1.6 * len(classes))
+    scale = {"cmap": ListedColormap(CLASS_COLOURS), "vmin": 0.5, "vmax": 3.5}
     rows = figure.subfigures(len(classes), squeeze=False)[:, 0]
     for row, (heading, codes) in zip(rows, classes.items(), strict=True):
         row.suptitle(heading, fontsize="medium")
-        if volume and not is_mni(space):
-            _draw_slices(row, codes, volume)
-        else:
-            _draw_surfaces(
-                row,
-                _projected(codes, volume) if volume else on_fsaverage5(codes, geometry),
-            )
+        if isinstance(geometry, Volume) and not is_mni(space):
+            _draw_slices(row, np.where(codes, codes, np.nan), geometry, scale)
+            continue
+        # A vertex is explained if most of the analysed voxels across the cortex there are.
+        word, context = (_on_surface(own, geometry) for own in (codes % 2, codes // 2))
+        found = {side: (word[side] > 0.5) + 2 * (context[side] > 0.5) for side in word}
+        _draw_surfaces(
+            row, {side: np.where(own, own, np.nan) for side, own in found.items()}, scale
+        )
     keys = [
         Patch(facecolor=c, edgecolor="grey", label=name)
         for c, name in zip(CLASS_COLOURS, CLASSES[1:], strict=True)
     ]
-    figure.legend(handles=keys, loc="outside lower center", ncols=3, frameon=False)
+    figure.legend(handles=keys, loc="lower center", ncols=3, frameon=False)
+    _leave_room_below(figure)
+    figure.suptitle(title)
+    return figure
+
+
+def brain_maps(maps: Sequence[BrainMap], geometry: Geometry, space: str, title: str) -> Figure:
+    figure = new_figure(0.35 + 1.45 * len(maps))
+    rows = figure.subfigures(len(maps), 2, squeeze=False, width_ratios=[9, 1])
+    for (row, side), own in zip(rows, maps, strict=True):
+        row.suptitle(own.heading, fontsize="medium")
+        if isinstance(geometry, Volume) and not is_mni(space):
+            _draw_slices(row, own.values, geometry, own.scale)
+        else:
+            _draw_surfaces(row, _on_surface(own.values, geometry), own.scale)
+        colours = ScalarMappable(Normalize(own.scale["vmin"], own.scale["vmax"]), own.scale["cmap"])
+        ticks = MaxNLocator(4, integer=not own.has_sign)
+        bar = side.colorbar(colours, side.add_axes((0.05, 0.15, 0.12, 0.65)), ticks=ticks)
+        bar.set_label(own.measure)
+        if np.nanmin(own.values) < np.nanmax(own.values):
+            bar.ax.set_ylim(np.nanmin(own.values), np.nanmax(own.values))
     figure.suptitle(title)
     return figure
 
@@ -58,36 +97,51 @@ def on_fsaverage5(values: np.ndarray, surface: Geometry) -> dict[str, np.ndarray
     }
 
 
-def _projected(codes: np.ndarray, volume: Volume) -> dict[str, np.ndarray]:
-    """A vertex is explained if most of the analysed voxels across the cortex there are."""
-    layers = volume.fill(np.column_stack([np.ones(len(codes)), codes % 2, codes // 2]), 0)
-    image, meshes = Nifti1Image(layers, volume.millimetres), datasets.load_fsaverage()
-    projected = {}
+def _leave_room_below(figure: Figure) -> None:
+    """A part of a user's figure cannot have a legend outside it, but it can have a label there."""
+    figure.supxlabel(" ", fontsize="x-large")
+
+
+def _on_surface(values: np.ndarray, geometry: Geometry) -> dict[str, np.ndarray]:
+    """From a volume, the mean across the cortex. NaN where most of its voxels there have none."""
+    if not isinstance(geometry, Volume):
+        return on_fsaverage5(values, geometry)
+    columns = [np.ones(len(values)), np.isfinite(values), np.nan_to_num(values)]
+    image = Nifti1Image(geometry.fill(np.column_stack(columns), 0), geometry.millimetres)
+    meshes, projected = datasets.load_fsaverage(), {}
     for side in ("left", "right"):
         with warnings.catch_warnings(action="ignore"):  # of vertices outside the image
-            shares = surface.vol_to_surf(
+            means = surface.vol_to_surf(
                 image, meshes["pial"].parts[side], inner_mesh=meshes["white_matter"].parts[side]
             )
-        inside, word, context = np.nan_to_num(shares).T
-        projected[side] = (word > inside / 2) + 2 * (context > inside / 2)
+        inside, given, total = np.nan_to_num(means).T
+        projected[side] = total / np.where(given > inside / 2, given, np.nan)
     return projected
 
 
-def _draw_surfaces(row: SubFigure, codes: Mapping[str, np.ndarray]) -> None:
+def _draw_surfaces(
+    row: SubFigure, values: Mapping[str, np.ndarray], scale: Mapping[str, Any]
+) -> None:
     meshes = datasets.load_fsaverage()["inflated"].parts
     depth = datasets.load_fsaverage_data(data_type="sulcal").data.parts
+    # nilearn leaves out what lies near 0, so the values are moved to between 1 and 2.
     for number, (side, view) in enumerate(_VIEWS):
+        own = values.get(side, np.full(_N_VERTICES, np.nan))
+        moved = 1 + (own - scale["vmin"]) / (scale["vmax"] - scale["vmin"])
         axes: Any = row.add_axes((number / 4, 0.06, 1 / 4, 0.84), projection="3d")
         plotting.plot_surf(
             meshes[side],
-            codes.get(side, np.zeros(_N_VERTICES)).astype(float),
+            np.nan_to_num(moved),
             bg_map=0.3 + 0.15 * np.tanh(2 * depth[side]),
             hemi=side,
             view=view,
             avg_method="median",
             colorbar=False,
             axes=axes,
-            **_SCALE,
+            cmap=scale["cmap"],
+            vmin=1,
+            vmax=2,
+            threshold=0.5,
         )
         axes.set_box_aspect(None, zoom=1.55)
         for faces in axes.collections:
@@ -97,25 +151,23 @@ def _draw_surfaces(row: SubFigure, codes: Mapping[str, np.ndarray]) -> None:
         )
 
 
-def _draw_slices(row: SubFigure, codes: np.ndarray, volume: Volume) -> None:
+def _draw_slices(
+    row: SubFigure, values: np.ndarray, volume: Volume, scale: Mapping[str, Any]
+) -> None:
     """Axial, in the image's own space, with its left on the left."""
-    image = as_closest_canonical(Nifti1Image(volume.fill(codes, np.nan), volume.millimetres))
-    values, (width, depth, _) = image.get_fdata(), image.header.get_zooms()
-    filled = np.flatnonzero(np.isfinite(values).any(axis=(0, 1)))
-    heights = np.unique(
-        np.quantile(filled, (np.arange(_N_SLICES) + 0.5) / _N_SLICES, method="nearest")
+    both = volume.fill(np.column_stack([np.ones(len(values)), values]), np.nan)
+    image = as_closest_canonical(Nifti1Image(both, volume.millimetres))
+    (inside, filled), (width, depth, *_) = (
+        np.moveaxis(image.get_fdata(), 3, 0),
+        image.header.get_zooms(),
     )
-    colours = ListedColormap(["lightgrey", *CLASS_COLOURS])
+    planes = np.flatnonzero(np.isfinite(inside).any(axis=(0, 1)))
+    heights = np.unique(
+        np.quantile(planes, (np.arange(_N_SLICES) + 0.5) / _N_SLICES, method="nearest")
+    )
+    how: dict[str, Any] = {"origin": "lower", "aspect": depth / width, "interpolation": "nearest"}
     for axes, height in zip(row.subplots(1, len(heights), squeeze=False)[0], heights, strict=True):
-        plane = values[:, :, height].T
-        axes.imshow(
-            plane,
-            colours,
-            vmin=-0.5,
-            vmax=3.5,
-            origin="lower",
-            aspect=depth / width,
-            interpolation="nearest",
-        )
+        axes.imshow(inside[:, :, height].T, ListedColormap(["lightgrey"]), **how)
+        axes.imshow(filled[:, :, height].T, **how, **scale)
         axes.set_title(f"L     slice {height}     R", fontsize="small")
         axes.set_axis_off()

@@ -5,12 +5,13 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from brainalign.core.timeline import Timeline, run_ranges
-from brainalign.report.style import BLUE, VERMILLION, WIDTH, without_frame
+from brainalign.report.canvas import new_figure
+from brainalign.report.style import BLUE, VERMILLION, without_frame
 
 
 def words_against_samples(words: pd.DataFrame, timeline: Timeline, title: str) -> Figure:
     """words: each one's untrimmed `sample`, or -1, and whether it is `covered`."""
-    figure = Figure(figsize=(WIDTH, 5), layout="constrained")
+    figure = new_figure(4)
     above, below = figure.subplots(2, sharex=True, height_ratios=[2, 1])
     inside, covered = words[words["sample"] >= 0], words["covered"] == 1
     # A word outside the recording is drawn at the edge that it lies beyond.

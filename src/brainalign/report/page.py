@@ -1,8 +1,10 @@
 """The report's one page. Each analysis adds its findings, tables, figures and methods."""
 
 import base64
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import IntEnum
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,7 +18,26 @@ from brainalign.report.wording import features_text
 Table = list[list[str]]  # The first row is the header.
 Columns = Mapping[str, tuple[str, str]]  # each one's title and format
 
-_MOST_ROWS = 60
+_MOST_ROWS, _MOST_HEADLINES = 500, 5
+_MOST_IMAGE_BYTES = 6_000_000  # With the viewer's, the page stays under 20 MB.
+_MOST_FOLDED_IMAGES = 12
+
+
+class Rank(IntEnum):
+    """How soon a reader needs a finding."""
+
+    BEST = 0
+    OWN_QUESTION = 1  # that of an analysis which is the point of its kind of study
+    CONTROL = 2
+    COMPARISON = 3
+    DESCRIPTION = 4
+
+
+class Picture(NamedTuple):
+    files: Sequence[Path]
+    caption: str
+    is_main: bool
+    fold: str
 
 
 class Part(NamedTuple):
@@ -29,10 +50,11 @@ class Part(NamedTuple):
 @dataclass
 class Page:
     folder: Path  # the study's output
-    findings: list[str] = field(default_factory=list)
+    findings: list[str] = field(default_factory=list)  # all of them, which are folded away
+    ranked: list[tuple[Rank, str]] = field(default_factory=list)  # those that may open the page
     evidence: list[Part] = field(default_factory=list)
     knowledge: list[Part] = field(default_factory=list)  # tests of a network by itself
-    figures: list[dict[str, str]] = field(default_factory=list)
+    figures: list[Picture] = field(default_factory=list)
     methods: dict[str, list[str]] = field(default_factory=dict)  # sentences, by paragraph
     references: set[str] = field(default_factory=set)
     software: list[tuple[str, str]] = field(default_factory=list)  # a stage and its provenance
@@ -43,17 +65,37 @@ class Page:
     regions: Sequence[str] = ()
     chosen: pd.DataFrame = field(default_factory=pd.DataFrame)  # a feature set for each model
 
+    @property
+    def headlines(self) -> list[str]:
+        return [text for _, text in sorted(self.ranked, key=lambda own: own[0])][:_MOST_HEADLINES]
+
+    def headline(self, rank: Rank, sentences: str) -> None:
+        """They give the measure, its size and interval, and say whether a test backs it."""
+        self.ranked.append((rank, sentences))
+
+    def state(self, sentences: str) -> None:
+        """A finding that only describes the items at hand."""
+        self.findings.append(sentences)
+        self.headline(Rank.DESCRIPTION, f"{sentences} This has no interval, and is not tested.")
+
     def describe(self, paragraph: str, *sentences: str, cites: Iterable[str] = ()) -> None:
         self.methods.setdefault(paragraph, []).extend(sentences)
         self.references.update(cites)
 
-    def show_figure(self, files: Sequence[Path], caption: str) -> None:
-        """files: as `Study.figure` gives them."""
-        image = base64.b64encode(files[0].read_bytes()).decode()
-        self.figures.append({"image": image, "caption": caption, "table": self._named(files[-1])})
+    def show_figure(
+        self, files: Sequence[Path], caption: str, is_main: bool = False, fold: str = ""
+    ) -> None:
+        """files: as `Study.figure` gives them. fold: the heading that it is folded away under."""
+        self.figures.append(Picture(files, caption, is_main, fold))
 
     def show_table(
-        self, heading: str, rows: pd.DataFrame, columns: Columns, note: str, file: Path
+        self,
+        heading: str,
+        rows: pd.DataFrame,
+        columns: Columns,
+        note: str,
+        file: Path,
+        is_main: bool = False,
     ) -> None:
         """Under "Does it hold?". Each row has a `name`."""
         if len(rows) > _MOST_ROWS:
@@ -67,7 +109,8 @@ class Page:
         ]
         header = ["Features", *(title for title, _ in columns.values())]
         if body:
-            self.evidence.append(Part(heading, [header, *body], note, self._named(file)))
+            part = Part(heading, [header, *body], note, self._named(file))
+            self.evidence.insert(0 if is_main else len(self.evidence), part)
 
     def show_by_region(
         self, heading: str, group: pd.DataFrame, columns: Columns, note: str, file: Path
@@ -90,10 +133,24 @@ class Page:
     def rendered(self, template: Path, **more: Any) -> str:
         environment = jinja2.Environment(autoescape=True, trim_blocks=True)
         parts = vars(self) | self.sections | more
+        parts |= {"headlines": self.headlines, "figures": list(self._pictures())}
         parts["methods"] = [" ".join(sentences) for sentences in self.methods.values()]
         parts["references"] = sorted(self.references)
         parts["software"] = software_table(self.software)
         return environment.from_string(template.read_text(encoding="utf-8")).render(**parts)
+
+    def _pictures(self) -> Iterator[dict[str, str]]:
+        """By importance. Those for which the page has no room are only linked."""
+        n_bytes, n_folded = 0, Counter[str]()
+        for own in sorted(self.figures, key=lambda own: (bool(own.fold), not own.is_main)):
+            n_folded[own.fold] += bool(own.fold)
+            content = (
+                own.files[0].read_bytes() if n_folded[own.fold] <= _MOST_FOLDED_IMAGES else b""
+            )
+            n_bytes += len(content)
+            image = base64.b64encode(content).decode() if n_bytes <= _MOST_IMAGE_BYTES else ""
+            links = {"pdf": self._named(own.files[1]), "table": self._named(own.files[2])}
+            yield {"image": image, "caption": own.caption, "fold": own.fold, **links}
 
     def _named(self, file: Path) -> str:
         return file.relative_to(self.folder).as_posix()

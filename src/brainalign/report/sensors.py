@@ -12,7 +12,12 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure, SubFigure
 
 from brainalign.core.spelling import counted
-from brainalign.report.style import REFERENCE_STYLE, WIDTH, legend_beside, without_frame
+from brainalign.report.canvas import new_figure
+from brainalign.report.style import (
+    legend_beside,
+    reference_line,
+    without_frame,
+)
 from brainalign.report.wording import dataset_title, place_text
 
 _HEADS_IN_A_ROW = 10
@@ -53,8 +58,8 @@ def topographies(table: pd.DataFrame, series: str, measure: str, label: str, tit
     placed = placed.assign(head=bins // math.ceil(means["time"].nunique() / n_heads))
     n_rows = len(groups) * math.ceil(placed["head"].nunique() / _HEADS_IN_A_ROW)
     has_heads = _spans_an_area(placed[["x", "y"]].drop_duplicates().to_numpy())
-    heights = [2.6, 0.4 + 0.95 * n_rows] if has_heads else [2.6]
-    figure = Figure(figsize=(WIDTH, sum(heights) + 0.4), layout="constrained")
+    heights = [2, 0.3 + 0.75 * n_rows] if has_heads else [2]
+    figure = new_figure(sum(heights) + 0.35)
     parts = figure.subfigures(len(heights), height_ratios=heights, squeeze=False)[:, 0]
     _draw_courses(parts[0].subplots(), groups, measure, label, series)
     if has_heads:
@@ -81,7 +86,7 @@ def _draw_courses(
     for colour, (name, rows) in zip(colours, groups.items(), strict=True):
         course = rows.groupby("time")[measure].mean()
         axes.plot(1000 * course.index, course, "o-", markersize=3, color=colour, label=name)
-    axes.axhline(0.5, label="chance", **REFERENCE_STYLE)
+    reference_line(axes, 0.5, "chance")
     axes.set(xlabel="Milliseconds from the word's onset", ylabel=f"{label},\nmean of all locations")
     without_frame(axes)
     legend_beside(axes, series.capitalize(), rows=7)
@@ -117,10 +122,14 @@ def _draw_heads(
                 contours=0,
                 sensors=False,
                 res=48,
+                image_interp="linear",  # A cubic one would overshoot the values.
                 show=False,
             )
             row[number].set_title(f"{1000 * head['time'].mean():g}", fontsize="small", pad=2)
         row[0].set_ylabel(name, rotation=0, horizontalalignment="right", verticalalignment="center")
     scale = ScalarMappable(Normalize(*limits), _COLOURS)
-    figure.colorbar(scale, ax=grid, label=label, aspect=6 + 3 * len(names), fraction=0.02, pad=0.01)
+    aspect = 6 + 3 * len(names)
+    bar = figure.colorbar(scale, ax=grid, label=label, aspect=aspect, fraction=0.02, pad=0.01)
+    if heads[measure].nunique() > 1:
+        bar.ax.set_ylim(heads[measure].min(), heads[measure].max())
     figure.suptitle("Each bin's middle in milliseconds; seen from above, nose up", fontsize="small")

@@ -65,16 +65,15 @@ class Study:
         """The function gets `files`, as they are returned: the two images and the table."""
         files = [self.output / f"figures/{name}.{suffix}" for suffix in ("png", "pdf", "tsv")]
         needs = Needs(memory_mb, seconds=3)
-        self.add(Task("figure", self.worded(work), {"files": files}, name, needs=needs))
+        work = call("brainalign.report.canvas:styled", work=work, units=self.context_units)
+        self.add(Task("figure", work, {"files": files}, name, needs=needs))
         return files
 
-    def worded(self, work: Call) -> Call:
-        """A call that writes for people, told which models' contexts are no words."""
+    @property
+    def context_units(self) -> dict[str, str]:
+        """Of the models whose contexts are no words."""
         units = {name: own.settings.context_unit() for name, own in self.models.items()}
-        others = {name: unit for name, unit in units.items() if unit != "word"}
-        return (
-            call("brainalign.report.wording:in_units", work=work, units=others) if others else work
-        )
+        return {name: unit for name, unit in units.items() if unit != "word"}
 
     def description(self, model: Model) -> Path | None:
         """The architecture and commit of a model of Hugging Face. Other kinds need none."""

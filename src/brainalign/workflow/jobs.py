@@ -2,13 +2,17 @@
 
 import math
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from brainalign.core.errors import InputError
 from brainalign.core.files import File
 from brainalign.study.study import Study
 from brainalign.study.task import Task, leaves
+from brainalign.workflow.code import code_digest
+from brainalign.workflow.ledger import Ledger
 
 _SECONDS_PER_JOB = 30  # of work, beyond which a job takes no further task
 
@@ -81,3 +85,15 @@ class Jobs:
 
 def paths_read(task: Task) -> list[str]:
     return [str(own) for own in leaves([task.work, task.after]) if isinstance(own, Path | File)]
+
+
+def require_current(study: Study, paths: Iterable[str | Path]) -> None:
+    """Of the tasks that write these, and of all before them."""
+    ledger, pending, seen = Ledger(study.output), list(map(str, paths)), set()
+    while pending:
+        if (task := study.makers.get(pending.pop())) is None or task in seen:
+            continue
+        if reason := ledger.why_due(task, code_digest(task)):
+            raise InputError(f"The study must be run first, since {reason}.")
+        seen.add(task)
+        pending += paths_read(task)

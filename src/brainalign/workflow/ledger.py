@@ -9,7 +9,7 @@ import json
 import os
 import time
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
@@ -19,6 +19,8 @@ from brainalign.core.files import Aside, File, Label
 from brainalign.study.task import Task
 
 _Files = dict[str, str]  # the hash of each file in a folder, by its path there; of a file, by ""
+
+WARNINGS = "warnings"  # in the cache, with a file for each task that gave any
 
 _CHUNK = 1 << 20
 # A file may change again within its clock's tick, so a hash this fresh is not remembered.
@@ -77,6 +79,16 @@ class Ledger:
             files = self._files(path, is_ours=True)
             self._write(path, self._entry(path) | {"made": {**basis, "files": files}})
 
+    def keep_warnings(self, task: Task, messages: Sequence[str]) -> None:
+        """For the report, which may be written in a later run than the one that gave them."""
+        made = os.path.relpath(task.outputs[0], self._output)
+        file = warnings_file(Path(self._output, "cache", WARNINGS), made)
+        if messages:
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_text(json.dumps(messages))
+        else:
+            file.unlink(missing_ok=True)
+
     def _plain(self, value: Any, inputs: list[Any]) -> Any:
         """As JSON takes it. The files go to `inputs`, and leave only their names."""
         if isinstance(value, Path | File):
@@ -134,6 +146,11 @@ class Ledger:
         """An output goes by its path within the results, so that these can move."""
         name = [path.startswith(self._output), path.removeprefix(self._output)]
         return os.path.join(self._folder, f"{_hash(name)}.json")
+
+
+def warnings_file(folder: Path, made: str) -> Path:
+    """made: a task's first output, within the results."""
+    return folder / f"{_hash(made)}.json"
 
 
 def _walk(path: str) -> Iterator[tuple[str, str]]:

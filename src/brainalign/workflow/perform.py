@@ -1,6 +1,7 @@
 """Doing one task, unless its result is stored. Runs on Python 3.10."""
 
 import inspect
+import logging
 import shutil
 from functools import partial
 from pathlib import Path
@@ -8,6 +9,15 @@ from pkgutil import resolve_name
 
 from brainalign.study.task import Task
 from brainalign.workflow.ledger import Ledger
+
+
+class _Warnings(logging.Handler):
+    def __init__(self, level: int) -> None:
+        super().__init__(level)
+        self.messages: list[str] = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.messages.append(record.getMessage())
 
 
 def perform(task: Task, code: str, ledger: Ledger, threads: int = 1, device: str = "cpu") -> bool:
@@ -24,7 +34,13 @@ def perform(task: Task, code: str, ledger: Ledger, threads: int = 1, device: str
     # These reach the work past its arguments, so that they rerun nothing.
     offered = {"threads": threads, "device": device, "digest": partial(ledger.digest, code=code)}
     wanted = inspect.signature(resolve_name(task.work.function)).parameters
-    task.work(**task.writes, **{name: offered[name] for name in offered if name in wanted})
+    logging.getLogger("brainalign").addHandler(warned := _Warnings(logging.WARNING))
+    try:
+        task.work(**task.writes, **{name: offered[name] for name in offered if name in wanted})
+    finally:
+        logging.getLogger("brainalign").removeHandler(warned)
+    if task.outputs and task.rule != "report":  # The report would be due again by its own.
+        ledger.keep_warnings(task, warned.messages)
     ledger.record(task, basis)
     return True
 

@@ -1,5 +1,6 @@
 """A whole study's tasks: those of its analyses, and those around them."""
 
+import os
 from collections.abc import Mapping
 from functools import cache
 from importlib.metadata import version
@@ -11,7 +12,7 @@ from typing import Any
 from brainalign import __version__
 from brainalign.analyses.registry import ANALYSES, OF_BRAINS, OF_MODELS
 from brainalign.core.errors import InputError
-from brainalign.core.files import File
+from brainalign.core.files import Aside, File
 from brainalign.core.keys import Schema, as_config, schema_of
 from brainalign.models.remote import RemoteModel
 from brainalign.study.brain import Brain
@@ -19,9 +20,10 @@ from brainalign.study.preparation import plan_preparation
 from brainalign.study.settings import Config
 from brainalign.study.study import JOBS, Study
 from brainalign.study.task import Call, Needs, Task, call
+from brainalign.workflow.ledger import WARNINGS
 
 _TEMPLATE = Path(__file__).parents[1] / "report" / "report.html"
-_SHOWN = ("tables", "maps", "channels", "figures", "report.html")
+_SHOWN = ("tables", "maps", "channels", "figures", "report.html", "references.bib")
 
 
 def plan_brain(given: Mapping[str, Any]) -> Brain:
@@ -45,12 +47,7 @@ def plan_study(given: Mapping[str, Any]) -> Study:
         meaning = config_schema()["properties"]["dataset"]["description"]
         raise InputError(f"dataset is missing. Add it, or agreement, suites or probes: {meaning}")
     _plan_report(study)
-    shown = [
-        path
-        for path in map(Path, study.makers)
-        if path.relative_to(study.output).parts[0] in _SHOWN
-    ]
-    work = call("brainalign.workflow.report:write_index", shown=shown)
+    work = call("brainalign.workflow.report:write_index", shown=_shown(study))
     study.add(Task("index", work, {"index": study.output / "index.tsv"}))
     _plan_check(study)
     _plan_prefetch(study)
@@ -104,15 +101,19 @@ def _plan_report(study: Study) -> None:
         descriptions={name: path for name, path in described.items() if path},
         template=File(_TEMPLATE),
         versions={"brainalign": __version__, "snakemake": version("snakemake")},
+        warnings=File(study.cache / WARNINGS),
+        tasks=Aside(os.path.relpath(task.outputs[0], study.output) for task in study.tasks),
     )
-    study.add(
-        Task(
-            "report",
-            study.worded(work),
-            {"page": study.output / "report.html"},
-            needs=Needs(2000, seconds=5),
-        )
-    )
+    work = call("brainalign.report.wording:in_units", work=work, units=study.context_units)
+    writes = {"page": study.output / "report.html", "references": study.output / "references.bib"}
+    # It lists the warnings of those tasks too whose results it does not show.
+    after = _shown(study)
+    study.add(Task("report", work, writes, needs=Needs(2000, seconds=5), after=after))
+
+
+def _shown(study: Study) -> list[Path]:
+    paths = map(Path, study.makers)
+    return [path for path in paths if path.relative_to(study.output).parts[0] in _SHOWN]
 
 
 def _plan_check(study: Study) -> None:

@@ -2,6 +2,7 @@
 
 import csv
 import datetime
+import json
 import logging
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -11,9 +12,13 @@ import yaml
 
 from brainalign.io.provenance import provenance
 from brainalign.models.networks.description import Description
+from brainalign.report.bibtex import bibtex
 from brainalign.report.tables import revision_table
 from brainalign.study.task import Call
+from brainalign.workflow.ledger import warnings_file
+from brainalign.workflow.messages import varied_few
 
+_FIRST_WARNINGS = 8
 _PAPER = (
     "Toneva, M., & Wehbe, L. (2019). Interpreting and improving natural-language processing (in "
     "machines) with natural language-processing (in the brain). NeurIPS."
@@ -29,8 +34,12 @@ def write_report(
     descriptions: Mapping[str, Path],
     template: str,
     versions: Mapping[str, str],
+    warnings: str,
+    tasks: Sequence[str],
     page: Path,
+    references: Path,
 ) -> None:
+    """warnings: their folder. tasks: the first output of each that belongs to this config."""
     from brainalign.report.page import Page  # The index needs none of its libraries.
     from brainalign.report.wording import dataset_title
 
@@ -51,6 +60,7 @@ def write_report(
     text = content.rendered(
         Path(template),
         title=f"brainalign: {dataset_title(dataset.get('kind', ''), 'report')}",
+        warnings=_warnings(Path(warnings), tasks),
         is_simulated=dataset.get("kind", "").startswith("simulated"),
         date=datetime.date.today().isoformat(),
         versions=versions,
@@ -60,7 +70,15 @@ def write_report(
         config=yaml.safe_dump(config, sort_keys=False, allow_unicode=True, default_flow_style=None),
     )
     page.write_text(text, encoding="utf-8")
-    log.info("Main finding: %s", content.findings[0])
+    references.write_text(bibtex(sorted(content.references)), encoding="utf-8")
+    log.info("Main finding: %s", content.headlines[0])
+
+
+def _warnings(folder: Path, tasks: Sequence[str]) -> list[str]:
+    """Each once. One of each kind comes first."""
+    files = filter(Path.exists, (warnings_file(folder, own) for own in tasks))
+    messages = list(dict.fromkeys(own for file in files for own in json.loads(file.read_text())))
+    return list(dict.fromkeys([*varied_few(messages, _FIRST_WARNINGS), *messages]))
 
 
 def write_index(*, shown: Sequence[Path], index: Path) -> None:

@@ -10,12 +10,13 @@ from matplotlib.ticker import MaxNLocator
 
 from brainalign.analyses.accuracy.comparison import Choice
 from brainalign.core.regions import FROM_AAL
+from brainalign.report.canvas import new_panels
 from brainalign.report.style import (
     CLASS_COLOURS,
     PALETTE,
-    REFERENCE_STYLE,
-    WIDTH,
+    first_groups,
     legend_beside,
+    reference_line,
     without_frame,
 )
 from brainalign.report.wording import context_text, dataset_title, subjects_text
@@ -25,16 +26,14 @@ _MARKERS = "osD^"
 
 def explained_channels(table: pd.DataFrame, title: str) -> Figure:
     """table: the `percent` of each model, region and class, with its standard error."""
-    models = table.groupby("compared", sort=False)
-    figure = Figure(figsize=(WIDTH, 0.8 + 2.8 * models.ngroups), layout="constrained")
-    for axes, (heading, rows) in zip(
-        figure.subplots(models.ngroups, squeeze=False)[:, 0], models, strict=True
-    ):
+    models, note = first_groups(table, "compared", "models")
+    figure, panels = new_panels(0.6 + 2.2 * len(models), len(models))
+    for (axes,), rows in zip(panels, models, strict=True):
         _bars(axes, rows, "explained_by", "percent", 0, CLASS_COLOURS)
         axes.set(ylabel="Percent of channels", ylim=(0, 100))
-        axes.set_title(str(heading), loc="left", fontsize="medium")
+        axes.set_title(rows["compared"].iloc[0], loc="left", fontsize="medium")
         legend_beside(axes, "Explained by")
-    figure.suptitle(title)
+    figure.suptitle(title + note)
     return figure
 
 
@@ -56,9 +55,10 @@ def compared_rows(
 
 
 def bars_and_lines(rows: pd.DataFrame, note: str) -> Figure:
-    models = [own for _, own in rows.groupby("model", sort=False) if own["layer"].nunique() > 1]
-    figure = Figure(figsize=(WIDTH, 0.5 + 2.7 * (1 + len(models))), layout="constrained")
-    first, *others = figure.subplots(1 + len(models), squeeze=False)[:, 0]
+    shown, left_out = first_groups(rows, "model", "models")
+    models, rows = [own for own in shown if own["layer"].nunique() > 1], pd.concat(shown)
+    figure, panels = new_panels(0.4 + 2.1 * (1 + len(models)), 1 + len(models))
+    first, *others = panels[:, 0]
     first.use_sticky_edges = False  # The axis would hide the line of chance.
     _bars(first, rows.dropna(subset="bar"), "bar", "accuracy", 0.5, PALETTE)
     for axes, own in zip(others, models, strict=True):
@@ -76,11 +76,11 @@ def bars_and_lines(rows: pd.DataFrame, note: str) -> Figure:
         axes.set_xlabel("Layer (0 is the word embedding)")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     for axes in (first, *others):
-        axes.axhline(0.5, label="chance", **REFERENCE_STYLE)
+        reference_line(axes, 0.5, "chance")
         axes.set_ylabel("Classification accuracy")
         without_frame(axes)
         legend_beside(axes)
-    subjects = subjects_text(rows) + note
+    subjects = subjects_text(rows) + note + left_out
     figure.suptitle(
         f"{dataset_title(rows['dataset'].iloc[0])}: mean over each region's channels, {subjects}"
     )
@@ -107,6 +107,7 @@ def _bars(
             error_kw={"elinewidth": 0.8},
             label=name,
         )
+    axes.set_xlim(min(-0.5, len(regions) / 2 - 2), max(len(regions) - 0.5, len(regions) / 2 + 1))
     is_empty = rows.groupby("region")[measure].count() == 0
     labels = [region + " (empty)" * int(is_empty[region]) for region in regions]
     is_crowded = len(regions) * max(map(len, labels)) > 70

@@ -49,11 +49,11 @@ def changes_from_layer_1(scores: pd.DataFrame) -> pd.DataFrame:
 
 def classes(word: np.ndarray, context: np.ndarray, threshold: float | None, q: float) -> np.ndarray:
     """For each channel, its index in CLASSES, from the two accuracies."""
-    first, second = (
-        fdp_threshold(accuracy, q)[1] if threshold is None else accuracy >= threshold
-        for accuracy in (word, context)
-    )
-    return np.asarray(first + 2 * second)
+    return np.asarray(is_explained(word, threshold, q) + 2 * is_explained(context, threshold, q))
+
+
+def is_explained(accuracy: np.ndarray, threshold: float | None, q: float) -> np.ndarray:
+    return fdp_threshold(accuracy, q)[1] if threshold is None else accuracy >= threshold
 
 
 def explained_percents(codes: np.ndarray, is_scored: np.ndarray) -> dict[str, float]:

@@ -11,17 +11,19 @@ from brainalign.analyses.accuracy.by_region import bars_and_lines, compared_rows
 from brainalign.analyses.accuracy.comparison import choose, criterion
 from brainalign.analyses.accuracy.compute import changes_from_layer_1, classes, explained_percents
 from brainalign.analyses.accuracy.jobs import SensorResults, sensor_rows
-from brainalign.analyses.accuracy.shown import ShownBrain, StoredScores, accuracy_of
+from brainalign.analyses.accuracy.shown import ShownBrain, StoredScores, stored_scores
 from brainalign.core.volume import Volume
 from brainalign.io.stored import load_regions
 from brainalign.io.tsv import read_tsv
+from brainalign.report.canvas import write_figure
 from brainalign.report.figures import accuracy_by_context, change_from_layer_1, layer_by_context
 from brainalign.report.selection import rows_of_region, shown_regions
 from brainalign.report.sensors import patients_apart, topographies
-from brainalign.report.style import CLASSES, write_figure
+from brainalign.report.style import CLASSES
 from brainalign.report.wording import dataset_title, subjects_text
 from brainalign.study.arguments import Group
 
+_MOST_BRAINS = 5
 _LABELS = ["model", "layer", "context", "compared", "region", "explained_by"]
 
 
@@ -68,8 +70,9 @@ def draw_word_vs_context(
     places = {}
     if isinstance(brain.geometry, Volume):
         places = dict(zip("xyz", brain.geometry.positions.T, strict=True))
-    for choice in (own for own in choose(read_tsv(means), layer, context) if own.has_embedding):
-        word, contextual = (brain.accuracy(choice, own) for own in choice.layers)
+    choices = [own for own in choose(read_tsv(means), layer, context) if own.has_embedding]
+    for choice in choices[:_MOST_BRAINS]:
+        word, contextual = (brain.measure("accuracy", choice, own) for own in choice.layers)
         codes = drawn[choice.heading] = classes(word, contextual, threshold, q)
         labels = {"model": choice.model, "layer": choice.layer, "context": choice.context}
         values = {"word_accuracy": word, "context_accuracy": contextual}
@@ -77,6 +80,7 @@ def draw_word_vs_context(
         parts.append(pd.DataFrame({**columns, "explained_by": np.array(CLASSES)[codes]}))
     explained = criterion(threshold, q, any(codes.any() for codes in drawn.values()))
     title = f"{dataset_title(group.dataset)}: {brain.label}; {explained}"
+    title += f"\nThe first {_MOST_BRAINS} of {len(choices)} models" * (len(choices) > _MOST_BRAINS)
     rows = pd.concat(parts).assign(shown=brain.label, dataset=group.dataset)
     write_figure(word_against_context(drawn, brain.geometry, brain.space, title), rows, files)
 
@@ -99,7 +103,9 @@ def draw_explained_by_region(
     for n, subject in enumerate(group.subjects):
         masks = load_regions(group.regions, subject).masks
         for choice in choices:
-            word, contextual = (accuracy_of(scores, n, choice, own) for own in choice.layers)
+            word, contextual = (
+                stored_scores(scores, n, choice, own)["accuracy"] for own in choice.layers
+            )
             codes = classes(word, contextual, threshold, q)
             for region in shown:
                 own = masks.get(region, slice(0))

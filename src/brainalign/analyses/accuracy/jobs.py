@@ -9,7 +9,7 @@ import pandas as pd
 from brainalign.analyses.accuracy.compute import region_rows, with_tests
 from brainalign.core.feature_set import Condition
 from brainalign.encoding.fdp import fdp_threshold, warn_of_few_channels
-from brainalign.io.maps import write_layer_maps, write_map
+from brainalign.io.maps import write_best_layer, write_layer_maps, write_map
 from brainalign.io.regions.space import CommonSpace
 from brainalign.io.storage import layer_file, load_layer, save_arrays, stored_layers
 from brainalign.io.stored import load_layout, load_regions
@@ -70,12 +70,14 @@ def gather_scores(
 def write_maps(
     *, scores: Path, significance: Path, layout: Path, dataset: str, q: float, maps: Path
 ) -> None:
-    geometry = load_layout(layout).geometry
+    geometry, by_layer = load_layout(layout).geometry, {}
     for layer in stored_layers(scores):
         own, significant = load_layer(scores, layer), load_layer(significance, layer)["significant"]
         write_layer_maps(
             own["accuracy"], own["r"], significant, geometry, maps / f"layer-{layer}", dataset, q
         )
+        by_layer[layer] = own["r"]
+    write_best_layer(by_layer, geometry, maps, dataset)
 
 
 def write_group_maps(*, scores: Sequence[Path], group: Group, q: float, maps: Path) -> None:
@@ -86,6 +88,7 @@ def write_group_maps(*, scores: Sequence[Path], group: Group, q: float, maps: Pa
         log.warning(_APART)
         (maps / "README.txt").write_text(_APART + "\n")
         return
+    by_layer = {}
     for layer in stored_layers(scores[0]):
         own = [load_layer(folder, layer) for folder in scores]
         (accuracy, counts), (r, _) = (
@@ -93,6 +96,8 @@ def write_group_maps(*, scores: Sequence[Path], group: Group, q: float, maps: Pa
         )
         significant, stem = fdp_threshold(accuracy, q)[1], maps / f"layer-{layer}"
         write_layer_maps(accuracy, r, significant, common.geometry, stem, group.dataset, q)
+        by_layer[layer] = r
+    write_best_layer(by_layer, common.geometry, maps, group.dataset)
     write_map(
         counts, 0, common.geometry, maps / "n_subjects", group.dataset, "subjects in the mean"
     )

@@ -30,9 +30,8 @@ _AAL = (
 def describe_methods(
     page: Page, config: Config, facts: Facts, quality: pd.DataFrame, is_too_narrow: bool
 ) -> None:
-    trs = [
-        f"The TR was {listed(sorted(set(quality['tr'].dropna())))} s."
-    ] * facts.modality.is_haemodynamic
+    seconds = listed(sorted(set(quality["tr"].dropna())))
+    trs = [f"The time between samples (TR) was {seconds} s."] * facts.modality.is_haemodynamic
     analysed = f"We analysed {facts.data} of {counted(len(quality), 'subject')}."
     page.describe("data", analysed, *trs, *facts.cleaning, cites=facts.references)
     page.describe("features", *facts.features)
@@ -107,6 +106,7 @@ def _encoding(encoding: Encoding, facts: Facts) -> Iterator[str]:
 
 
 def _scoring(scoring: Scoring, facts: Facts) -> Iterator[str]:
+    yield "We correlated each channel's prediction with its held-out recording (Pearson r)."
     drawn = "consecutive" if scoring.sampler == "contiguous" else "randomly drawn"
     yield (
         f"In each of {scoring.trials} trials per fold, we asked whether the recording of "

@@ -1,6 +1,6 @@
 """The tasks that follow the scores in every study."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain, product
@@ -54,14 +54,12 @@ def plan(brain: Brain) -> None:
         tables=tables,
         sensor_figures=sensors,
         figures=_plan_figures(brain, scores),
-        group=group,
         scores=scores,
         embeddings=[brain.features(brain.subjects[0], own) for own in brain.embedded],
-        is_drawn=_can_draw_brain(brain),
         config=replace(study.config, device="auto", dataset=None, models={}, regions=RegionKeys()),
         facts=Facts(
-            brain.dataset.settings.methods,
-            brain.dataset.settings.methods_details(),
+            brain.dataset.settings.data_name(),
+            [*brain.dataset.settings.methods_details(), *_region_sentences(study.config.regions)],
             [text for model in study.models.values() for text in _model_sentences(model)],
             [*brain.dataset.settings.references, *chain(*(own.citations() for own in models))],
             _searchlight(brain),
@@ -168,7 +166,7 @@ def _plan_figures(
     classed = {**chosen, "group": brain.group, "scores": scores, "threshold": shown.threshold}
     classed["q"] = study.config.significance.q
     wanted: dict[str, dict[str, Any]] = {}
-    if can_compare and _can_draw_brain(brain):
+    if can_compare and can_draw_brain(brain):
         wanted["word_vs_context"] = {**classed, "subject": shown.subject}
     if can_compare and has_voxels:
         wanted["explained_by_region"] = {**classed, "regions": shown.regions}
@@ -189,7 +187,7 @@ def _plan_figures(
     }
 
 
-def _can_draw_brain(brain: Brain) -> bool:
+def can_draw_brain(brain: Brain) -> bool:
     """Any volume can be drawn, but of surfaces only those that hold fsaverage5."""
     first = brain.dataset.subjects[brain.subjects[0]]
     is_standard = brain.dataset.space in _FSAVERAGE and bool(first.hemispheres)
@@ -208,6 +206,13 @@ def _searchlight(brain: Brain) -> str:
     if brain.has_maps and "labels" not in keys and not is_format(first, GIFTI + CIFTI):
         return f"spherical searchlights of {brain.study.config.scoring.radius:g} mm radius"
     return "each channel alone"
+
+
+def _region_sentences(regions: RegionKeys) -> Iterator[str]:
+    if regions.labels:
+        yield f"Regions were taken from the atlas {Path(regions.labels).name}."
+    if regions.masks:
+        yield f"The regions {listed(regions.masks)} were given as masks."
 
 
 def _model_sentences(model: Model) -> list[str]:

@@ -1,4 +1,4 @@
-"""The scores in the report: the first findings, the figures, the viewer and the data's quality."""
+"""The scores in the report: the first findings, the figures and the data's quality."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -6,13 +6,12 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from brainalign.analyses.accuracy.comparison import Choice, choose
 from brainalign.analyses.accuracy.facts import Facts
 from brainalign.analyses.accuracy.methods import describe_atlas, describe_methods
-from brainalign.analyses.accuracy.shown import ShownBrain, StoredScores
+from brainalign.analyses.accuracy.shown import StoredScores
 from brainalign.core.feature_set import FEATURES
 from brainalign.core.regions import FROM_AAL
 from brainalign.io.provenance import PROVENANCE
@@ -21,10 +20,9 @@ from brainalign.report.page import Page
 from brainalign.report.selection import rows_of_region, shown_regions
 from brainalign.report.sensors import patients_apart, peak_findings
 from brainalign.report.wording import place_text, voxel_set
-from brainalign.study.arguments import Group
 from brainalign.study.settings import Config
 
-_MOST_SENSOR_FIGURES = 8
+_OPEN_SENSOR_FIGURES = 2
 _CAPTIONS = {
     "word_vs_context": "Where the word embedding alone predicts the recordings, where the "
     "representation with context does, and where both do (the paper's Figure 2).",
@@ -58,10 +56,8 @@ def present(
     tables: Mapping[str, Path],
     sensor_figures: Sequence[Sequence[Path]],
     figures: Mapping[str, Sequence[Path]],
-    group: Group,
     scores: StoredScores,
     embeddings: Sequence[Path],
-    is_drawn: bool,
     config: Config,
     facts: Facts,
 ) -> None:
@@ -84,16 +80,13 @@ def present(
         learned = read["sensors"].query("attention == 'learned'")
         learned = patients_apart(learned) if facts.is_implanted else learned
         page.findings[:0] = peak_findings(learned, "model", "accuracy", "accuracy")
-    caption, count = "Accuracy by location and time.", len(sensor_figures)
-    if count > _MOST_SENSOR_FIGURES:
-        caption += f" Of {count} such figures, the first {_MOST_SENSOR_FIGURES} are shown."
-    for files in sensor_figures[:_MOST_SENSOR_FIGURES]:
-        page.show_figure(files, caption)
+    for at, files in enumerate(sensor_figures):
+        fold = "The sensors of further models" * (at >= _OPEN_SENSOR_FIGURES)
+        page.show_figure(files, "Accuracy by location and time.", fold=fold)
     for name, files in figures.items():
-        page.show_figure(files, _CAPTIONS[name])
-    if is_drawn:
-        page.sections |= _viewer(ShownBrain(group, scores, shown.subject), choices)
-    page.sections |= _quality(read) | {"is_too_narrow": is_too_narrow}
+        if len(read_tsv(files[-1])):
+            page.show_figure(files, _CAPTIONS[name])
+    page.sections |= _quality(read)
 
     describe_methods(page, config, facts, read["quality"], is_too_narrow)
     if (read["group"]["region_source"] == FROM_AAL).any():
@@ -118,7 +111,7 @@ def _findings(
         best = rows.loc[rows["accuracy"].idxmax()]
         sentence = f"Over {voxel_set(rows)}, {choice.model} "
         if len(rows) > 1:
-            sentence += f"scores highest {place_text(best)}, with {_score(best)}."
+            sentence += f"has its highest accuracy {place_text(best)}, with {_score(best)}."
         else:
             sentence += f"has {_score(best)}."
         if choice.has_embedding and best["layer"] > 0:
@@ -146,17 +139,6 @@ def _significant(rows: pd.DataFrame, q: float, has_choice: bool) -> str:
         f" On average {share:.1%} of these channels pass {rule}; "
         f"some do in {(rows['n_significant'] > 0).sum()} of {len(rows)} subjects."
     )
-
-
-def _viewer(brain: ShownBrain, choices: Sequence[Choice]) -> dict[str, Any]:
-    from brainalign.report.viewer import most_views, views  # nilearn takes seconds.
-
-    wanted = [(choice, layer) for choice in choices for layer in choice.layers[::-1]]
-    maps = {
-        choice.label(layer): np.nan_to_num(brain.accuracy(choice, layer) - 0.5)
-        for choice, layer in wanted[: most_views(brain.geometry)]
-    }
-    return {"views": list(views(maps, brain.geometry, brain.space)), "shown": brain.label}
 
 
 def _quality(read: Mapping[str, pd.DataFrame]) -> dict[str, Any]:

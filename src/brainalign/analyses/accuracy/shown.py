@@ -8,17 +8,22 @@ import numpy as np
 from brainalign.analyses.accuracy.comparison import Choice
 from brainalign.core.feature_set import Condition
 from brainalign.io.regions.space import CommonSpace
-from brainalign.io.storage import load_layer
+from brainalign.io.storage import load_layer, stored_layers
 from brainalign.io.stored import load_layout, load_regions
 from brainalign.study.arguments import Group
 
 StoredScores = Mapping[Condition, Sequence[Path]]  # each subject's folder
 
 
-def accuracy_of(scores: StoredScores, subject: int, choice: Choice, layer: int) -> np.ndarray:
+def stored_scores(
+    scores: StoredScores, subject: int, choice: Choice, layer: int
+) -> dict[str, np.ndarray]:
+    return load_layer(_folders(scores, choice)[subject], layer)
+
+
+def _folders(scores: StoredScores, choice: Choice) -> Sequence[Path]:
     wanted = str(Condition(choice.model, "learned", choice.context))
-    folders = next(own for condition, own in scores.items() if str(condition) == wanted)
-    return load_layer(folders[subject], layer)["accuracy"]
+    return next(own for condition, own in scores.items() if str(condition) == wanted)
 
 
 class ShownBrain:
@@ -30,9 +35,18 @@ class ShownBrain:
             if common := CommonSpace.of(geometries, spaces):
                 self._common, self.geometry, self.space = common, common.geometry, spaces[0]
                 break
-        count, first = len(self._subjects), group.subjects[self._subjects[0]]
-        self.label = f"mean of {count} subjects" if count > 1 else f"subject {first}"
+        self.subjects = [group.subjects[n] for n in self._subjects]
+        count = len(self.subjects)
+        self.label = f"mean of {count} subjects" if count > 1 else f"subject {self.subjects[0]}"
 
-    def accuracy(self, choice: Choice, layer: int) -> np.ndarray:
-        own = [accuracy_of(self._scores, subject, choice, layer) for subject in self._subjects]
-        return self._common.mean(own)[0]
+    def layers(self, choice: Choice) -> list[int]:
+        return stored_layers(_folders(self._scores, choice)[0])
+
+    def measure(self, name: str, choice: Choice, layer: int) -> np.ndarray:
+        return self.mean(
+            [stored_scores(self._scores, n, choice, layer)[name] for n in self._subjects]
+        )
+
+    def mean(self, values: Sequence[np.ndarray]) -> np.ndarray:
+        """From each of its subjects' own channels."""
+        return self._common.mean(values)[0]

@@ -11,9 +11,9 @@ from brainalign.analyses.agreement.settings import Agreement
 from brainalign.core.spelling import counted
 from brainalign.io.storage import load_arrays
 from brainalign.io.tsv import read_tsv
+from brainalign.report.canvas import write_figure
 from brainalign.report.figures import brain_and_agreement
 from brainalign.report.page import Page
-from brainalign.report.style import write_figure
 from brainalign.report.wording import FDR_REFERENCE, PSEUDO_LIKELIHOOD_REFERENCE
 from brainalign.study.variants import BASE_VARIANT
 
@@ -49,7 +49,9 @@ def present(
 ) -> None:
     rows = read_tsv(table).fillna({"verdict": ""})
     first, kind, size = rows.iloc[0], settings.items.kind, settings.per_condition
-    page.findings += _findings(rows)
+    base, *altered = _findings(rows)
+    page.state(base)
+    page.findings += altered
     page.sections["agreement"] = {
         "intro": f"The share of pairs that {first['model']} gets right. Items: {first['items']}.",
         "rows": agreement_grid(rows),

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from brainalign.analyses.attention.compute import attention_changes
 from brainalign.io.tsv import read_tsv
+from brainalign.report.canvas import write_figure
 from brainalign.report.figures import attention_change
 from brainalign.report.page import Page
 from brainalign.report.selection import rows_of_region
-from brainalign.report.style import write_figure
 from brainalign.report.wording import place_text, voxel_set
 
 

@@ -11,6 +11,7 @@ from brainalign.report.page import Page
 from brainalign.report.wording import features_text, interval_text
 
 _CONTRAST_COLUMNS = {
+    "second": ("Against", "{}"),
     "contrast": ("Contrast", "{}"),
     "difference": ("Difference", "{:+.3f}"),
     "low": ("95% from", "{:+.3f}"),
@@ -19,7 +20,10 @@ _CONTRAST_COLUMNS = {
 }
 
 
-_CONTRAST_NOTE = "The intervals allow for other subjects and for other passages of the stimulus."
+_CONTRAST_NOTE = (
+    "A difference above 0 favours the first. The intervals allow for other subjects "
+    "and for other passages of the stimulus."
+)
 
 _OVERLAP = (
     "Nadeau, C., & Bengio, Y. (2003). Inference for the generalization error. Machine Learning, "
@@ -46,7 +50,7 @@ def _best_layer(row: Mapping[str, Any]) -> str:
     others = "subjects and folds" if row["n_subjects"] > 1 else "folds"
     usual = features_text({**row, "attention": "learned"})
     return (
-        f"Chosen on other {others} than those that score it, {row['model']}'s best layer has "
+        f"Chosen on other {others} than those that score it, {row['model']}'s best layer by r has "
         f"r = {row['held_out']:.3f}{interval_text(row['low'], row['high'], 3)}. "
         f"{row['share_chosen']:.0%} of the choices fall on {usual}."
     )
@@ -57,7 +61,7 @@ def _shown_contrasts(contrasts: pd.DataFrame, chosen: pd.DataFrame, voxels: str)
     shown = {(own.model, str(own.layer), own.context) for own in chosen.itertuples()}
     contexts = {(model, context) for model, _, context in shown}
     rows = [
-        row | {"name": f"{features_text(row)} less {features_text(row, '_b')}"}
+        row | {"name": features_text(row), "second": features_text(row, "_b")}
         for row in contrasts[contrasts["region"] == voxels].to_dict("records")
         if row["measure"] == "r"
         and (

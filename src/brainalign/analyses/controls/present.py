@@ -10,15 +10,10 @@ from matplotlib.figure import Figure
 
 from brainalign.core.spelling import listed
 from brainalign.io.tsv import read_tsv
+from brainalign.report.canvas import write_figure
 from brainalign.report.page import Page
 from brainalign.report.selection import rows_of_shown_regions
-from brainalign.report.style import (
-    BLUE,
-    VERMILLION,
-    legend_beside,
-    panels_by_features,
-    write_figure,
-)
+from brainalign.report.style import BLUE, VERMILLION, legend_beside, panels_by_features
 from brainalign.report.wording import features_text, interval_text, over
 
 _TITLES = {
@@ -52,7 +47,6 @@ def present(page: Page, *, means: Path, figure: Sequence[Path], names: Sequence[
         "The variance that only the model explains, that it shares with its controls, and that "
         "only they explain.",
     )
-    page.sections["is_controlled"] = True
     page.describe(
         "evidence",
         f"Controls ({listed(names)}) were fitted with and without each model that they apply to, "

@@ -11,14 +11,13 @@ from matplotlib.ticker import MaxNLocator
 from brainalign.analyses.heads.arguments import BY_OTHERS, CHOSEN, RANDOM
 from brainalign.analyses.heads.compute import MEAN
 from brainalign.io.tsv import read_tsv
+from brainalign.report.canvas import new_panels, write_figure
 from brainalign.report.style import (
     BLUE,
     REFERENCE_STYLE,
     VERMILLION,
-    WIDTH,
     legend_beside,
     without_frame,
-    write_figure,
 )
 from brainalign.report.wording import context_text, dataset_title, voxel_set
 
@@ -42,29 +41,30 @@ def draw_sets(*, means: Path, files: Sequence[Path]) -> None:
 
 
 def head_maps(means: pd.DataFrame) -> Figure:
-    figure = Figure(figsize=(WIDTH, 4.4), layout="constrained")
+    figure, (panels,) = new_panels(3.4, 1, len(_MAPS))
     figure.suptitle(
         f"{_title(means)}\nOne head made uniform, at its own layer. Dots mark the chosen"
     )
     chosen = means.pivot(index="layer", columns="head", values="is_chosen").to_numpy(bool)
-    for axes, (column, (title, measure)) in zip(figure.subplots(1, 2), _MAPS.items(), strict=True):
+    for axes, (column, (title, measure)) in zip(panels, _MAPS.items(), strict=True):
         grid = means.pivot(index="layer", columns="head", values=column)
         limit = np.abs(grid.to_numpy()).max() or 1
         image = axes.imshow(grid, "RdBu_r", vmin=-limit, vmax=limit, origin="lower", aspect="auto")
-        axes.plot(*np.nonzero(chosen)[::-1], "o", color="black", markeredgecolor="white")
+        axes.plot(
+            *np.nonzero(chosen)[::-1], "o", color="black", markeredgecolor="white", markersize=4
+        )
         for axis, names in ((axes.xaxis, grid.columns), (axes.yaxis, grid.index)):
             step = -(-len(names) // 16)
             axis.set_ticks(range(0, len(names), step), map(str, names[::step]))
         axes.set(xlabel="Head", ylabel="Layer")
         axes.set_title(title, loc="left", fontsize="medium")
-        figure.colorbar(image, label=measure)
+        axes.figure.colorbar(image, label=measure)
     return figure
 
 
 def set_curves(rows: pd.DataFrame) -> Figure:
-    figure = Figure(figsize=(WIDTH, 4), layout="constrained")
+    figure, ((axes,),) = new_panels(3.1)
     figure.suptitle(f"{_title(rows)}\nA set of heads made uniform together, on the test data")
-    axes = figure.subplots()
     for name, own in rows.groupby("set", sort=False):
         if name in _SETS:
             label, colour = _SETS[name]

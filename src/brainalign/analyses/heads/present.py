@@ -9,7 +9,7 @@ from brainalign.analyses.heads.arguments import BY_OTHERS, CHOSEN, RANDOM
 from brainalign.analyses.heads.compute import MEAN
 from brainalign.core.spelling import counted
 from brainalign.io.tsv import read_tsv
-from brainalign.report.page import Page
+from brainalign.report.page import Page, Rank
 from brainalign.report.wording import context_text, interval_text
 
 _NAMES = {CHOSEN: "The chosen heads", BY_OTHERS: "Heads chosen on other subjects"}
@@ -44,6 +44,7 @@ def present(
     else:
         note += " Add the section agreement to the config to test these networks' grammar too."
     page.findings.append(_finding(sets, heads["is_chosen"].sum(), first["model"], tested_on))
+    page.headline(Rank.OWN_QUESTION, page.findings[-1])
     names = [_NAMES.get(own, own.replace(RANDOM, "Random set ")) for own in sets.index]
     columns = _COLUMNS | (_AGREEMENT_COLUMNS if agreement else {})
     page.show_table("Heads made uniform", sets.assign(name=names), columns, note, means)

@@ -47,6 +47,7 @@ def plan(brain: Brain) -> None:
         f"{_PACKAGE}.present:draw",
         group=brain.group,
         kernels=brain.of_subjects(kernels, layers),
+        scores=brain.of_subjects(brain.scores, layers),
         subject=study.config.figures.subject or brain.subjects[0],
     )
     figure = study.figure("kernels", work, 500 + 100 * len(brain.subjects) * len(layers))

@@ -3,32 +3,41 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
 from brainalign.core.feature_set import FEATURES, Condition
 from brainalign.io.storage import load_layer
 from brainalign.io.stored import load_layout
+from brainalign.report.canvas import new_figure, write_figure
 from brainalign.report.page import Page
-from brainalign.report.style import BLUE, REFERENCE_STYLE, WIDTH, without_frame, write_figure
+from brainalign.report.style import (
+    BLUE,
+    REFERENCE_STYLE,
+    first_groups,
+    without_frame,
+)
 from brainalign.report.wording import dataset_title, features_text
 from brainalign.study.arguments import Group
 from brainalign.study.cohort import each_layer
 
-_LISTED, _DRAWN, _MOST_SETS = 10, 3, 8  # The first two count dimensions.
+_LISTED, _DRAWN = 10, 3  # dimensions
 
 
 def draw(
     *,
     group: Group,
     kernels: Mapping[Condition, Sequence[Path]],
+    scores: Mapping[Condition, Sequence[Path]],
     subject: str,
     files: Sequence[Path],
 ) -> None:
     """subject: the one drawn. A component's sign is arbitrary, so subjects are not averaged."""
     parts = []
     for features, folders in each_layer(kernels):
-        for name, folder, layout in zip(group.subjects, folders, group.layouts, strict=True):
+        each = zip(group.subjects, folders, group.layouts, scores[features.condition], strict=True)
+        for name, folder, layout, scored in each:
             stored = load_layer(folder, features.layer)
             weights = stored["weights"][:, :_LISTED]
             sensors = load_layout(layout).geometry.channel_names(weights.shape[2])
@@ -37,7 +46,9 @@ def draw(
                 names=["delay", "dimension", "sensor"],
             ).to_frame(index=False)
             labels = {"subject": name, **features._asdict()}
-            parts.append(pd.DataFrame({**labels, **places, "weight": weights.ravel()}).dropna())
+            r = np.broadcast_to(load_layer(scored, features.layer)["r"], weights.shape)
+            found = {"weight": weights.ravel(), "sensor_r": r.ravel()}
+            parts.append(pd.DataFrame({**labels, **places, **found}).dropna())
     rows = pd.concat(parts).assign(dataset=group.dataset)
     write_figure(kernel_curves(rows[rows["subject"] == subject]), rows, files)
 
@@ -52,10 +63,12 @@ def present(page: Page, *, figure: Sequence[Path]) -> None:
 
 def kernel_curves(rows: pd.DataFrame) -> Figure:
     """From one subject's rows."""
-    sets = [own for _, own in rows.groupby(FEATURES, sort=False)][:_MOST_SETS]
-    figure = Figure(figsize=(WIDTH, 0.6 + 2.7 * len(sets)), layout="constrained")
+    sets, note = first_groups(rows, FEATURES, "feature sets")
+    figure = new_figure(0.45 + 2.1 * len(sets))
     first = rows.iloc[0]
-    figure.suptitle(f"{dataset_title(first['dataset'], 'Kernels')}: subject {first['subject']}")
+    figure.suptitle(
+        f"{dataset_title(first['dataset'], 'Kernels')}: subject {first['subject']}{note}"
+    )
     for part, own in zip(figure.subfigures(len(sets), squeeze=False)[:, 0], sets, strict=True):
         dimensions = own[own["dimension"] <= _DRAWN].groupby("dimension")
         panels = part.subplots(1, dimensions.ngroups, sharey=True, squeeze=False)[0]

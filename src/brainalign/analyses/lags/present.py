@@ -11,19 +11,18 @@ from matplotlib.figure import Figure
 from brainalign.core.feature_set import FEATURES
 from brainalign.core.spelling import counted
 from brainalign.io.tsv import read_tsv
-from brainalign.report.page import Page
+from brainalign.report.canvas import new_figure, write_figure
+from brainalign.report.page import Page, Rank
 from brainalign.report.style import (
     BLUE,
     REFERENCE_STYLE,
     VERMILLION,
-    WIDTH,
+    first_groups,
     without_frame,
-    write_figure,
 )
 from brainalign.report.wording import dataset_title, features_text
 
 _ELECTRODE = ["subject", "electrode"]
-_MOST_SETS = 6
 _BEFORE_ONSET = (
     "Neighbouring words are alike, so a fit before a word's onset does not by itself show that "
     "the word was predicted."
@@ -50,6 +49,7 @@ def present(page: Page, *, table: Path, electrodes: Path, figure: Sequence[Path]
                 f" Their mean r is highest {1000 * means.idxmax():g} ms from the word's onset."
             )
         page.findings.append(finding)
+        page.headline(Rank.OWN_QUESTION, finding)
     remedy = " Add controls: [previous_words] to see what is left without them."
     page.show_figure(
         figure,
@@ -65,12 +65,9 @@ def present(page: Page, *, table: Path, electrodes: Path, figure: Sequence[Path]
 
 
 def lag_curves(rows: pd.DataFrame, q: float) -> Figure:
-    sets = [own for _, own in rows.groupby(FEATURES, sort=False)]
-    note = f"\nThe first {_MOST_SETS} of {len(sets)} feature sets" * (len(sets) > _MOST_SETS)
-    sets, has_places = sets[:_MOST_SETS], bool(rows["x"].notna().any())
-    figure = Figure(
-        figsize=(WIDTH, 0.6 + (2.8 + 2.2 * has_places) * len(sets)), layout="constrained"
-    )
+    sets, note = first_groups(rows, FEATURES, "feature sets")
+    has_places = bool(rows["x"].notna().any())
+    figure = new_figure(0.45 + (2.2 + 1.7 * has_places) * len(sets))
     figure.suptitle(f"{dataset_title(rows['dataset'].iloc[0])}: each electrode by lag{note}")
     for part, own in zip(figure.subfigures(len(sets), squeeze=False)[:, 0], sets, strict=True):
         measures = {"r": "Pearson r", "unique": "R² beyond the controls"}

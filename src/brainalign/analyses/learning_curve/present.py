@@ -9,9 +9,10 @@ from matplotlib.figure import Figure
 from brainalign.core.feature_set import FEATURES
 from brainalign.core.spelling import counted
 from brainalign.io.tsv import read_tsv
+from brainalign.report.canvas import write_figure
 from brainalign.report.page import Page
 from brainalign.report.selection import rows_of_region
-from brainalign.report.style import PALETTE, legend_beside, panels_by_features, write_figure
+from brainalign.report.style import PALETTE, legend_beside, panels_by_features
 from brainalign.report.wording import features_text, over, voxel_set
 
 

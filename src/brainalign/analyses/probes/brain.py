@@ -11,8 +11,13 @@ from matplotlib.ticker import MaxNLocator
 
 from brainalign.analyses.probes.present import MEASURE_NAMES
 from brainalign.io.tsv import read_tsv
+from brainalign.report.canvas import new_panels, write_figure
 from brainalign.report.selection import rows_of_region
-from brainalign.report.style import PALETTE, REFERENCE_STYLE, WIDTH, without_frame, write_figure
+from brainalign.report.style import (
+    PALETTE,
+    REFERENCE_STYLE,
+    without_frame,
+)
 from brainalign.report.wording import context_text, dataset_title, voxel_set
 from brainalign.study.variants import BASE_VARIANT
 
@@ -37,10 +42,10 @@ def brain_and_probes(group: pd.DataFrame, probes: pd.DataFrame) -> pd.DataFrame:
 
 def _figure(rows: pd.DataFrame) -> Figure:
     tasks = rows.groupby("task", sort=False)
-    figure = Figure(figsize=(WIDTH, 1.2 + 2.4 * (1 + tasks.ngroups)), layout="constrained")
+    figure, grid = new_panels(0.9 + 1.9 * (1 + tasks.ngroups), 1 + tasks.ngroups, 2)
     title = f"{dataset_title(rows['dataset'].iloc[0])}: mean r over {voxel_set(rows)}, and probes"
     figure.suptitle(f"{title}\nA correlation over layers is no test")
-    (fits, key), *panels = figure.subplots(1 + tasks.ngroups, 2, squeeze=False)
+    (fits, key), *panels = grid
     colours = dict(zip(rows["model"].unique(), PALETTE * len(rows), strict=False))
 
     def curves(axes: Axes, own: pd.DataFrame, x: str, y: str) -> None:
@@ -64,7 +69,7 @@ def _figure(rows: pd.DataFrame) -> Figure:
         by_fit.set(xlabel="Brain fit, as Pearson r", ylabel=measure)
         for row in own[own["attention"] == "learned"].to_dict("records"):
             place = (row["r"], row["score"])
-            by_fit.annotate(str(row["layer"]), place, (3, 3), textcoords="offset points", size=8)
+            by_fit.annotate(str(row["layer"]), place, (3, 3), textcoords="offset points", size=7)
         by_layer.sharex(fits)
         by_fit.xaxis.set_major_locator(MaxNLocator(5))
     fits.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))

@@ -78,8 +78,8 @@ def present(
             MEASURE_NAMES[main["measure"].iloc[0]],
         )
         best = base.sort_values("score", ascending=False, kind="stable").iloc[0]
-        place = f" at its best layer, {best['layer']}" * (len(base) > 1)
-        page.findings.append(
+        place = f" at the layer where it is highest, {best['layer']}" * (len(base) > 1)
+        page.state(
             f"On the task {task}, the {measure} of {model} is {best['score']:.3f}{place}, "
             f"against {best['baseline']:.3f} for a guess without the network."
         )

@@ -10,9 +10,9 @@ from matplotlib.figure import Figure
 from brainalign.analyses.rsa.settings import Rsa
 from brainalign.core.feature_set import FEATURES
 from brainalign.io.tsv import read_tsv
+from brainalign.report.canvas import new_panels, write_figure
 from brainalign.report.page import Page
 from brainalign.report.selection import rows_of_shown_regions
-from brainalign.report.style import WIDTH, write_figure
 from brainalign.report.wording import dataset_title, features_text
 
 _COLUMNS = {"rho": ("Spearman's rho", "{:.3f}"), "rho_sem": ("Standard error", "{:.3f}")}
@@ -52,9 +52,10 @@ def similarity_matrices(with_regions: pd.DataFrame, between: pd.DataFrame, note:
     """Both tables list the layers in one order. They share the horizontal axis."""
     layers, regions = with_regions[FEATURES].drop_duplicates(), with_regions["region"].unique()
     by_region = [with_regions["rho"][with_regions["region"] == name] for name in regions]
-    heights = [0.5 + 0.25 * len(regions), 5]
-    figure = Figure(figsize=(WIDTH, 1.6 + sum(heights)), layout="constrained")
-    upper, lower = figure.subplots(2, height_ratios=heights, sharex=True)
+    heights = [0.4 + 0.2 * len(regions), 4]
+    figure, ((upper,), (lower,)) = new_panels(
+        1.3 + sum(heights), 2, height_ratios=heights, sharex=True
+    )
     matrices = np.array(by_region), between["rho"].to_numpy().reshape(len(layers), -1)
     for axes, matrix, title in zip(
         (upper, lower), matrices, ("With regions", "Between layers"), strict=True
@@ -63,7 +64,7 @@ def similarity_matrices(with_regions: pd.DataFrame, between: pd.DataFrame, note:
         image = axes.imshow(
             matrix, "RdBu_r", vmin=-limit, vmax=limit, aspect="auto", interpolation="nearest"
         )
-        figure.colorbar(image, label="Spearman's rho", aspect=4 * heights[axes is lower])
+        axes.figure.colorbar(image, label="Spearman's rho", aspect=4 * heights[axes is lower])
         axes.set_title(title, loc="left", fontsize="medium")
         axes.set_facecolor("darkgrey")
     ticks = range(0, len(layers), -(-len(layers) // 30))

@@ -8,10 +8,10 @@ import pandas as pd
 from brainalign.analyses.shared.jobs import PairResults, stored_shared
 from brainalign.io.storage import load_layer
 from brainalign.io.tsv import read_tsv
+from brainalign.report.canvas import write_figure
 from brainalign.report.page import Page
 from brainalign.report.selection import rows_of_region
 from brainalign.report.sensors import patients_apart, peak_findings, topographies
-from brainalign.report.style import write_figure
 from brainalign.report.wording import voxel_set
 from brainalign.study.means import by_location_and_time
 

@@ -19,7 +19,7 @@ def present(page: Page, *, table: Path, scores: Mapping[str, Path]) -> None:
     for model, rows in read_tsv(table).groupby("model", sort=False):
         shown = rows.pivot_table("accuracy", "suite", "variant", sort=False)
         means = shown.mean()
-        page.findings.append(
+        page.state(
             f"{model} meets every prediction in {means[BASE_VARIANT]:.1%} of the items, as a mean "
             f"over {counted(len(shown), 'test suite')}."
         )

@@ -5,7 +5,7 @@ from pathlib import Path
 from brainalign.analyses.surprisal_gain.settings import SurprisalGain
 from brainalign.io.tsv import read_tsv
 from brainalign.models.frequency import FREQUENCY_REFERENCE
-from brainalign.report.page import Page
+from brainalign.report.page import Page, Rank
 from brainalign.report.wording import context_text, interval_text
 
 _COLUMNS = {
@@ -32,6 +32,8 @@ def present(page: Page, *, means: Path, settings: SurprisalGain) -> None:
             f"{interval_text(best['low'], best['high'], 4)}, with a slope of {best['slope']:.3g} "
             "per nat."
         )
+        backing = "excludes 0, and so backs it" if best["low"] > 0 else "does not rule out 0"
+        page.headline(Rank.OWN_QUESTION, f"{page.findings[-1]} The interval {backing}.")
     page.show_table("What surprisal adds", rows, _COLUMNS, _NOTE, means)
     column = settings.frequency_column
     page.describe(

@@ -10,15 +10,10 @@ from matplotlib.figure import Figure
 
 from brainalign.core.spelling import counted
 from brainalign.io.tsv import read_tsv
+from brainalign.report.canvas import write_figure
 from brainalign.report.page import Page
 from brainalign.report.selection import rows_of_region
-from brainalign.report.style import (
-    BLUE,
-    VERMILLION,
-    legend_beside,
-    panels_by_features,
-    write_figure,
-)
+from brainalign.report.style import BLUE, VERMILLION, legend_beside, panels_by_features
 from brainalign.report.wording import FDR_REFERENCE, features_text, over, voxel_set
 from brainalign.study.means import ROW_KEYS
 
@@ -58,7 +53,6 @@ def present(
         figure,
         "The null of the time-shift test. A real effect stands above the curve at a shift of 0.",
     )
-    page.sections["is_tested"] = True
     page.describe(
         "evidence",
         "For the time-shift test, the recordings were shifted circularly, equally for all "

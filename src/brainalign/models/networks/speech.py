@@ -32,7 +32,7 @@ class SpeechNetwork:
             n_states = config.max_source_positions = _STATES_PER_SECOND * self._read_seconds
             self.model.config.max_source_positions = n_states
             positions = self.model.embed_positions.weight[:n_states]
-            self.model.embed_positions = torch.nn.Embedding(*positions.shape, _weight=positions)
+            self.model.embed_positions = torch.nn.Embedding.from_pretrained(positions)
         if device == "cpu":
             use_fastest_products(self.model)
 

@@ -22,8 +22,10 @@ def draw_coverage(
     *, group: Prepared, words: Path, alignments: Sequence[Path], folder: Path
 ) -> None:
     """Each subject's words against the samples, with the table and the voxels behind it."""
+    import matplotlib
+
+    from brainalign.report.canvas import STYLE, save_figure
     from brainalign.report.coverage import words_against_samples
-    from brainalign.report.style import save_figure
     from brainalign.report.wording import dataset_title
 
     texts, dataset = load_arrays(words, without=["cells"])["words"], group.dataset
@@ -45,7 +47,9 @@ def draw_coverage(
         )
         write_tsv(table, folder / f"{subject}.tsv")
         title = f"{dataset_title(dataset, 'Words against samples')}: {subject}"
-        save_figure(words_against_samples(table, layout.timeline, title), folder / f"{subject}.png")
+        with matplotlib.rc_context(STYLE):
+            figure = words_against_samples(table, layout.timeline, title)
+            save_figure(figure, folder / f"{subject}.png")
         if isinstance(layout.geometry, Volume):
             write_map(
                 brain.is_kept,

@@ -1,0 +1,1 @@
+# This analysis only draws, which the rule figure does for it.

@@ -1,0 +1,47 @@
+"""A figure for the brain that is shown first, and one for each subject."""
+
+from dataclasses import replace
+
+from brainalign.analyses.accuracy.plan import can_draw_brain
+from brainalign.study.brain import Brain
+from brainalign.study.task import call
+
+_PRESENT = "brainalign.analyses.brain_maps.present"
+
+
+def plan(brain: Brain) -> None:
+    if not can_draw_brain(brain):
+        return
+    study, shown = brain.study, brain.study.config.figures
+    learned = [own for own in brain.conditions if own.attention == "learned"]
+    scores, group = brain.of_subjects(brain.scores, learned), brain.group
+    ceilings = study.output / "channels/ceiling"
+    maps = {
+        "group": group,
+        "scores": scores,
+        "means": study.table("group"),
+        "ceilings": ceilings if str(ceilings) in study.makers else None,
+        **{name: getattr(shown, name) for name in ("layer", "context", "threshold")},
+        "q": study.config.significance.q,
+    }
+    work = call(f"{_PRESENT}:draw", maps=maps, subject=shown.subject)
+    figure, by_subject = study.figure("maps", work, 2500), []
+    for at, name in enumerate(brain.subjects if brain.subjects[1:] else []):
+        one = slice(at, at + 1)
+        own = {
+            "group": replace(
+                group, subjects=[name], layouts=group.layouts[one], recordings=group.recordings[one]
+            ),
+            "scores": {condition: folders[one] for condition, folders in scores.items()},
+        }
+        work = call(f"{_PRESENT}:draw", maps=maps | own, subject=name)
+        by_subject.append(study.figure(f"maps/{name}", work, 2000))
+    study.report_parts.append(
+        call(
+            f"{_PRESENT}:present",
+            maps=maps,
+            subject=shown.subject,
+            figure=figure,
+            by_subject=by_subject,
+        )
+    )

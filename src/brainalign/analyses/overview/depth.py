@@ -1,0 +1,78 @@
+"""Every model's r by the relative depth of its layers, between word rate and the ceiling."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from brainalign.analyses.accuracy.comparison import choose
+from brainalign.io.tsv import read_tsv
+from brainalign.models.networks.description import Description
+from brainalign.report.canvas import new_panels, write_figure
+from brainalign.report.selection import rows_of_region
+from brainalign.report.style import PALETTE, legend_beside, reference_line, without_frame
+from brainalign.report.wording import context_text, group_title
+
+_LINES, _MARKERS = ["-", "--", "-.", ":"], "osD^v"
+
+
+def draw(
+    *,
+    means: Path,
+    ceilings: Path | None,
+    depths: Mapping[str, int | Path],
+    rate: str | None,
+    context: Any,
+    voxels: str,
+    files: Sequence[Path],
+) -> None:
+    """depths: each model's last layer, or its description. rate: the model of word rate."""
+    group = rows_of_region(read_tsv(means), voxels).query("attention == 'learned'")
+    contexts = {own.model: own.context for own in choose(group, None, context)}
+    rows = group[group["context"] == group["model"].map(contexts)]
+    last = {
+        name: own if isinstance(own, int) else Description.load(own).architecture.depth
+        for name, own in depths.items()
+    }
+    rows = rows.assign(depth=rows["layer"] / rows["model"].map(last).clip(lower=1))
+    ceiling = None
+    if ceilings and len(found := _by_subject(ceilings, voxels)):
+        ceiling = found.mean(), found.sem() if len(found) > 1 else 0
+        rows = rows.assign(ceiling=ceiling[0], ceiling_sem=ceiling[1])
+    write_figure(by_depth(rows, rate, ceiling), rows, files)
+
+
+def _by_subject(ceilings: Path, voxels: str) -> pd.Series:
+    rows = read_tsv(ceilings)
+    return rows[rows["region"] == voxels].drop_duplicates("subject")["ceiling"].dropna()
+
+
+def by_depth(rows: pd.DataFrame, rate: str | None, ceiling: tuple[float, float] | None) -> Figure:
+    models = rows[rows["model"] != rate].groupby("model", sort=False)
+    figure, ((axes,),) = new_panels(3 + 0.8 * (models.ngroups > 12))
+    for at, (model, own) in enumerate(models):
+        style = {"color": PALETTE[at % 7], "linestyle": _LINES[at // 7 % 4], "label": f" {model}"}
+        if len(own) == 1 and not own["layer"].iloc[0]:  # It has no depth.
+            axes.plot([0, 1], [own["r"].iloc[0]] * 2, linewidth=0.8, **style)
+            continue
+        if models.ngroups <= 12:
+            style["label"] += f", {context_text(own['context'].iloc[0], model)}"
+            low, high = (own["r"] + sign * own["r_sem"].fillna(0) for sign in (-1, 1))
+            axes.fill_between(
+                own["depth"], low, high, color=style["color"], alpha=0.15, linewidth=0
+            )
+        axes.plot(own["depth"], own["r"], marker=_MARKERS[at % 5], markersize=3, **style)
+    for r in rows["r"][rows["model"] == rate]:
+        axes.plot([0, 1], [r, r], color="dimgrey", linestyle=":", label="word rate")
+    if ceiling:
+        mean, error = ceiling
+        band = {"facecolor": "lightgrey", "edgecolor": "darkgrey", "label": "noise ceiling"}
+        axes.fill_between([0, 1], mean - error, mean + error, **band)
+    reference_line(axes, 0, "chance")
+    axes.set(xlabel="Relative depth (0 is the input, and 1 the last layer)", ylabel="Pearson r")
+    without_frame(axes)
+    legend_beside(axes, rows=17)
+    figure.suptitle(group_title(rows))
+    return figure

@@ -1,0 +1,60 @@
+"""The figure of all models, and the opening of the report. Both follow the other analyses."""
+
+from pathlib import Path
+
+from brainalign.models.properties import Properties
+from brainalign.study.brain import Brain
+from brainalign.study.task import call
+
+_PACKAGE = "brainalign.analyses.overview"
+
+
+def plan(brain: Brain) -> None:
+    study, shown, models = brain.study, brain.study.config.figures, brain.study.models
+
+    def table(name: str) -> Path | None:
+        return study.table(name) if str(study.table(name)) in study.makers else None
+
+    figure = None
+    if any(own.scored_layers is None or own.scored_layers[1:] for own in models.values()):
+        rates = (
+            name
+            for name, own in models.items()
+            if isinstance(own.settings, Properties)
+            and (own.settings.properties, own.settings.columns) == (["rate"], [])
+        )
+        work = call(
+            f"{_PACKAGE}.depth:draw",
+            means=study.table("group"),
+            ceilings=table("ceiling"),
+            depths={
+                name: max(known)
+                if (known := own.settings.known_layers())
+                else study.description(own)
+                for name, own in models.items()
+            },
+            rate=next(rates, None),
+            context=shown.context,
+            voxels=shown.voxels,
+        )
+        figure = study.figure("models_by_depth", work)
+    names = (
+        "group",
+        "best_layers",
+        "contrasts",
+        "time_shift_group",
+        "controls_group",
+        "ceiling_group",
+    )
+    of_words = ["length", "frequency", "position"] if brain.dataset.has_words else []
+    controls = ["rate"] * bool(of_words and not brain.modality.samples_are_words) + of_words
+    has_audio = bool(brain.dataset.subjects[brain.subjects[0]].audio)
+    study.report_parts.append(
+        call(
+            f"{_PACKAGE}.present:present",
+            tables={name: path for name in names if (path := table(name))},
+            figure=figure,
+            q=study.config.significance.q,
+            controls=controls + ["envelope"] * has_audio,
+        )
+    )
