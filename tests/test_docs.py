@@ -2,10 +2,13 @@
 
 import re
 import runpy
+import shlex
 
 import pytest
 import yaml
+from snakemake.cli import get_argument_parser
 
+from brainalign.cli.main import _parser
 from brainalign.core.errors import InputError
 from brainalign.core.validation import validated
 from brainalign.models.registry import MODEL_KINDS
@@ -71,15 +74,25 @@ def test_an_example_is_a_valid_config(example, small_study):
     assert fault is None or READERS_FILE.search(fault)
 
 
-def test_the_steps_of_the_own_study_add_up_to_the_tables_that_it_names(small_study):
-    page = DOCS / "study.md"
-    config = {}
-    for step in map(yaml.safe_load, examples(page, "yaml")):
-        config |= step | {"models": config.get("models", {}) | step.get("models", {})}
-    written = {path.rpartition("/")[2] for path in plan_study(config).makers}
-    named = set(re.findall(r"(\w+\.(?:tsv|html))`", prose(page))) - {"story.tsv"}
+def test_the_tutorial_writes_the_files_that_it_names(small_study):
+    page = DOCS / "tutorial.md"
+    config = yaml.safe_load(examples(page, "yaml")[-1])
+    written = {path.removeprefix("results/") for path in plan_study(config).makers}
+    named = set(re.findall(r"`(?:results/)?([\w/]+\.(?:tsv|html|bib))`", prose(page)))
     assert len(named) > 5
     assert named <= written
+
+
+def test_every_command_is_one_that_the_program_takes():
+    text = "\n".join(code for page in PAGES for code in examples(page, "sh")).replace("\\\n", "")
+    commands = re.findall(r"(?:^|\s)brainalign ([a-z].*)", text)
+    assert len(commands) > 15
+    for command in commands:
+        own, rest = _parser().parse_known_args(shlex.split(command, comments=True))
+        if own.command in ("run", "check"):
+            get_argument_parser().parse_args(rest)
+        else:
+            assert rest == [], command
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -1,5 +1,6 @@
 """The examples as they are shipped. They run only when asked for: -m full_size"""
 
+import re
 from collections import defaultdict
 
 import nibabel as nib
@@ -110,6 +111,21 @@ def test_the_default_agreement_says_that_it_is_not_the_published_set(default_res
         assert "NOT the published set" in (default_results / "tables" / name).read_text()
     figure = default_results / "figures/brain_and_agreement.png"
     assert b"NOT the published set" in figure.read_bytes()
+
+
+def test_the_tutorial_gets_the_findings_that_it_quotes(alice_folder, tmp_path):
+    tutorial = (ROOT / "docs/tutorial.md").read_text()
+    steps = re.findall(r"```yaml\n(.*?)```(.*?)(?=```yaml|\Z)", tutorial, re.DOTALL)
+    assert len(steps) == 2
+    for lines, text in steps:
+        config = yaml.safe_load(lines)
+        config["dataset"]["folder"] = str(alice_folder)
+        run_script(tmp_path, config)
+        with opened(tmp_path / "results/report.html") as page:
+            found = page.locator("#headlines").inner_text()
+        quotes = re.findall("^> (.*)", text, re.MULTILINE)
+        assert quotes
+        assert [quote for quote in quotes if quote not in found] == []
 
 
 def test_lebel_gives_the_figures_of_a_plain_float64_script(lebel_folder, tmp_path):

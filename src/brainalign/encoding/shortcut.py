@@ -47,7 +47,7 @@ class Shortcut:
         self._axes = like(found.axes, on) if found.rotated is None else None
         if found.rotated is not None:
             working = found.rotated
-        self._rows, self._penalties, self._found = block_rows(inner), penalties, found
+        self._rows, self._found = block_rows(inner), found
         self._blocks = [like(working[rows], on) for rows in self._rows]
         self._threads = threads if device == "cpu" else 1
         self._folds: dict[int, _Quadratic | _Predicting] = {}

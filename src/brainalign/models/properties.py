@@ -95,7 +95,7 @@ class Properties(ModelKind):
             f"Frequency was on the Zipf scale, from wordfreq's list {self.language} (Speer, 2022)."
         )
         return [
-            f"They were {listed([*self.properties, *self.columns])}.",
+            f"We used the words' {listed([*self.properties, *self.columns])}.",
             *[zipf] * ("frequency" in self.properties),
             *["A missing value in a column took that column's mean."] * bool(self.columns),
         ]

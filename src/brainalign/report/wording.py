@@ -105,7 +105,11 @@ def comparison_text(row: Mapping[str, Any], sides: Mapping[str, float]) -> str:
     if pd.isna(low):
         return f"{better} scores above {worse} {size}. There are too few folds to test this."
     if low > 0:
-        return f"{better} predicts better than {worse} {size}. {gap}, so a paired test backs it."
+        q = row["q"]
+        but = f", but not after allowing for the other contrasts (q = {q:.2g})" * bool(q > 0.05)
+        return (
+            f"{better} predicts better than {worse} {size}. {gap}, so a paired test backs it{but}."
+        )
     return f"{better} scores above {worse} {size}. {gap}, so it may be chance."
 
 

@@ -53,7 +53,7 @@ def by_depth(rows: pd.DataFrame, rate: str | None, ceiling: tuple[float, float] 
     models = rows[rows["model"] != rate].groupby("model", sort=False)
     figure, ((axes,),) = new_panels(3 + 0.8 * (models.ngroups > 12))
     for at, (model, own) in enumerate(models):
-        style = {"color": PALETTE[at % 7], "linestyle": _LINES[at // 7 % 4], "label": f" {model}"}
+        style = {"color": PALETTE[at % 7], "linestyle": _LINES[at // 7 % 4], "label": model}
         if len(own) == 1 and not own["layer"].iloc[0]:  # It has no depth.
             axes.plot([0, 1], [own["r"].iloc[0]] * 2, linewidth=0.8, **style)
             continue

@@ -1,0 +1,33 @@
+site_name: brainalign
+strict: true
+use_directory_urls: false
+exclude_docs: "*.py\n__pycache__/"
+validation: {omitted_files: warn, anchors: warn, unrecognized_links: warn}
+theme:
+  name: material
+  font: false
+  features: [navigation.sections, navigation.footer, content.code.copy]
+markdown_extensions:
+  - toc: {permalink: true}
+  - pymdownx.superfences:
+      custom_fences: [{name: mermaid, class: mermaid}]
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [src]
+          options:
+            extensions: [docs/docstrings.py]
+            filters: ["!^_"]
+            show_root_toc_entry: false
+            show_source: false
+nav:
+  - Start: [index.md, install.md, tutorial.md, choosing.md]
+  - Bring your data:
+      [study.md, words.md, fmri.md, regions.md, stories.md, meg.md, ieeg.md, speech.md, reading.md, data.md]
+  - Ask your question: [models.md, evidence.md, heads.md, agreement.md, knowledge.md]
+  - Run it: [running.md, reruns.md, cluster.md, python.md, module.md]
+  - Reference: [config.md, outputs.md, cache.md, api.md]
+  - Method: [method.md, networks.md, measurements.md, performance.md]
+  - Change it: [architecture.md, development.md]
