@@ -146,7 +146,7 @@ def test_the_report_says_whether_it_holds(examined):
         assert "to its controls (rate, position, untrained)" in found
         headlines = page.locator("#headlines li").all_inner_texts()
         assert len(headlines) <= 5
-        assert "The calibrated time-shift test backs" in headlines[0]
+        assert "The calibrated time-shift test backs " in headlines[0]
         assert page.locator("#advice").count() == 0
         assert page.locator("#evidence h3").count() >= 5
         assert "Kriegeskorte, N." in page.locator("#methods").inner_text()

@@ -117,8 +117,8 @@ def test_the_report_opens_with_the_held_out_r_and_the_warnings_of_earlier_runs(r
     best = best[best["region"] == f"'{FORMULA}"].iloc[0]
     with opened(reported[0] / "results/report.html") as page:
         first = page.locator("#headlines li").first.inner_text()
-        assert f"r = {best.held_out:.3f} (95% interval {best.low:.3f} to {best.high:.3f})" in first
-        assert first.endswith("No calibrated test backs it.")
+        assert f"r of {best.held_out:.3f} (95% interval {best.low:.3f} to {best.high:.3f})" in first
+        assert first.endswith("No calibrated test of this r was run.")
         warnings = page.locator("#warnings li").all_inner_texts()
     assert sum("data/02.npy: of 92 channels" in own for own in warnings) == 1
     assert sum("Regions without a scored channel" in own for own in warnings) == 1

@@ -64,7 +64,7 @@ def new_panels(
     """A figure and its (rows, columns) of axes, which are the user's if those are as many."""
     onto = getattr(CANVAS.get(), "onto", None)
     if isinstance(onto, list) and len(onto) == n_rows * n_columns:
-        return Figure(), np.reshape(np.array(onto), (n_rows, n_columns))  # The title is dropped.
+        return Figure(), np.reshape(np.array(onto), (n_rows, n_columns))  # It takes the title.
     figure = new_figure(height)
     return figure, figure.subplots(n_rows, n_columns, squeeze=False, **how)
 
@@ -80,6 +80,8 @@ def write_figure(figure: Figure, rows: pd.DataFrame, files: Sequence[Path]) -> N
     if canvas := CANVAS.get():
         _wrap_title(figure)
         canvas.drawn = figure
+        if not (figure.axes or figure.subfigs) and "SIMULATED" in figure.get_suptitle():
+            cast(list[Axes], canvas.onto)[0].set_title("SIMULATED", loc="right")
         return
     save_figure(figure, *files[:-1])
     write_tsv(rows, files[-1])

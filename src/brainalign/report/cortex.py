@@ -75,7 +75,8 @@ def brain_maps(maps: Sequence[BrainMap], geometry: Geometry, space: str, title: 
         if isinstance(geometry, Volume) and not is_mni(space):
             _draw_slices(row, own.values, geometry, own.scale)
         else:
-            _draw_surfaces(row, _on_surface(own.values, geometry), own.scale)
+            project = _on_surface if own.has_sign else _commonest_on_surface
+            _draw_surfaces(row, project(own.values, geometry), own.scale)
         colours = ScalarMappable(Normalize(own.scale["vmin"], own.scale["vmax"]), own.scale["cmap"])
         ticks = MaxNLocator(4, integer=not own.has_sign)
         bar = side.colorbar(colours, side.add_axes((0.05, 0.15, 0.12, 0.65)), ticks=ticks)
@@ -106,16 +107,35 @@ def _on_surface(values: np.ndarray, geometry: Geometry) -> dict[str, np.ndarray]
     """From a volume, the mean across the cortex. NaN where most of its voxels there have none."""
     if not isinstance(geometry, Volume):
         return on_fsaverage5(values, geometry)
-    columns = [np.ones(len(values)), np.isfinite(values), np.nan_to_num(values)]
-    image = Nifti1Image(geometry.fill(np.column_stack(columns), 0), geometry.millimetres)
+    shares = _across_cortex(values, np.nan_to_num(values)[:, None], geometry)
+    return {side: own[:, 0] for side, own in shares.items()}
+
+
+def _commonest_on_surface(values: np.ndarray, geometry: Geometry) -> dict[str, np.ndarray]:
+    """A mean of layers 2 and 12 would show a layer 7 that is best nowhere."""
+    if not isinstance(geometry, Volume):
+        return on_fsaverage5(values, geometry)
+    levels = np.unique(values[np.isfinite(values)])
+    return {
+        side: np.where(np.isnan(own[:, 0]), np.nan, levels[own.argmax(axis=1)])
+        for side, own in _across_cortex(values, values[:, None] == levels, geometry).items()
+    }
+
+
+def _across_cortex(
+    values: np.ndarray, columns: np.ndarray, volume: Volume
+) -> dict[str, np.ndarray]:
+    """(vertices, columns): their means over the voxels that have a value."""
+    stacked = np.column_stack([np.ones(len(values)), np.isfinite(values), columns])
+    image = Nifti1Image(volume.fill(stacked, 0), volume.millimetres)
     meshes, projected = datasets.load_fsaverage(), {}
     for side in ("left", "right"):
         with warnings.catch_warnings(action="ignore"):  # of vertices outside the image
             means = surface.vol_to_surf(
                 image, meshes["pial"].parts[side], inner_mesh=meshes["white_matter"].parts[side]
             )
-        inside, given, total = np.nan_to_num(means).T
-        projected[side] = total / np.where(given > inside / 2, given, np.nan)
+        inside, given, totals = np.split(np.nan_to_num(means), [1, 2], axis=1)
+        projected[side] = totals / np.where(given > inside / 2, given, np.nan)
     return projected
 
 

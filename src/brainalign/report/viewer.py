@@ -19,7 +19,8 @@ def views(own: BrainMap, geometry: Geometry, space: str) -> Iterator[tuple[str, 
     scale["vmax"] = round(scale["vmax"], 2)
     if own.has_sign:
         del scale["vmin"]
-    values = np.nan_to_num(own.values)  # The viewer leaves 0 out.
+    # The viewer leaves 0 out, and so layer 0 is raised by less than it shows.
+    values = np.nan_to_num(own.values + 0.001 * (not own.has_sign))
     with warnings.catch_warnings(action="ignore"):
         if not isinstance(geometry, Volume):
             for side, part in on_fsaverage5(values, geometry).items():

@@ -80,11 +80,7 @@ def layer_text(row: Any, suffix: str = "") -> str:
     """As `features_text`, for a sentence."""
     model, attention, layer, context = (row[key + suffix] for key in FEATURES)
     if str(layer) == "0":
-        return (
-            str(model)
-            if context_unit(model) != "word" or str(context) == "1"
-            else f"layer 0 of {model}"
-        )
+        return f"layer 0 of {model}"
     text = f"layer {layer} of {model}{' with uniform attention' * (attention == 'uniform')}"
     if not context_unit(model):
         return text
@@ -92,25 +88,6 @@ def layer_text(row: Any, suffix: str = "") -> str:
         "its full context" if context == "full" else f"{context_text(context, model)} of context"
     )
     return f"{text}{',' * (attention == 'uniform')} with {length}"
-
-
-def comparison_text(row: Mapping[str, Any], sides: Mapping[str, float]) -> str:
-    """From a contrast's row, and the r of its first and second side under their names."""
-    (better, high_r), (worse, low_r) = sorted(sides.items(), key=lambda own: -own[1])
-    low, high = sorted(
-        own * (1 if row["difference"] >= 0 else -1) for own in (row["low"], row["high"])
-    )
-    size = f"(r = {high_r:.3f} against {low_r:.3f})"
-    gap = f"The difference is {abs(row['difference']):.3f}{interval_text(low, high, 3)}"
-    if pd.isna(low):
-        return f"{better} scores above {worse} {size}. There are too few folds to test this."
-    if low > 0:
-        q = row["q"]
-        but = f", but not after allowing for the other contrasts (q = {q:.2g})" * bool(q > 0.05)
-        return (
-            f"{better} predicts better than {worse} {size}. {gap}, so a paired test backs it{but}."
-        )
-    return f"{better} scores above {worse} {size}. {gap}, so it may be chance."
 
 
 def over(row: Mapping[str, Any]) -> str:

@@ -13,7 +13,7 @@ from brainalign.io.storage import load_arrays
 from brainalign.io.tsv import read_tsv
 from brainalign.report.canvas import write_figure
 from brainalign.report.figures import brain_and_agreement
-from brainalign.report.page import Page
+from brainalign.report.page import Page, Rank
 from brainalign.report.wording import FDR_REFERENCE, PSEUDO_LIKELIHOOD_REFERENCE
 from brainalign.study.variants import BASE_VARIANT
 
@@ -50,8 +50,11 @@ def present(
     rows = read_tsv(table).fillna({"verdict": ""})
     first, kind, size = rows.iloc[0], settings.items.kind, settings.per_condition
     base, *altered = _findings(rows)
-    page.state(base)
-    page.findings += altered
+    if altered:
+        page.findings += [base, *altered]
+        page.headline(Rank.DESCRIPTION, " ".join([base, *altered]))
+    else:
+        page.state(base)
     page.sections["agreement"] = {
         "intro": f"The share of pairs that {first['model']} gets right. Items: {first['items']}.",
         "rows": agreement_grid(rows),

@@ -1,6 +1,6 @@
 """The maps of one brain, which is a subject's or the group's."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,10 +10,12 @@ import numpy as np
 from brainalign.analyses.accuracy.comparison import Choice, choose
 from brainalign.analyses.accuracy.compute import is_explained
 from brainalign.analyses.accuracy.shown import ShownBrain, StoredScores
+from brainalign.core.feature_set import FeatureSet
 from brainalign.io.tsv import read_tsv
 from brainalign.report.cortex import BrainMap
 from brainalign.report.wording import context_text
 from brainalign.study.arguments import Group
+from brainalign.study.cohort import layer_folder
 
 _LOWEST_CEILING = 0.1  # A ratio to a lower one would be mostly noise.
 
@@ -26,6 +28,7 @@ class Maps:
     scores: StoredScores
     means: Path
     ceilings: Path | None
+    has_repeats: bool
     layer: Any
     context: Any
     threshold: float | None
@@ -41,8 +44,12 @@ class Maps:
         """Those that have any value."""
         heading, r = choice.label(choice.layer), brain.measure("r", choice, choice.layer)
         found = [BrainMap(heading, "Pearson r", r)]
-        if self.ceilings:
-            ceiling = brain.mean(self._ceilings(brain.subjects))
+        if self.ceilings and self.has_repeats:
+            features = FeatureSet(choice.model, "learned", choice.layer, choice.context)
+            ratio = _mean(brain, layer_folder(self.ceilings, features), "normalised_r")
+            found.append(BrainMap(f"{heading}, where the repeats agree", "r over ceiling", ratio))
+        elif self.ceilings:
+            ceiling = _mean(brain, self.ceilings, "ceiling")
             ratio = r / np.where(ceiling >= _LOWEST_CEILING, ceiling, np.nan)
             where = f"{heading}, where the ceiling is {_LOWEST_CEILING} or more"
             found.append(BrainMap(where, "r over ceiling", ratio))
@@ -59,6 +66,7 @@ class Maps:
             found.append(BrainMap(where, "Best layer by r", best, has_sign=False))
         return (own for own in found if np.isfinite(own.values).any())
 
-    def _ceilings(self, subjects: Sequence[str]) -> list[np.ndarray]:
-        files = (Path(str(self.ceilings), "subjects", f"{own}.tsv") for own in subjects)
-        return [read_tsv(own)["ceiling"].to_numpy(float) for own in files]
+
+def _mean(brain: ShownBrain, folder: Path, column: str) -> np.ndarray:
+    files = (folder / "subjects" / f"{own}.tsv" for own in brain.subjects)
+    return brain.mean([read_tsv(own)[column].to_numpy(float) for own in files])

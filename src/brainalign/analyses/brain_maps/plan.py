@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from brainalign.analyses.accuracy.plan import can_draw_brain
+from brainalign.analyses.ceiling.plan import is_from_repeats
 from brainalign.study.brain import Brain
 from brainalign.study.task import call
 
@@ -21,6 +22,7 @@ def plan(brain: Brain) -> None:
         "scores": scores,
         "means": study.table("group"),
         "ceilings": ceilings if str(ceilings) in study.makers else None,
+        "has_repeats": is_from_repeats(brain),
         **{name: getattr(shown, name) for name in ("layer", "context", "threshold")},
         "q": study.config.significance.q,
     }

@@ -1,6 +1,7 @@
 """Each brain's figure of maps, and the report's viewer."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +19,8 @@ from brainalign.report.wording import dataset_title
 _MOST_MODELS = 3  # in a figure
 _MOST_BYTES, _MOST_VIEWS = 8_000_000, 16  # in the viewer
 _CAPTION = (
-    "How well each place is predicted. Nothing is thresholded, and the best layer is picked from "
-    "the scores that are shown."
+    "How well each place is predicted. The maps of r are not thresholded. The best layer is that "
+    "of the highest r, and is shown where the accuracy passes its threshold."
 )
 
 
@@ -73,7 +74,7 @@ def _wanted_views(source: Maps, subject: str | None) -> Iterator[tuple[BrainMap,
         accuracy = np.asarray(brain.measure("accuracy", first, layer) - 0.5)
         yield BrainMap(first.label(layer), "Accuracy less 0.5", accuracy), brain
     for choice in others:
-        yield next(source.of_model(brain, choice)), brain
+        yield from ((own, brain) for own in islice(source.of_model(brain, choice), 1))
     for name in source.group.subjects if brain.subjects[1:] or not subject else []:
         if (alone := source.brain(name)).subjects != brain.subjects:
             yield from ((own, alone) for own in source.of_model(alone, first))

@@ -6,11 +6,14 @@ from brainalign.study.sizes import largest_mb
 from brainalign.study.task import Needs, Task, call
 
 
+def is_from_repeats(brain: Brain) -> bool:
+    return brain.dataset.has_repeats and brain.study.settings(Keys).noise_ceiling != "subjects"
+
+
 def plan(brain: Brain) -> None:
     study, group = brain.study, brain.group
-    wanted = study.settings(Keys).noise_ceiling
-    has_repeats = brain.dataset.has_repeats and wanted != "subjects"
-    if not (wanted or has_repeats):
+    has_repeats = is_from_repeats(brain)
+    if not (study.settings(Keys).noise_ceiling or has_repeats):
         return
     work = call(
         "brainalign.analyses.ceiling.jobs:set_beside_ceiling",

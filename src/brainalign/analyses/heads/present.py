@@ -79,6 +79,7 @@ def _finding(sets: pd.DataFrame, n_chosen: int, model: str, tested_on: str) -> s
         f"Making {counted(n_chosen, 'chosen head')} of {model} uniform changes r on {tested_on} "
         f"by {own['r_change']:+.4f}{interval_text(own['low'], own['high'], 4)}."
     ]
+    sentences.append("The interval backs a gain." if own["low"] > 0 else "A gain is not shown.")
     if BY_OTHERS in sets.index:
         change = sets.loc[BY_OTHERS, "r_change"]
         sentences.append(f"Heads chosen on other subjects change it by {change:+.4f}.")

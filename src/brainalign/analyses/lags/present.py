@@ -36,7 +36,7 @@ def draw(*, table: Path, electrodes: Path, q: float, files: Sequence[Path]) -> N
 
 def present(page: Page, *, table: Path, electrodes: Path, figure: Sequence[Path], q: float) -> None:
     rows = _with_electrodes(table, electrodes)
-    for _, own in rows.groupby(FEATURES, sort=False):
+    for number, (_, own) in enumerate(rows.groupby(FEATURES, sort=False)):
         each = own.drop_duplicates(_ELECTRODE)
         passed = each[each["q"] <= q]
         finding = (
@@ -49,7 +49,8 @@ def present(page: Page, *, table: Path, electrodes: Path, figure: Sequence[Path]
                 f" Their mean r is highest {1000 * means.idxmax():g} ms from the word's onset."
             )
         page.findings.append(finding)
-        page.headline(Rank.OWN_QUESTION, finding)
+        if not number:
+            page.headline(Rank.OWN_QUESTION, finding)
     remedy = " Add controls: [previous_words] to see what is left without them."
     page.show_figure(
         figure,

@@ -23,6 +23,7 @@ def draw(
     means: Path,
     ceilings: Path | None,
     depths: Mapping[str, int | Path],
+    has_repeats: bool,
     rate: str | None,
     context: Any,
     voxels: str,
@@ -41,7 +42,7 @@ def draw(
     if ceilings and len(found := _by_subject(ceilings, voxels)):
         ceiling = found.mean(), found.sem() if len(found) > 1 else 0
         rows = rows.assign(ceiling=ceiling[0], ceiling_sem=ceiling[1])
-    write_figure(by_depth(rows, rate, ceiling), rows, files)
+    write_figure(by_depth(rows, rate, ceiling, has_repeats), rows, files)
 
 
 def _by_subject(ceilings: Path, voxels: str) -> pd.Series:
@@ -49,7 +50,9 @@ def _by_subject(ceilings: Path, voxels: str) -> pd.Series:
     return rows[rows["region"] == voxels].drop_duplicates("subject")["ceiling"].dropna()
 
 
-def by_depth(rows: pd.DataFrame, rate: str | None, ceiling: tuple[float, float] | None) -> Figure:
+def by_depth(
+    rows: pd.DataFrame, rate: str | None, ceiling: tuple[float, float] | None, has_repeats: bool
+) -> Figure:
     models = rows[rows["model"] != rate].groupby("model", sort=False)
     figure, ((axes,),) = new_panels(3 + 0.8 * (models.ngroups > 12))
     for at, (model, own) in enumerate(models):
@@ -68,7 +71,8 @@ def by_depth(rows: pd.DataFrame, rate: str | None, ceiling: tuple[float, float] 
         axes.plot([0, 1], [r, r], color="dimgrey", linestyle=":", label="word rate")
     if ceiling:
         mean, error = ceiling
-        band = {"facecolor": "lightgrey", "edgecolor": "darkgrey", "label": "noise ceiling"}
+        label = "noise ceiling" + ", where\nthe repeats agree" * has_repeats
+        band = {"facecolor": "lightgrey", "edgecolor": "darkgrey", "label": label}
         axes.fill_between([0, 1], mean - error, mean + error, **band)
     reference_line(axes, 0, "chance")
     axes.set(xlabel="Relative depth (0 is the input, and 1 the last layer)", ylabel="Pearson r")

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from brainalign.analyses.ceiling.plan import is_from_repeats
 from brainalign.models.properties import Properties
 from brainalign.study.brain import Brain
 from brainalign.study.task import call
@@ -33,6 +34,7 @@ def plan(brain: Brain) -> None:
                 else study.description(own)
                 for name, own in models.items()
             },
+            has_repeats=is_from_repeats(brain),
             rate=next(rates, None),
             context=shown.context,
             voxels=shown.voxels,
@@ -56,5 +58,8 @@ def plan(brain: Brain) -> None:
             figure=figure,
             q=study.config.significance.q,
             controls=controls + ["envelope"] * has_audio,
+            embedded=[name for name, own in models.items() if own.has_word_embedding],
+            has_repeats=is_from_repeats(brain),
+            tests_lags=bool(table("electrodes")),
         )
     )

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pandas as pd
+
 from brainalign.analyses.surprisal_gain.settings import SurprisalGain
 from brainalign.io.tsv import read_tsv
 from brainalign.models.frequency import FREQUENCY_REFERENCE
@@ -24,16 +26,8 @@ _NOTE = (
 def present(page: Page, *, means: Path, settings: SurprisalGain) -> None:
     rows = read_tsv(means)
     rows["name"] = rows["model"] + ", context: " + rows["context"].map(context_text)
-    for _, own in rows.groupby("model", sort=False):
-        best = own.loc[own["gain"].idxmax()]
-        page.findings.append(
-            f"Beyond length, frequency and position, the surprisal of {best['model']} adds most to "
-            f"{best['region']}: {best['gain']:.4f} nats of held-out log-likelihood per word"
-            f"{interval_text(best['low'], best['high'], 4)}, with a slope of {best['slope']:.3g} "
-            "per nat."
-        )
-        backing = "excludes 0, and so backs it" if best["low"] > 0 else "does not rule out 0"
-        page.headline(Rank.OWN_QUESTION, f"{page.findings[-1]} The interval {backing}.")
+    page.findings += (_highest_gain(own) for _, own in rows.groupby("model", sort=False))
+    page.headline(Rank.OWN_QUESTION, _highest_gain(rows))
     page.show_table("What surprisal adds", rows, _COLUMNS, _NOTE, means)
     column = settings.frequency_column
     page.describe(
@@ -42,4 +36,17 @@ def present(page: Page, *, means: Path, settings: SurprisalGain) -> None:
         f"({f'the column {column}' if column else 'wordfreq; Speer, 2022'}), with and without "
         "surprisal, and compared the two normal log-likelihoods on held-out words.",
         cites=[] if column else [FREQUENCY_REFERENCE],
+    )
+
+
+def _highest_gain(rows: pd.DataFrame) -> str:
+    best = rows.loc[rows["gain"].idxmax()]
+    verdict = "The interval backs a gain." if best["low"] > 0 else "A gain is not shown."
+    return (
+        f"Beyond length, frequency and position, the surprisal of {best['model']} (context: "
+        f"{context_text(best['context'])}) changes the held-out log-likelihood of {best['region']} "
+        f"by {best['gain']:+.4f} nats per word{interval_text(best['low'], best['high'], 4)}, with "
+        f"a slope of {best['slope']:.3g} per nat. "
+        + ("There are too few folds to test this." if pd.isna(best["low"]) else verdict)
+        + f" It is the highest of {len(rows)} gains, so it runs high." * (len(rows) > 1)
     )

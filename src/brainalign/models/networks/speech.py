@@ -31,8 +31,8 @@ class SpeechNetwork:
         if self._is_whisper:  # It takes as many states as it has positions.
             n_states = config.max_source_positions = _STATES_PER_SECOND * self._read_seconds
             self.model.config.max_source_positions = n_states
-            positions = self.model.embed_positions.weight[:n_states]
-            self.model.embed_positions = torch.nn.Embedding.from_pretrained(positions)
+            table = self.model.embed_positions
+            table.weight.data, table.num_embeddings = table.weight.data[:n_states], n_states
         if device == "cpu":
             use_fastest_products(self.model)
 
