@@ -14,7 +14,7 @@ models:
     source: openai/whisper-base
     layers: [6]
     contexts: [16] # in seconds
-    rate: 2 # Frames per second. Whisper takes about half a second for each on two cores.
+    rate: 2 # Frames per second. Whisper takes about 0.6 s for each on two cores.
   gpt2: {source: openai-community/gpt2, layers: [8], contexts: [10]}
   both: {kind: joined, parts: [whisper, gpt2], method: banded}
 

@@ -272,7 +272,7 @@ def test_clean_frees_what_it_announces_and_a_run_restores_it(command, computed, 
     gone = before.keys() - after.keys()
     assert all(name.startswith("cache/") for name in gone)
     kept = {name.split("/")[1] for name in after if name.startswith("cache/")}
-    assert kept == {"backup", "designs", "models", "records", "scores"}
+    assert kept == {"backup", "designs", "models", "records", "scores", "warnings"}
     assert set(os.listdir(results / "cache/designs")) == {"mine.npz", "notes.txt", "linked"}
     size = format_size(sum(len(before[name]) for name in gone))
     assert capsys.readouterr().out.count(f"{size} of stored arrays can be freed") == 3

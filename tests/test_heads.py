@@ -214,6 +214,7 @@ def test_a_change_reruns_only_what_it_touches(study):
     assert not done["embed"]
 
 
+@pytest.mark.full_size
 def test_the_rules_run(study):
     folder, config = study
     expected = read_table(folder / "results", "head_sets_group").query("set == 'chosen'")

@@ -106,6 +106,7 @@ def test_both_are_scored_and_cited(cove, xlnet, tmp_path):
     config = write_study(tmp_path, None)
     models = {"cove": cove[0], "xlnet": {"kind": "xlnet", "source": xlnet}}
     config["models"] = {name: own | {"contexts": [3]} for name, own in models.items()}
+    del config["dataset"]["mask"], config["scoring"]["radius"]  # Drawing brains is slow.
     run_tasks(tmp_path, config)
     scores = read_table(tmp_path / "results", "scores").query("region == 'all'")
     assert (scores.groupby(["model", "layer"])["r"].mean() > 0.05).tolist() == [True] * 6

@@ -179,6 +179,7 @@ def test_sound_alone_needs_no_words(heard, tmp_path):
     assert abs(scores(tmp_path)["s1"]) < 0.2
 
 
+@pytest.mark.full_size
 def test_a_speech_network_with_acoustic_controls_through_the_rules(heard, networks, tmp_path):
     speech = {"kind": "speech", "source": networks["whisper"], "rate": 1, "padding": False}
     heard["models"] = {"net": speech | {"contexts": [1, 2]}}

@@ -45,6 +45,7 @@ def test_two_conditions_of_table_1_are_as_published(marvin_linzen_folder, tmp_pa
     assert table["accuracy"].tolist() == pytest.approx([1, 0.96, 1, 0.94, 0.99, 0.99], abs=0.01)
 
 
+@pytest.mark.full_size
 def test_a_part_of_lebel_gives_the_figures_of_a_plain_float64_script(lebel_folder, tmp_path):
     """distilgpt2 is trained on the first ten stories, and word rate on all."""
     config = lebel_config(lebel_folder) | {"significance": {}, "learning_curve": None}
