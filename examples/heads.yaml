@@ -26,7 +26,7 @@ encoding:
   inner_folds: 5
   components: 100
 
-heads: {model: bert, context: 10, random_sets: 3}
+heads: {model: bert, context: 10, random_sets: 2}
 
 agreement:
   items: {kind: marvin_linzen, folder: ../shared/data/marvin_linzen}

@@ -68,7 +68,7 @@ def test_uniform_attention_costs_most_in_the_layer_that_was_planted(default_resu
 def test_every_default_output_says_that_it_is_simulated(default_results):
     tables = [*default_results.glob("tables/[!a]*"), *default_results.glob("figures/*.tsv")]
     images = list(default_results.rglob("*.nii.gz"))
-    assert (len(tables), len(images)) == (17, (3 + 1) * 2 * ((13 + 4) * 3 + 1) + 4 + 2)
+    assert (len(tables), len(images)) == (17, (3 + 1) * 2 * ((13 + 4) * 3 + 2) + 4 + 2)
     for path in tables:
         assert set(pd.read_csv(path, sep="\t")["dataset"]) == {"simulated"}, path
     for path in images:

@@ -45,7 +45,8 @@ def word_against_context(
     """The paper's Figure 2, with a row for each heading in `classes`."""
     figure = new_figure(0.9 + 1.6 * len(classes))
     scale = {"cmap": ListedColormap(CLASS_COLOURS), "vmin": 0.5, "vmax": 3.5}
-    rows = figure.subfigures(len(classes), squeeze=False)[:, 0]
+    heights = [1.6] * len(classes) + [0.35]
+    *rows, below = figure.subfigures(len(heights), squeeze=False, height_ratios=heights)[:, 0]
     for row, (heading, codes) in zip(rows, classes.items(), strict=True):
         row.suptitle(heading, fontsize="medium")
         if isinstance(geometry, Volume) and not is_mni(space):
@@ -61,8 +62,7 @@ def word_against_context(
         Patch(facecolor=c, edgecolor="grey", label=name)
         for c, name in zip(CLASS_COLOURS, CLASSES[1:], strict=True)
     ]
-    figure.legend(handles=keys, loc="lower center", ncols=3, frameon=False)
-    _leave_room_below(figure)
+    below.legend(handles=keys, loc="center", ncols=3, frameon=False)
     figure.suptitle(title)
     return figure
 
@@ -96,11 +96,6 @@ def on_fsaverage5(values: np.ndarray, surface: Geometry) -> dict[str, np.ndarray
         for side, part in zip(sides, parts, strict=True)
         if len(part) >= _N_VERTICES
     }
-
-
-def _leave_room_below(figure: Figure) -> None:
-    """A part of a user's figure cannot have a legend outside it, but it can have a label there."""
-    figure.supxlabel(" ", fontsize="x-large")
 
 
 def _on_surface(values: np.ndarray, geometry: Geometry) -> dict[str, np.ndarray]:
