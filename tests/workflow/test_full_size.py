@@ -75,7 +75,8 @@ def test_every_default_output_says_that_it_is_simulated(default_results):
         assert b"simulated" in nib.load(path).header["descrip"].item(), path
     for path in default_results.glob("figures/*.tsv"):
         assert b"SIMULATED" in path.with_suffix(".png").read_bytes()
-        assert "SIMULATED".encode("utf-16-be") in path.with_suffix(".pdf").read_bytes()
+        # A title that is not ASCII is written as UTF-16.
+        assert b"SIMULATED" in path.with_suffix(".pdf").read_bytes().replace(b"\0", b"")
 
 
 def test_the_default_figures_tell_word_regions_from_context_regions(default_results):
