@@ -1,5 +1,5 @@
 # Which of BERT's 144 heads predict the brain better when they are uniform? See docs/heads.md.
-# Real fMRI of two listeners, as in lebel.yaml. docs/measurements.md has the results.
+# The data are those of claims.yaml.
 output: results/heads
 
 dataset:
@@ -8,10 +8,14 @@ dataset:
   recordings: ../shared/data/lebel/{subject}/{run}.npy
   tr: 2
   start_time: 2 # The source has moved the words towards their response.
-  run_names: [ # The 12 stories with the fewest words, and the three test stories.
-    afatherscover, againstthewind, christmas1940, forgettingfear, golfclubbing, inamoment,
-    jugglingandjesus, myfathershands, sweetaspie, theinterview, thetiniestbouquet,
-    wildwomenanddancingqueens, fromboyhoodtofatherhood, onapproachtopluto, wheretheressmoke
+  run_names: [ # The 25 stories with the fewest words, and the three test stories.
+    afatherscover, againstthewind, christmas1940, escapingfromadirediagnosis, forgettingfear,
+    golfclubbing, inamoment, jugglingandjesus, learninghumanityfromdogs, metsmagic, myfathershands,
+    notontheusualtour, reachingoutbetweenthebars, seedpotatoesofleningrad,
+    singlewomanseekingmanwich, superheroesjustforeachother, sweetaspie, tetris, theinterview,
+    thesecrettomarriage, theshower, thetiniestbouquet, thetriangleshirtwaistconnection,
+    whenmothersbullyback, wildwomenanddancingqueens, fromboyhoodtofatherhood, onapproachtopluto,
+    wheretheressmoke
   ]
 
 models:
@@ -26,7 +30,7 @@ encoding:
   inner_folds: 5
   components: 100
 
-heads: {model: bert, context: 10, random_sets: 2}
+heads: {model: bert, context: 10, random_sets: 3}
 
 agreement:
   items: {kind: marvin_linzen, folder: ../shared/data/marvin_linzen}
