@@ -93,9 +93,14 @@ def _lanczos(
         distance = reached + 0.5 - positions
         counts = (reached == samples + shift) & (runs[reached] == runs[samples])
         counts &= np.abs(distance) < LANCZOS_LOBES
-        weights = np.sinc(distance) * np.sinc(distance / LANCZOS_LOBES) * counts
+        weights = lanczos(distance) * counts
         sums += _summed(vectors, reached, weights, timeline.n_samples)
     return sums
+
+
+def lanczos(distance: np.ndarray) -> np.ndarray:
+    """The window's weights, for distances of under `LANCZOS_LOBES` periods."""
+    return np.asarray(np.sinc(distance) * np.sinc(distance / LANCZOS_LOBES))
 
 
 def _summed(

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from brainalign.encoding.alignment import LANCZOS_LOBES
+from brainalign.encoding.alignment import LANCZOS_LOBES, lanczos
 
 _LONGEST_WORD_SECONDS = 1
 
@@ -18,7 +18,7 @@ def low_passed(frames: np.ndarray, rate: float, times: np.ndarray, tr: float) ->
     reach = LANCZOS_LOBES * period
     rows, columns = _frames_within(len(frames), rate, times - reach, times + reach)
     distance = ((columns + 0.5) / rate - times[rows]) / period
-    weights = np.sinc(distance) * np.sinc(distance / LANCZOS_LOBES) / (rate * period)
+    weights = lanczos(distance) / (rate * period)
     return _summed(frames, weights, rows, columns, len(times))
 
 

@@ -26,15 +26,21 @@ def write_layer_maps(
         write_map(values, outside, geometry, Path(f"{stem}_{name}"), dataset, content)
 
 
+def best_layers(r: Mapping[int, np.ndarray]) -> np.ndarray:
+    """For each channel, the layer of the highest r. NaN where it is not scored."""
+    values = np.array(list(r.values()))
+    best = np.array(list(r))[np.nan_to_num(values, nan=-1).argmax(axis=0)]
+    return np.where(np.isnan(values[0]), np.nan, best)
+
+
 def write_best_layer(
     r: Mapping[int, np.ndarray], geometry: Geometry, folder: Path, dataset: str
 ) -> None:
     """Where there is a choice."""
     if len(r) > 1:
-        values = np.array(list(r.values()))
-        best = np.array(list(r))[np.nan_to_num(values, nan=-1).argmax(axis=0)]
-        best = np.where(np.isnan(values[0]), np.nan, best)
-        write_map(best, np.nan, geometry, folder / "best_layer", dataset, "best layer by r")
+        write_map(
+            best_layers(r), np.nan, geometry, folder / "best_layer", dataset, "best layer by r"
+        )
 
 
 def write_map(

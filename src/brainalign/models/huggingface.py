@@ -10,7 +10,7 @@ from brainalign.core.spelling import numbered
 from brainalign.models.kind import AlteredLayers, Machine, ModelKind
 from brainalign.models.layers import Uniform
 from brainalign.models.networks.architecture import ALTERABLE_NAMES
-from brainalign.models.remote import Transformer
+from brainalign.models.remote import TRANSFORMERS_REFERENCE, Transformer
 from brainalign.models.text import FULL, Embedded, Text
 
 _POOLING = {
@@ -24,10 +24,7 @@ _POOLING = {
 class HuggingFace(Transformer):
     heading = "Pooling and altered attention"
     methods = "the hidden states of {source}, through transformers (Wolf et al., 2020)"
-    references: ClassVar[Sequence[str]] = (
-        "Wolf, T., et al. (2020). Transformers: State-of-the-art natural language processing. "
-        "EMNLP, System Demonstrations.",
-    )
+    references: ClassVar[Sequence[str]] = (TRANSFORMERS_REFERENCE,)
 
     pooling: Literal["mean", "last", "window"] = key(
         "mean",

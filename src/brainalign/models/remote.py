@@ -14,6 +14,11 @@ from brainalign.models.capitals import LOWERED, lowercase_key, lowered
 from brainalign.models.kind import Machine, ModelKind, TextSize, source_key
 from brainalign.models.text import FULL, Text
 
+TRANSFORMERS_REFERENCE = (
+    "Wolf, T., et al. (2020). Transformers: State-of-the-art natural language processing. "
+    "EMNLP, System Demonstrations."
+)
+
 if TYPE_CHECKING:
     from brainalign.models.networks.architecture import Architecture
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from brainalign.core.keys import Distinct, key, limits
 from brainalign.models.heard import LOW_PASS, Frames, Listener
 from brainalign.models.kind import Machine
-from brainalign.models.remote import Transformer
+from brainalign.models.remote import TRANSFORMERS_REFERENCE, Transformer
 
 if TYPE_CHECKING:
     from brainalign.io.audio import Sound
@@ -22,10 +22,7 @@ class Speech(Listener, Transformer):
     first_layer = 1
     takes_full_context = False
     methods = "the hidden states of the speech network {source}, through transformers"
-    references = (
-        "Wolf, T., et al. (2020). Transformers: State-of-the-art natural language processing. "
-        "EMNLP, System Demonstrations.",
-    )
+    references = (TRANSFORMERS_REFERENCE,)
 
     contexts: Distinct[Annotated[int, limits(minimum=1, maximum=30)]] = key([2])  # type: ignore[assignment]
     rate: Annotated[float, limits(minimum=1, maximum=50)] = key(

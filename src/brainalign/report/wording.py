@@ -76,9 +76,9 @@ def features_text(row: Any, suffix: str = "") -> str:
     return f"{model}, {altered}layer {layer}, {context_text(context, model)}"
 
 
-def layer_text(row: Any, suffix: str = "") -> str:
+def layer_text(row: Any) -> str:
     """As `features_text`, for a sentence."""
-    model, attention, layer, context = (row[key + suffix] for key in FEATURES)
+    model, attention, layer, context = (row[key] for key in FEATURES)
     if str(layer) == "0":
         return f"layer 0 of {model}"
     text = f"layer {layer} of {model}{' with uniform attention' * (attention == 'uniform')}"

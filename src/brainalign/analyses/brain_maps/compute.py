@@ -11,6 +11,7 @@ from brainalign.analyses.accuracy.comparison import Choice, choose
 from brainalign.analyses.accuracy.compute import is_explained
 from brainalign.analyses.accuracy.shown import ShownBrain, StoredScores
 from brainalign.core.feature_set import FeatureSet
+from brainalign.io.maps import best_layers
 from brainalign.io.tsv import read_tsv
 from brainalign.report.cortex import BrainMap
 from brainalign.report.wording import context_text
@@ -54,12 +55,10 @@ class Maps:
             where = f"{heading}, where the ceiling is {_LOWEST_CEILING} or more"
             found.append(BrainMap(where, "r over ceiling", ratio))
         if len(layers := brain.layers(choice)) > 1:
-            by_layer = np.nan_to_num([brain.measure("r", choice, own) for own in layers], nan=-1)
+            by_layer = {own: brain.measure("r", choice, own) for own in layers}
             accuracy = brain.measure("accuracy", choice, choice.layer)
             best = np.where(
-                is_explained(accuracy, self.threshold, self.q),
-                np.array(layers)[by_layer.argmax(axis=0)],
-                np.nan,
+                is_explained(accuracy, self.threshold, self.q), best_layers(by_layer), np.nan
             )
             model = f"{choice.model}, {context_text(choice.context, choice.model)}"
             where = f"{model}, where layer {choice.layer} explains the channel"
