@@ -12,6 +12,7 @@ from brainalign.core.errors import InputError
 from brainalign.core.geometry import Surface
 from brainalign.io.tsv import read_tsv, write_tsv
 from brainalign.report.cortex import word_against_context
+from brainalign.report.inflated import fsaverage5, side_view
 from brainalign.report.style import BLUE, VERMILLION
 from test_regions import volume_of
 
@@ -48,6 +49,24 @@ def test_on_fsaverage_each_hemisphere_keeps_its_side():
     figure = word_against_context({"": np.repeat([2, 1], 40962)}, surface, "fsaverage6", "")
     assert places_of(figure, VERMILLION).max() < 0.51
     assert places_of(figure, BLUE).min() > 0.49
+
+
+@pytest.mark.parametrize(
+    ("side", "view", "place", "half"),
+    [
+        ("left", "lateral", (-50, 30, 10), 0),  # The inferior frontal gyrus, with the nose left
+        ("right", "lateral", (50, 30, 10), 1),
+        ("left", "medial", (-5, -60, 40), 0),  # The precuneus, with the nose right
+        ("right", "medial", (5, -60, 40), 1),
+    ],
+)
+def test_a_place_shows_in_its_own_view_and_half_of_the_hemisphere(side, view, place, half):
+    distances = np.linalg.norm(fsaverage5()["pial"].parts[side].coordinates - place, axis=1)
+    values, scale = np.where(distances < 10, 1, np.nan), {"cmap": "Reds", "vmin": 0, "vmax": 1}
+    for own in ("lateral", "medial"):
+        picture = side_view(values, side, own, scale)
+        across = np.nonzero(picture[..., 0] > picture[..., 1])[1] / picture.shape[1]
+        assert set((2 * across).astype(int)) == ({half} if own == view else set())
 
 
 def grid(**depths):

@@ -11,12 +11,13 @@ from matplotlib.figure import Figure, SubFigure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 from nibabel import Nifti1Image, as_closest_canonical
-from nilearn import datasets, plotting, surface
+from nilearn import surface
 
 from brainalign.core.geometry import Geometry, Surface
 from brainalign.core.volume import Volume
 from brainalign.io.regions.space import is_mni
 from brainalign.report.canvas import new_figure
+from brainalign.report.inflated import fsaverage5, side_view
 from brainalign.report.style import CLASS_COLOURS, CLASSES
 
 _VIEWS = [("left", "lateral"), ("left", "medial"), ("right", "medial"), ("right", "lateral")]
@@ -123,7 +124,7 @@ def _across_cortex(
     """(vertices, columns): their means over the voxels that have a value."""
     stacked = np.column_stack([np.ones(len(values)), np.isfinite(values), columns])
     image = Nifti1Image(volume.fill(stacked, 0), volume.millimetres)
-    meshes, projected = datasets.load_fsaverage(), {}
+    meshes, projected = fsaverage5(), {}
     for side in ("left", "right"):
         with warnings.catch_warnings(action="ignore"):  # of vertices outside the image
             means = surface.vol_to_surf(
@@ -137,30 +138,10 @@ def _across_cortex(
 def _draw_surfaces(
     row: SubFigure, values: Mapping[str, np.ndarray], scale: Mapping[str, Any]
 ) -> None:
-    meshes = datasets.load_fsaverage()["inflated"].parts
-    depth = datasets.load_fsaverage_data(data_type="sulcal").data.parts
-    # nilearn leaves out what lies near 0, so the values are moved to between 1 and 2.
     for number, (side, view) in enumerate(_VIEWS):
-        own = values.get(side, np.full(_N_VERTICES, np.nan))
-        moved = 1 + (own - scale["vmin"]) / (scale["vmax"] - scale["vmin"])
-        axes: Any = row.add_axes((number / 4, 0.06, 1 / 4, 0.84), projection="3d")
-        plotting.plot_surf(
-            meshes[side],
-            np.nan_to_num(moved),
-            bg_map=0.3 + 0.15 * np.tanh(2 * depth[side]),
-            hemi=side,
-            view=view,
-            avg_method="median",
-            colorbar=False,
-            axes=axes,
-            cmap=scale["cmap"],
-            vmin=1,
-            vmax=2,
-            threshold=0.5,
-        )
-        axes.set_box_aspect(None, zoom=1.55)
-        for faces in axes.collections:
-            faces.set(rasterized=True, clip_on=False, antialiased=False)
+        axes = row.add_axes(((number + 0.04) / 4, 0.12, 0.92 / 4, 0.72))
+        axes.imshow(side_view(values.get(side, np.full(_N_VERTICES, np.nan)), side, view, scale))
+        axes.set_axis_off()
         row.text(
             (number + 0.5) / 4, 0.02, f"{side.capitalize()}, {view}", ha="center", fontsize="small"
         )
@@ -172,10 +153,8 @@ def _draw_slices(
     """Axial, in the image's own space, with its left on the left."""
     both = volume.fill(np.column_stack([np.ones(len(values)), values]), np.nan)
     image = as_closest_canonical(Nifti1Image(both, volume.millimetres))
-    (inside, filled), (width, depth, *_) = (
-        np.moveaxis(image.get_fdata(), 3, 0),
-        image.header.get_zooms(),
-    )
+    inside, filled = np.moveaxis(image.get_fdata(), 3, 0)
+    width, depth, *_ = image.header.get_zooms()
     planes = np.flatnonzero(np.isfinite(inside).any(axis=(0, 1)))
     heights = np.unique(
         np.quantile(planes, (np.arange(_N_SLICES) + 0.5) / _N_SLICES, method="nearest")

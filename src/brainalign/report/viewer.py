@@ -5,12 +5,13 @@ from collections.abc import Iterator
 
 import nibabel as nib
 import numpy as np
-from nilearn import datasets, plotting
+from nilearn import plotting
 
 from brainalign.core.geometry import Geometry
 from brainalign.core.volume import Volume
 from brainalign.io.regions.space import is_mni
 from brainalign.report.cortex import BrainMap, on_fsaverage5
+from brainalign.report.inflated import fsaverage5
 
 
 def views(own: BrainMap, geometry: Geometry, space: str) -> Iterator[tuple[str, str]]:
@@ -24,7 +25,7 @@ def views(own: BrainMap, geometry: Geometry, space: str) -> Iterator[tuple[str, 
     with warnings.catch_warnings(action="ignore"):
         if not isinstance(geometry, Volume):
             for side, part in on_fsaverage5(values, geometry).items():
-                mesh = datasets.load_fsaverage()["inflated"].parts[side]
+                mesh = fsaverage5()["inflated"].parts[side]
                 view = plotting.view_surf(mesh, part, hemi=side, threshold=1e-6, **scale)
                 yield f"{label}, {side}", view.get_standalone()
             return
