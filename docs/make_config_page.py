@@ -27,8 +27,8 @@ _INTRODUCTION = (
     "An unknown or repeated key is an error. [Your own study](study.md) starts from a short one."
 )
 _USES_OF_SETS = (
-    "The keys `shared`, `contrasts`, `significance.time_shift`, `controls.for`, "
-    "`learning_curve.for` and a joined model's `parts` all name feature sets in this way."
+    "Every key `for` names feature sets in this way. So do `shared`, `contrasts`, "
+    "`significance.time_shift` and a joined model's `parts`."
 )
 _LONGEST_LIST = 6
 _MOST_KINDS = 4
@@ -151,7 +151,8 @@ def _some_of(chosen: Sequence[str], kinds: Sequence[str]) -> str:
     others = [kind for kind in kinds if kind not in chosen]
     if not others:
         return "all"
-    return _names(chosen) if len(chosen) <= _MOST_KINDS else f"all but {_names(others)}"
+    is_short = len(chosen) <= max(_MOST_KINDS, len(others))
+    return _names(chosen) if is_short else f"all but {_names(others)}"
 
 
 def _by_kind(parts: Mapping[str, Schema]) -> str:
