@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 
 import brainalign
 import small_study as small
+from brainalign.report.page import Page
 from browser import opened, sections
 from small_study import read_table, snakemake
 from tasks import due_tasks, run_tasks
@@ -148,6 +149,24 @@ def test_a_table_sorts_by_its_numbers(reported):
         for expected in (["02", "01"], ["01", "02"]):
             table.get_by_role("button", name="Channels scored").click()
             assert table.locator("td:first-child").all_inner_texts() == expected
+
+
+def test_a_long_table_keeps_the_rows_that_hold_every_word_of_its_filter(tmp_path):
+    content = Page(tmp_path)
+    rows = pd.DataFrame({"name": [f"Model-{n % 5}" for n in range(20)], "r": np.arange(20) / 100})
+    content.show_table("Models", rows, {"r": ("r", "{:.2f}")}, "", tmp_path / "models.tsv")
+    facts = {"versions": {}, "revisions": []}
+    template = small.ROOT / "src/brainalign/report/report.html"
+    (tmp_path / "report.html").write_text(content.rendered(template, **facts))
+    with opened(tmp_path / "report.html") as page:
+        shown = page.locator("#evidence tbody tr:visible td:last-child")
+        for typed, expected in [
+            ("model-3", ["0.03", "0.08", "0.13", "0.18"]),
+            ("0.1 MODEL-3", ["0.13", "0.18"]),
+            ("", [f"{r:.2f}" for r in rows["r"]]),
+        ]:
+            page.get_by_label("Filter the rows").fill(typed)
+            assert shown.all_inner_texts() == expected
 
 
 def test_the_report_fits_a_phone(reported):
