@@ -26,9 +26,9 @@ from brainalign.encoding.design import Design, fold_design
 from brainalign.encoding.fdp import fdp_threshold
 from brainalign.encoding.metrics import correlation, searchlight_accuracy
 from brainalign.encoding.placement import Placement
-from brainalign.encoding.ridge import fit_ridge
 from brainalign.encoding.settings import Reduction
 from brainalign.encoding.trials import draw_trials
+from shorthand import fit_ridge
 from timing import PENALTIES, THREADS
 
 Q, N_SAMPLES, WORDS_PER_SAMPLE = 0.05, 360, 4

@@ -21,10 +21,10 @@ from brainalign.io.words import read_words
 from brainalign.io.words.entries import WordFormat
 from brainalign.models.kind import Machine
 from brainalign.models.networks.checkpoint import Checkpoint
-from brainalign.models.networks.hidden_states import embed_words
 from brainalign.models.networks.network import Network
 from brainalign.models.properties import Properties
 from brainalign.models.text import Text
+from shorthand import embed_words
 from timing import PENALTIES, data_folder
 
 TIMELINE, N_CHANNELS = Timeline([362], tr=2, start_time=20), 500

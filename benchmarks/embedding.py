@@ -9,10 +9,10 @@ import transformers
 
 from brainalign.datasets.simulation.story import story_words
 from brainalign.models.networks.checkpoint import Checkpoint
-from brainalign.models.networks.hidden_states import embed_words
 from brainalign.models.networks.network import Network
 from brainalign.models.networks.products import onednn_linear
 from brainalign.models.text import Text
+from shorthand import embed_words
 from timing import peak_gigabytes, side_by_side
 
 BERT, N_WORDS, CONTEXT = "google-bert/bert-base-uncased", 1000, 10

@@ -18,8 +18,9 @@ from brainalign.core.split import Folding
 from brainalign.core.timeline import Timeline
 from brainalign.encoding.design import Design
 from brainalign.encoding.metrics import correlation, searchlight_scorer
-from brainalign.encoding.ridge import RidgeFit, fit_ridge
+from brainalign.encoding.ridge import RidgeFit
 from brainalign.encoding.trials import draw_trials
+from shorthand import fit_ridge
 from timing import PENALTIES, THREADS, side_by_side
 
 N_VOLUMES, N_VOXELS = 1211, 27_905

@@ -20,15 +20,14 @@ from brainalign.core import arrays
 from brainalign.datasets.simulation.story import story_words
 from brainalign.encoding import backend
 from brainalign.encoding.banded import Band, nested_predictions
-from brainalign.encoding.ridge import fit_ridge
 from brainalign.models.layers import Uniform
 from brainalign.models.networks.checkpoint import Checkpoint
-from brainalign.models.networks.hidden_states import embed_words, embed_words_altered
 from brainalign.models.networks.network import Network
 from brainalign.models.networks.uniform import BASE
 from brainalign.models.text import Text
 from fold import N_VOXELS, SimulatedFold
 from long_design import N_COLUMNS, N_FOLDS, N_SAMPLES, long_problem
+from shorthand import embed_words, embed_words_altered, fit_ridge
 from timing import PENALTIES, THREADS, side_by_side
 
 TEMPLATES = Path(__file__).parents[1] / "src/brainalign/analyses/agreement/items/templates.yaml"

@@ -8,13 +8,10 @@ import transformers
 from brainalign.datasets.simulation.story import story_words
 from brainalign.models.layers import Uniform
 from brainalign.models.networks.checkpoint import Checkpoint
-from brainalign.models.networks.hidden_states import (
-    embed_variants,
-    embed_words,
-    embed_words_altered,
-)
+from brainalign.models.networks.hidden_states import embed_variants
 from brainalign.models.networks.network import Network
 from brainalign.models.text import Text
+from shorthand import embed_words, embed_words_altered
 from timing import side_by_side
 
 N_WORDS = {1: 1500, 10: 300}  # by context

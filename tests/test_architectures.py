@@ -16,12 +16,12 @@ from brainalign.analyses.agreement.scorer import load_scorer
 from brainalign.models.layers import Uniform
 from brainalign.models.networks.checkpoint import Checkpoint
 from brainalign.models.networks.description import Description
-from brainalign.models.networks.hidden_states import embed_words
 from brainalign.models.networks.network import Network
 from brainalign.models.networks.surprisal import word_surprisal
 from brainalign.models.remote import Origin
 from brainalign.models.text import Text
 from brainalign.study.jobs.describe import describe_model
+from shorthand import embed_words
 from small_study import VOCABULARY
 from tiny_architectures import ARCHITECTURES, CAUSAL, MULTIMODAL, WITH_DECODER, save_architecture
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from brainalign.encoding.costs import FitSize, ridge_mb
-from brainalign.encoding.ridge import fit_ridge
 from brainalign.encoding.settings import Search
+from shorthand import fit_ridge
 
 
 @pytest.mark.parametrize("method", ["auto", "himalaya"])

@@ -12,8 +12,8 @@ from brainalign.core.arrays import on_device, to_numpy
 from brainalign.core.errors import InputError
 from brainalign.core.scaling import training_rows
 from brainalign.encoding.kept import KEPT
-from brainalign.encoding.ridge import fit_ridge
 from reference import PENALTIES
+from shorthand import fit_ridge
 
 SEARCHES = ["shortcut", "himalaya"]
 

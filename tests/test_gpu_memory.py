@@ -13,15 +13,14 @@ from brainalign.core.recording import Recording
 from brainalign.encoding import backend, fits, scores
 from brainalign.encoding.design import Design
 from brainalign.encoding.metrics import searchlight_scorer
-from brainalign.encoding.ridge import fit_ridge
 from brainalign.encoding.settings import Classification, Search
 from brainalign.encoding.trials import draw_trials
 from brainalign.models.networks.batches import for_each_batch
 from brainalign.models.networks.checkpoint import Checkpoint
-from brainalign.models.networks.hidden_states import embed_words
 from brainalign.models.networks.network import Network
 from brainalign.models.text import Text
 from reference import PENALTIES
+from shorthand import embed_words, fit_ridge
 from small_study import VOCABULARY
 
 OUT_OF_MEMORY = torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2.00 GiB.")

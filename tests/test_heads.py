@@ -16,9 +16,10 @@ from brainalign.core.errors import InputError
 from brainalign.models.layers import Uniform
 from brainalign.models.networks.alteration import overwrite_heads
 from brainalign.models.networks.checkpoint import Checkpoint
-from brainalign.models.networks.hidden_states import embed_variants, embed_words
+from brainalign.models.networks.hidden_states import embed_variants
 from brainalign.models.networks.network import Network
 from brainalign.models.text import Text
+from shorthand import embed_words
 from small_study import VOCABULARY, read_table, snakemake
 from tasks import run_tasks
 from test_uniform_causal import KINDS, WORDS, network_of

@@ -23,11 +23,11 @@ from brainalign.models.huggingface import HuggingFace
 from brainalign.models.kind import Machine
 from brainalign.models.networks import pooling, products
 from brainalign.models.networks.checkpoint import Checkpoint
-from brainalign.models.networks.hidden_states import embed_words
 from brainalign.models.networks.network import Network
 from brainalign.models.networks.pieces import tokenize_windows
 from brainalign.models.surprisal import Surprisal
 from brainalign.models.text import Text
+from shorthand import embed_words
 from tiny_models import FAMILIES, real_model
 
 WORDS = 'The cold rivers turned, "a bell ringing." the boat the boat zzz walks the rope'.split()  # noqa: SIM905

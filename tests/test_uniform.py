@@ -13,9 +13,9 @@ from brainalign.analyses.agreement.scorer import load_scorer
 from brainalign.core.errors import InputError
 from brainalign.models.layers import Uniform
 from brainalign.models.networks.checkpoint import Checkpoint
-from brainalign.models.networks.hidden_states import embed_words, embed_words_altered
 from brainalign.models.networks.network import Network
 from brainalign.models.text import Text
+from shorthand import embed_words, embed_words_altered
 from tiny_models import ALTERABLE, real_model
 
 WORDS = 'the cold rivers turned, "a bell ringing." the boat the boat walks the rope'.split()  # noqa: SIM905

@@ -2,17 +2,15 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, FigureBase
 
-from brainalign.api.options import plain
+from brainalign.api.options import as_config_keys
 from brainalign.core.errors import InputError
 from brainalign.core.spelling import suggestion
-from brainalign.io.yaml_file import read_config
 from brainalign.report.canvas import CANVAS, Canvas
 from brainalign.workflow.jobs import paths_read, require_current
 from brainalign.workflow.plan import plan_study
@@ -31,7 +29,7 @@ def draw_figure(
         panels are more than your axes, or are brains or heads, they take the place of your first
         axes. Without `onto`, there is a new figure.
     """
-    study = plan_study(plain(config) if isinstance(config, Mapping) else read_config(Path(config)))
+    study = plan_study(as_config_keys(config))
     figures = {task.name: task for task in study.tasks if task.rule == "figure"}
     if name not in figures:
         raise InputError(f"name: the config has no figure {name}. {suggestion(name, figures)}")

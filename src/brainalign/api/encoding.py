@@ -58,11 +58,9 @@ def cross_validate(
         experiment = Experiment.of(None, subjects, [None] * len(subjects), options)
     else:
         experiment = Experiment.of_one(onsets, recording, options)
-    features, placement, how = (
-        experiment.features(vectors),
-        experiment.placement,
-        experiment.scoring,
-    )
+    features = experiment.features(vectors)
+    placement = experiment.placement
+    how = experiment.scoring
     splits = {fold: own for own in placement.fits for fold in own.test_folds or [own.number]}
     device, threads = device_of(options), numpy_threads()
 

@@ -139,8 +139,9 @@ def _sections(options: Mapping[str, Any], modality: Modality) -> tuple[Encoding,
     if options.get("delay_seconds") is not None and "delays" in options:
         raise InputError("delay_seconds takes the place of delays. Give only one of them.")
     if modality.samples_are_words:
-        for name in (own for own in _ONLY_FMRI if options.get(own) is not None):
-            raise InputError(f"{name} is for fMRI, but onsets is None, which means MEG or EEG.")
+        for name in _ONLY_FMRI:
+            if options.get(name) is not None:
+                raise InputError(f"{name} is for fMRI, but onsets is None, which means MEG or EEG.")
     elif options.get("locations") is not None:
         raise InputError("locations is for MEG or EEG, where onsets is None. Give positions.")
     given = {"encoding": keys_of(Encoding, options), "scoring": keys_of(Classification, options)}

@@ -3,12 +3,11 @@
 import os
 from collections.abc import Mapping
 from dataclasses import asdict, replace
-from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
-from brainalign.api.options import device_of, numpy_threads, plain
+from brainalign.api.options import as_config_keys, device_of, numpy_threads, plain
 from brainalign.api.prediction import EncodingModel, Part, Sampling, source_digest
 from brainalign.core.errors import InputError
 from brainalign.core.feature_set import FeatureSet, SetKeys
@@ -24,7 +23,6 @@ from brainalign.encoding.projection import Projection
 from brainalign.encoding.settings import Search
 from brainalign.io.storage import folds_of_layer, load_arrays
 from brainalign.io.stored import load_features, load_layout, load_recording
-from brainalign.io.yaml_file import read_config
 from brainalign.models.joined import Joined
 from brainalign.models.model import Model
 from brainalign.models.networks.description import Description
@@ -55,7 +53,7 @@ def export_model(
     config: the study's config, or its file. Its relative paths start from the working directory.
     layer, context: needed where the model is scored at several.
     """
-    brain = plan_brain(plain(config) if isinstance(config, Mapping) else read_config(Path(config)))
+    brain = plan_brain(as_config_keys(config))
     study = brain.study
     if subject not in brain.subjects:
         raise InputError(
@@ -73,12 +71,9 @@ def export_model(
     design = Design.joined(designs, settings.method) if isinstance(settings, Joined) else designs[0]
     device, search = device_of({"device": study.config.device}), only(Search, study.config.encoding)
     found = Fitter(recording, search, device, numpy_threads()).weights(design)
-    weights = np.full((len(found.values), len(recording.is_kept)), np.nan, np.float32)
-    penalties = np.full(len(recording.is_kept), np.nan)
-    weights[:, recording.is_kept], penalties[recording.is_kept] = found.values, found.penalties
     return EncodingModel(
-        weights,
-        penalties,
+        recording.on_all_channels(found.values),
+        recording.on_all_channels(found.penalties),
         f"brainalign, dataset {study.kind}: predicted by {model}",
         list(parts),
         _sampling(brain, placement),
@@ -89,10 +84,8 @@ def export_model(
 def _part(
     brain: Brain, subject: str, own: FeatureSet, placement: Placement, stories: list[str]
 ) -> tuple[Part, Design]:
-    designs, reduction = (
-        brain.designs.of(subject, own.condition),
-        brain.designs.reduction(own.condition),
-    )
+    designs = brain.designs.of(subject, own.condition)
+    reduction = brain.designs.reduction(own.condition)
     if brain.models[own.model].settings.reads() != "words":
         raise InputError(f"model: {own.model} reads no words, so it cannot predict a new text.")
     fold = folds_of_layer(designs, own.layer, "layer")[0]

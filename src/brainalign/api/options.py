@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import wraps
+from pathlib import Path
 from typing import Any, Literal, ParamSpec, TypedDict, TypeVar
 
 import numpy as np
@@ -16,6 +17,7 @@ from brainalign.core.devices import resolve_device
 from brainalign.core.errors import InputError
 from brainalign.core.keys import REQUIRED, schema_of
 from brainalign.core.validation import parsed, validated
+from brainalign.io.yaml_file import read_config
 from brainalign.study.settings import Config
 
 MODEL = "network"  # the one entry of `models`
@@ -138,6 +140,11 @@ def numpy_threads() -> int:
     """As many as NumPy takes, so that OMP_NUM_THREADS limits both."""
     pools = (pool for pool in threadpool_info() if pool["user_api"] == "blas")
     return int(min((pool["num_threads"] for pool in pools), default=1))
+
+
+def as_config_keys(config: str | os.PathLike[str] | Mapping[str, Any]) -> Mapping[str, Any]:
+    """A study's config, from its keys or its file."""
+    return dict(plain(config)) if isinstance(config, Mapping) else read_config(Path(config))
 
 
 def plain(value: Any) -> Any:

@@ -95,10 +95,8 @@ class Sampling:
         self, n_words: int, onsets: ArrayLike | None, n_samples: int | None, start: float | None
     ) -> Placement:
         if self.tr is None:
-            timeline, order = (
-                Timing(1, trim=self.trim).timeline([n_words], ["words"]),
-                np.arange(n_words),
-            )
+            timeline = Timing(1, trim=self.trim).timeline([n_words], ["words"])
+            order = np.arange(n_words)
             return Placement(timeline, order, order, order, self.delays, Folding(), [])
         if onsets is None or len(times := as_onsets(onsets)) != n_words:
             raise InputError(f"onsets must give a time for each of the {n_words} words.")
@@ -174,11 +172,9 @@ class EncodingModel:
             if onsets is not None:
                 raise InputError(f"onsets: {words} has its own. Leave them out.")
             story = read_words(Path(words), WordFormat(**self._sampling.word_format))
-            words, onsets, table = (
-                story.words,
-                story.onsets,
-                story.columns if table is None else table,
-            )
+            words = story.words
+            onsets = story.onsets
+            table = story.columns if table is None else table
         text, given = as_words(words), self._by_part(vectors)
         with naming_arguments():
             placement = self._sampling.place(len(text), onsets, n_samples, start_time)

@@ -16,7 +16,7 @@ from brainalign.core.bundle import ROOT
 from brainalign.core.errors import InputError
 from brainalign.io.disk import unusable_path
 from brainalign.io.yaml_file import read_config
-from brainalign.workflow.jobs import paths_read
+from brainalign.workflow.jobs import given_files
 from brainalign.workflow.ledger import WARNINGS
 from brainalign.workflow.plan import config_schema, plan_study
 
@@ -58,7 +58,7 @@ def _why_not_computable(config: Mapping[str, Any]) -> str | None:
         study = plan_study(config)
     except (InputError, OSError) as error:
         return str(error)
-    read = {path for task in study.tasks for path in paths_read(task)} - study.makers.keys()
+    read = given_files(study)
     read.discard(str(study.cache / WARNINGS))  # There may have been none.
     lost = (path for path in sorted(read) if not os.path.exists(path))
     return next((f"{path} is missing." for path in lost), None)

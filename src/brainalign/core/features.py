@@ -7,9 +7,8 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Features:
-    vectors: (
-        np.ndarray
-    )  # (words, dimensions), or with `is_by_sample` (untrimmed samples, dimensions)
+    # (words, dimensions), or with `is_by_sample` (untrimmed samples, dimensions)
+    vectors: np.ndarray
     # (dimensions,), for word properties, which PCA leaves alone: those summed in a sample.
     is_summed: np.ndarray | None = None
     is_by_sample: bool = False

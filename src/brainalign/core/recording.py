@@ -52,6 +52,12 @@ class Recording:
     def is_kept(self) -> np.ndarray:
         return np.asarray(~(self.is_constant | self.is_missing))
 
+    def on_all_channels(self, kept: np.ndarray) -> np.ndarray:
+        """From (..., kept channels) to (..., channels), with NaN for those left out."""
+        values = np.full((*kept.shape[:-1], len(self.is_kept)), np.nan, kept.dtype)
+        values[..., self.is_kept] = kept
+        return values
+
     def present(self, samples: np.ndarray) -> np.ndarray:
         """Which of these samples hold data."""
         return np.ones(len(samples), bool) if self.is_present is None else self.is_present[samples]

@@ -50,6 +50,11 @@ def is_off(value: Any) -> bool:
     return str(_as_values(value)).lower() in (*_NULLS, "false")
 
 
+def true_as_defaults(given: Any) -> Any:
+    """The short form of a section that `true` switches on."""
+    return {} if str(given).lower() == "true" else given
+
+
 def _as_values(given: Any) -> Any:
     """As YAML reads it, where no key asks for text."""
     if isinstance(given, Mapping):

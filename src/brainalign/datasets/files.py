@@ -13,6 +13,7 @@ from brainalign.datasets.modality import FmriReading
 from brainalign.datasets.own_files import OwnFiles
 from brainalign.datasets.shapes import peek
 from brainalign.datasets.subjects import check_alike, find_runs, make_subject
+from brainalign.datasets.timing_keys import high_pass_key, tr_key
 from brainalign.io.delimited import read_lines
 from brainalign.io.formats.suffixes import CIFTI, GIFTI, is_format
 from brainalign.io.patterns import existing_file
@@ -28,11 +29,7 @@ class _Cleaning:
     heading: ClassVar[str] = "Cleaning fMRI"
 
     detrend: bool = key(False, "`true` removes a straight line from each run.")
-    high_pass: Positive | None = key(
-        None,
-        "Drift up to this frequency, in Hz, is removed from each run. `null` removes none.",
-        more="A period of 128 s is `0.0078125`.",
-    )
+    high_pass: Positive | None = high_pass_key(None)
     confounds: Literal["all"] | list[str] | None = key(
         None,
         "`all`, or a list of the columns to regress out of each run. A name may hold "
@@ -88,7 +85,7 @@ class _Channels:
 
 @dataclass(frozen=True, kw_only=True)
 class Files(OwnFiles, _Channels, _Cleaning):
-    tr: Positive = key(REQUIRED, "Seconds from one sample to the next.", unset="from its sidecars")
+    tr: Positive = tr_key(REQUIRED)
     pretrimmed: Two[Natural] = key(
         [0, 0],
         "Two numbers, the samples that the files already lack at the start and at the "

@@ -18,9 +18,8 @@ class Modality:
     prepare: str  # the function that reads and cleans a subject's files
     score: str = _BY_CHANNEL  # the one that scores the fits
     samples_are_words: bool = False
-    is_haemodynamic: bool = (
-        False  # Only then is no sample missing, and a delay a matter of seconds.
-    )
+    # Only then is no sample missing, and a delay a matter of seconds.
+    is_haemodynamic: bool = False
     has_kernels: bool = False  # whether its delays lie close enough to be drawn as a curve
     defaults: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # by section
     refused: Mapping[str, Sequence[str]] = field(default_factory=dict)  # keys, by section

@@ -14,6 +14,7 @@ from brainalign.core.spelling import listed
 from brainalign.core.timeline import Timeline
 from brainalign.core.timing import Timing
 from brainalign.datasets.dataset import DatasetKind, Subject
+from brainalign.datasets.timing_keys import runs_key, start_time_key, tr_key, trim_key
 from brainalign.io.patterns import existing_file, fill, find, placeholders
 from brainalign.io.words.entries import WordFormat
 from brainalign.io.words.runs import RunOfTable
@@ -26,22 +27,10 @@ Lengths = Some[Count]
 class OwnTiming:
     """None is the data set's."""
 
-    tr: Positive | None = key(
-        None, "Seconds from one sample to the next.", unset="from its sidecars"
-    )
-    start_time: Times | None = key(
-        None,
-        "The time of the first sample on the words' clock, in seconds, or a list with "
-        "one for each run.",
-    )
-    runs: Lengths | None = key(
-        None,
-        "A list of the number of samples in each run, before any trimming. `null` is a "
-        "run per file.",
-    )
-    trim: Two[Natural] | None = key(
-        None, "Two numbers, the samples to drop at the start and at the end of each run."
-    )
+    tr: Positive | None = tr_key(None)
+    start_time: Times | None = start_time_key(None)
+    runs: Lengths | None = runs_key()
+    trim: Two[Natural] | None = trim_key(None)
 
 
 @dataclass(frozen=True)
@@ -87,19 +76,9 @@ class OwnFiles(DatasetKind, WordFormat):
     run_names: Distinct[str] | None = key(
         None, "A list of the values of `{run}` to analyse, in order.", unset="all that match"
     )
-    start_time: Times = key(
-        0,
-        "The time of the first sample on the words' clock, in seconds, or a list with "
-        "one for each run.",
-    )
-    runs: Lengths | None = key(
-        None,
-        "A list of the number of samples in each run, before any trimming. `null` is a "
-        "run per file.",
-    )
-    trim: Two[Natural] = key(
-        [0, 0], "Two numbers, the samples to drop at the start and at the end of each run."
-    )
+    start_time: Times = start_time_key(0)
+    runs: Lengths | None = runs_key()
+    trim: Two[Natural] = trim_key([0, 0])
     per_subject: dict[str, OwnTiming] = key(
         {}, "Under a subject's name, that subject's own `tr`, `start_time`, `runs` or `trim`."
     )

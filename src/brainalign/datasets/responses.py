@@ -42,11 +42,12 @@ class ResponseTable(DatasetKind, ResponseColumns):
         found = read_responses(
             Path(existing_file("table", self.table)), only(ResponseColumns, self)
         )
-        for name in (own for own in self.subjects or [] if own not in found.values):
-            raise InputError(
-                f"dataset.subjects: {self.table} has no reader {name}. "
-                + suggestion(name, found.values)
-            )
+        for name in self.subjects or []:
+            if name not in found.values:
+                raise InputError(
+                    f"dataset.subjects: {self.table} has no reader {name}. "
+                    + suggestion(name, found.values)
+                )
         timing = Timing(1, texts=list(found.texts.values()))
         timeline = timing.timeline_of_words([len(found.words)], [self.table])
         subjects = {

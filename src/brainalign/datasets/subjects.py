@@ -124,9 +124,8 @@ def make_subject(
         if len(run.files) != (1 if hemispheres == [""] else len(hemispheres)):
             raise InputError(f"{run.file}: the subject's runs differ in hemispheres.")
     files = dict(given or {})
-    for key, pattern in (
-        {"words": settings.words, "audio": settings.audio} | settings.companions()
-    ).items():
+    patterns = {"words": settings.words, "audio": settings.audio} | settings.companions()
+    for key, pattern in patterns.items():
         if pattern:
             paths = _filled(key, pattern, settings.run_names, runs, hemispheres)
             files[key] = [existing_file(key, path, planned) for path in paths]
@@ -146,12 +145,12 @@ def make_subject(
         return Repeat(scans_of(run), confounds)
 
     scans = list(map(scans_of, runs))
+    n_bytes = sum(size_on_disk(file) for run in scans for file in run if file not in planned)
     return Subject(
         scans,
         words,
         replace(settings.timing_of(name), n_word_files=len(words)),
-        n_values=sum(size_on_disk(file) for run in scans for file in run if file not in planned)
-        / 4,
+        n_values=n_bytes / 4,
         companions={key: paths for key, paths in files.items() if paths},
         audio=audio,
         audio_starts=_audio_starts(settings, words, audio),

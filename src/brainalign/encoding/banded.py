@@ -150,8 +150,7 @@ def _contribution(band: Band, axes: np.ndarray, weights: np.ndarray) -> np.ndarr
     """
     train, test = ((part @ axes.T).astype(np.float32) for part in band)
     predicted = test @ weights
-    allowed = (
-        _MOST_GROWTH * (train**2).mean(axis=0) @ weights**2
-    )  # The axes are orthogonal in training.
+    # The axes are orthogonal in training.
+    allowed = _MOST_GROWTH * (train**2).mean(axis=0) @ weights**2
     variance = np.maximum((predicted**2).mean(axis=0), allowed)
     return np.asarray(predicted * np.sqrt(allowed / np.where(variance > 0, variance, 1)))

@@ -103,24 +103,13 @@ def fold_design(
 ) -> Design:
     """Reduce, align, delay and z-score word vectors. The number of components must be chosen.
 
+    Training rows are z-scored by run and then together, from themselves alone.
     rescale_test: false only centres the test rows, so that a trend keeps its slope.
     """
     count, placement = reduction.components, placement.of_rows(features)
     resampling = "mean" if features.is_by_sample else reduction.resampling
     assert not isinstance(count, str)
     projection = Projection.of(features, placement, split.train, count, resampling)
-    return projected_design(features, projection, placement, split, resampling, rescale_test)
-
-
-def projected_design(
-    features: Features,
-    projection: Projection,
-    placement: Placement,
-    split: Split,
-    resampling: str,
-    rescale_test: bool = True,
-) -> Design:
-    """Training rows are z-scored by run and then together, from themselves alone."""
     samples = np.array(split.train), np.array(split.test, int)
     n_columns = len(placement.delays) * len(projection.is_summed)
     train = np.empty((len(split.train), n_columns), np.float32)

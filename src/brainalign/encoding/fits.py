@@ -195,9 +195,8 @@ class Fitter:
             fitter = Fitter(response, self._search, self._device, self._threads)
             for n, found in (fitter.fit_folds(scorable, number) if scorable else {}).items():
                 whole: Any = fits[n]
-                whole.predictions[response.present(found.test_samples), at] = found.predicted()[
-                    :, 0
-                ]
+                is_read = response.present(found.test_samples)
+                whole.predictions[is_read, at] = found.predicted()[:, 0]
                 whole.penalties[at] = found.penalties[0]
                 whole.penalty_edges[:] += found.penalty_edges / len(responses)
                 if found.part_r is not None:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from himalaya.backend import get_backend
@@ -122,18 +121,6 @@ class Ridge:
             )
         weights = (rotated.T @ found).astype(np.float32) if self._is_dual else found
         return chosen, gain, weights, axes
-
-
-def fit_ridge(
-    design: np.ndarray,
-    targets: Array,
-    penalties: Sequence[float],
-    *,
-    batch_size: int | None = None,
-    **options: Any,
-) -> RidgeFit:
-    """For targets that are all at hand. The options are those of `Ridge`."""
-    return Ridge(design, penalties, **options).fit(targets, batch_size)
 
 
 def channels_per_batch(

@@ -1,8 +1,9 @@
-"""Telling a full disk from other faults. Runs on Python 3.10."""
+"""Room on the disk, and writes that a killed job cannot leave half done. Runs on Python 3.10."""
 
 import errno
 import os
 import tempfile
+import uuid
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -47,3 +48,10 @@ def unusable_path(error: OSError) -> str:
         f"{error.filename} cannot be used: {error.strerror}. Check that you may read the data and "
         "write to the output folder, or set output to another."
     )
+
+
+def write_whole(path: Path, text: str) -> None:
+    """A killed job leaves the old text or the new, and never a part."""
+    unfinished = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
+    unfinished.write_text(text)
+    unfinished.replace(path)

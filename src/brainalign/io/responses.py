@@ -76,8 +76,11 @@ def read_responses(path: Path, how: ResponseColumns) -> Responses:
     counts: dict[tuple[str, str], int] = defaultdict(int)
     by_place: dict[_Place, list[_Row]] = defaultdict(list)
     for where, cells in rows:
-        for name in (own for own in (word, text, position, subject) if own and not cells[own]):
-            raise InputError(f"{where} has nothing under {name}. Complete the row, or delete it.")
+        for name in (word, text, position, subject):
+            if name and not cells[name]:
+                raise InputError(
+                    f"{where} has nothing under {name}. Complete the row, or delete it."
+                )
         reader, named = cells[subject] if subject else EVERYONE, cells[text] if text else "1"
         counts[reader, named] += 1
         place = named, _position(where, cells[position]) if position else counts[reader, named]

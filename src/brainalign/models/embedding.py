@@ -1,6 +1,7 @@
 """Running a model on a text. Runs on Python 3.10."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -19,6 +20,14 @@ def embed_together(models: Sequence[ModelKind], text: Text, machine: Machine) ->
     return [_checked(own, text) for own in models[0].embed_with(models[1:], text, machine)]
 
 
+def require_finite(values: Any, what: str = "the model's output") -> None:
+    if not np.isfinite(values).all():
+        raise InputError(
+            f"{what} holds NaN or infinity. Check the model's files; "
+            "if its dtype is float16, choose bfloat16 or float32."
+        )
+
+
 def _checked(embedded: Embedded, text: Text) -> Embedded:
     for layer, vectors in embedded.layers.items():
         if np.ndim(vectors) != 2 or len(vectors) != len(text.words):
@@ -26,9 +35,5 @@ def _checked(embedded: Embedded, text: Text) -> Embedded:
                 f"layer {layer} has the shape {np.shape(vectors)}, but needs a row for each of the "
                 f"{len(text.words)} words."
             )
-        if not np.isfinite(vectors).all():
-            raise InputError(
-                f"layer {layer} holds NaN or infinity. Check the model's files; "
-                "if its dtype is float16, choose bfloat16 or float32."
-            )
+        require_finite(vectors, f"layer {layer}")
     return embedded

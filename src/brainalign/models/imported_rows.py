@@ -7,7 +7,6 @@ the runs. So the stories that a file is first read for are noted, under a hash o
 import hashlib
 import json
 import logging
-import os
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -15,6 +14,7 @@ import numpy as np
 
 from brainalign.core.errors import InputError
 from brainalign.core.timeline import run_ranges
+from brainalign.io.disk import write_whole
 from brainalign.models.text import Text
 
 log = logging.getLogger(__name__)
@@ -52,9 +52,7 @@ def rows_for(text: Text, values: np.ndarray, path: str, notebook: Path | None) -
             "%s is taken to hold the %d stories in the order of tables/words.tsv.", path, len(now)
         )
     notebook.mkdir(parents=True, exist_ok=True)
-    unfinished = note.with_suffix(f".{os.getpid()}")
-    unfinished.write_text(json.dumps(text.stories))
-    unfinished.replace(note)
+    write_whole(note, json.dumps(text.stories))
     return rows
 
 

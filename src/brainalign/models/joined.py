@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from brainalign.core.errors import InputError
 from brainalign.core.feature_set import NamedSet
 from brainalign.core.keys import REQUIRED, key, limits
+from brainalign.core.spelling import listed
 from brainalign.models.kind import Contexts, Machine, ModelKind
 from brainalign.models.text import Embedded, Text
 
@@ -47,4 +48,5 @@ class Joined(ModelKind):
         return [_REFERENCES[self.method]] if self.method in _REFERENCES else []
 
     def methods_details(self) -> list[str]:
-        return [f"Its parts were fitted {_METHODS[self.method]}."]
+        names = dict.fromkeys(own if isinstance(own, str) else own.model for own in self.parts)
+        return [f"Its parts, from {listed(names)}, were fitted {_METHODS[self.method]}."]

@@ -36,9 +36,8 @@ def shown_regions(group: pd.DataFrame, given: Sequence[str] | None) -> tuple[lis
     if 2 * len(filled & set(GROUPS)) > len(GROUPS):
         return [name for name in PAPER_REGIONS if name in known], ""
     from_aal = set(group["region"][group["region_source"] == FROM_AAL])
-    named = [name for name in known if name not in {EVERY_CHANNEL, *from_aal - filled}] or [
-        EVERY_CHANNEL
-    ]
+    unshown = {EVERY_CHANNEL, *from_aal - filled}
+    named = [name for name in known if name not in unshown] or [EVERY_CHANNEL]
     note = f"\nThe first {_MOST_REGIONS} of {len(named)} regions; figures.regions chooses others"
     return named[:_MOST_REGIONS], note * (len(named) > _MOST_REGIONS)
 

@@ -36,6 +36,12 @@ def reference_line(axes: Axes, value: float, label: str) -> None:
         axes.axhline(value, label=label, **REFERENCE_STYLE)
 
 
+def bar_limits(n_groups: int) -> tuple[float, float]:
+    """For groups of bars at 0, 1 and so on. One or two keep the width that three would have."""
+    spare = max(0, 3 - n_groups) / 2
+    return -0.5 - spare, n_groups - 0.5 + spare
+
+
 def first_groups(rows: pd.DataFrame, by: Any, what: str) -> tuple[list[pd.DataFrame], str]:
     """As many as a page has room for, and what the title should say of the others."""
     groups = [own for _, own in rows.groupby(by, sort=False)]

@@ -73,7 +73,8 @@ def features_text(row: Any, suffix: str = "") -> str:
     if layer == "best":
         return f"{model}, best layer"
     altered = "uniform " * (attention == "uniform")
-    return f"{model}, {altered}layer {layer}, {context_text(context, model)}"
+    text = f"{model}, {altered}layer {layer}"
+    return f"{text}, {context_text(context, model)}" if context_unit(model) else text
 
 
 def layer_text(row: Any) -> str:

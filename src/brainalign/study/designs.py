@@ -92,7 +92,7 @@ class Designs:
     def of(self, subject: str, condition: Condition) -> Path:
         timeline = self._stories.timelines[subject]
         path = self._study.cache / f"designs/{timeline}/{condition}"
-        if str(path) not in self._study.makers:
+        if not self._study.makes(path):
             plan = self._joined if condition in self._joins else self._built
             rule, work, needs = plan(subject, condition)
             name = f"{timeline}/{condition}"

@@ -71,8 +71,9 @@ def parts_of(model: Model, models: Mapping[str, Model]) -> list[FeatureSet]:
         return []
     section = f"models.{model.name}.parts"
     parts = [feature_set(section, named, models) for named in model.settings.parts]
-    for own in (own for own in parts if isinstance(models[own.model].settings, Joined)):
-        raise InputError(f"{section}: {own.model} is joined itself. List its parts instead.")
+    for own in parts:
+        if isinstance(models[own.model].settings, Joined):
+            raise InputError(f"{section}: {own.model} is joined itself. List its parts instead.")
     if len(set(parts)) < len(parts):
         raise InputError(f"{section}: a feature set is listed twice. Remove one.")
     return parts

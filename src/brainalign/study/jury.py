@@ -13,7 +13,8 @@ def load_jury(judges: Judges | None, threads: int) -> Jury | None:
         return None
     paths = judges.recordings
     runs = load_without_data(paths[0]).runs
-    for own in (own for own in paths if not np.array_equal(load_without_data(own).runs, runs)):
-        raise InputError(f"The runs of {own.stem} and {paths[0].stem} differ in their lengths.")
+    for own in paths:
+        if not np.array_equal(load_without_data(own).runs, runs):
+            raise InputError(f"The runs of {own.stem} and {paths[0].stem} differ in their lengths.")
     channels = [judging_channels(load_recording(own), len(paths)) for own in paths]
     return Jury(channels, runs, judges.penalties, threads)

@@ -60,10 +60,8 @@ class Config:
         "The words and the recordings.",
         more="`files` and `bids` are for [your own fMRI](fmri.md), `meg` and `eeg` for\n"
         "[MEG or EEG](meg.md), `ieeg` for [implanted electrodes](ieeg.md), and `responses` for\n"
-        "[reading times](reading.md). The column Kinds says which of these take "
-        "a key, and\n"
-        "[the presets](#presets) follow below. A key that a kind does not take is an "
-        "error that lists those it does.",
+        "[reading times](reading.md). The column Kinds says which of these take a key, and\n"
+        "[the presets](#presets) follow below.",
     )
     models: Annotated[dict[Name, dict[str, Any]], limits(minProperties=1)] = key(
         REQUIRED,
@@ -101,8 +99,9 @@ def for_modality(given: Mapping[str, Any], modality: Modality) -> dict[str, Any]
     if "delays" in sections["encoding"] and is_in_seconds:
         raise InputError("encoding.delay_seconds takes the place of delays. Remove one of them.")
     for section, names in modality.refused.items():
-        for name in (own for own in names if sections[section].get(own)):
-            raise InputError(f"{section}.{name} does not apply to {modality.name}. Remove it.")
+        for name in names:
+            if sections[section].get(name):
+                raise InputError(f"{section}.{name} does not apply to {modality.name}. Remove it.")
     if (
         any(str(own).startswith("-") for own in sections["encoding"].get("delays") or [])
         and not modality.has_kernels

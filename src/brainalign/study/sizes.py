@@ -17,7 +17,7 @@ from brainalign.io.formats.npy import stored_shape
 from brainalign.io.formats.suffixes import is_format
 from brainalign.models.kind import ModelKind, TextSize
 from brainalign.models.networks.architecture import Architecture
-from brainalign.models.networks.description import Description
+from brainalign.models.networks.description import known_architecture
 from brainalign.models.remote import MOST_WORDS_AT_ONCE, HubModel, RemoteModel
 from brainalign.models.speech import Speech
 from brainalign.study.task import Needs
@@ -46,12 +46,8 @@ def embedding_needs(
     def size() -> TextSize:
         return TextSize(stored_shape(words, "words")[0], stored_shape(words, "vocabulary")[0])
 
-    def facts() -> Architecture | None:
-        found = description and Description.load_if_whole(description)
-        return found.architecture if found else None
-
     def memory(_: int) -> float:
-        text, known = size(), facts()
+        text, known = size(), known_architecture(description)
         reading = 10 * megabytes(words)
         if not (known and isinstance(model, HubModel)):
             return reading + model.memory_mb(text)
@@ -67,9 +63,10 @@ def embedding_needs(
         n_parameters = known.n_parameters if known else model.size_mb() * 1e6 / 4
         return 2 * n_parameters * n_words * n_read * _TOKENS_PER_WORD / _OPERATIONS_PER_SECOND
 
-    return Needs(
-        memory, 1 + seconds(3000), lambda: seconds(size().n_words, facts()), model.can_use_gpu
-    )
+    def measured() -> float:
+        return seconds(size().n_words, known_architecture(description))
+
+    return Needs(memory, 1 + seconds(3000), measured, model.can_use_gpu)
 
 
 def listening_needs(model: ModelKind, audio: str, description: Path | None, context: int) -> Needs:
@@ -77,8 +74,7 @@ def listening_needs(model: ModelKind, audio: str, description: Path | None, cont
         return Needs(500, 0.2 + megabytes(audio) / 50)
 
     def facts() -> Architecture:
-        found = description and Description.load_if_whole(description)
-        return found.architecture if found else Architecture("", n_parameters=100_000_000)
+        return known_architecture(description) or Architecture("", n_parameters=100_000_000)
 
     def seconds() -> float:
         """A megabyte of MP3 holds a minute of sound, and one of WAV far less."""

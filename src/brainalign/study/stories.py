@@ -65,11 +65,9 @@ class Stories:
         return study.add(Task("words", work, writes, needs=needs))
 
     def align(self, timeline: str, path: Path, layout_of: Callable[[str], Path]) -> Task:
-        name, dataset, encoding = (
-            self.first_subjects[timeline],
-            self._dataset,
-            self._study.config.encoding,
-        )
+        name = self.first_subjects[timeline]
+        dataset = self._dataset
+        encoding = self._study.config.encoding
         subject = dataset.subjects[name]
         # Only the prepared recording tells the length of some formats.
         clock = (

@@ -53,10 +53,14 @@ class Study:
 
     def add(self, task: Task) -> Path:
         """Returns its first output. A task for the same output is added only once."""
-        if str(first := task.outputs[0]) not in self.makers:
+        if not self.makes(first := task.outputs[0]):
             self.tasks.append(task)
             self.makers |= dict.fromkeys(map(str, task.outputs), task)
         return first
+
+    def makes(self, path: Path) -> bool:
+        """Whether a task so far writes it."""
+        return str(path) in self.makers
 
     def table(self, name: str, suffix: str = "tsv") -> Path:
         return self.output / f"tables/{name}.{suffix}"
@@ -90,7 +94,7 @@ class Study:
     def selection(self, model: Model, use: str, request: LayerRequest) -> Path:
         """The layers for one use, such as `learned`, once the model's depth is known."""
         path = self.cache / f"models/{model.name}/{use}-layers.json"
-        if str(path) not in self.makers:
+        if not self.makes(path):
             folder = model.settings.folder if isinstance(model.settings, HubModel) else None
             request.resolve(read_architecture(Path(folder, "config.json")) if folder else None)
             description = self.description(model)

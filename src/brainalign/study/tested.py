@@ -9,7 +9,7 @@ from brainalign.core.files import Label
 from brainalign.models.huggingface import HuggingFace
 from brainalign.models.model import Model
 from brainalign.models.networks.architecture import Architecture
-from brainalign.models.networks.description import Description
+from brainalign.models.networks.description import known_architecture
 from brainalign.study.study import Study
 from brainalign.study.variants import Tested, VariantKeys
 
@@ -22,9 +22,12 @@ def tested_models(
     if names is None and len(testable) != 1:
         raise InputError(f"{section}.model is missing. Choose {choice}.")
     chosen = [names] if isinstance(names, str) else names or testable
-    for name in (own for own in chosen if own not in testable):
-        fault = f"of kind {models[name].kind}" if name in models else "which is not under models"
-        raise InputError(f"{section}.model is {name}, {fault}. Choose {choice}.")
+    for name in chosen:
+        if name not in testable:
+            fault = (
+                f"of kind {models[name].kind}" if name in models else "which is not under models"
+            )
+            raise InputError(f"{section}.model is {name}, {fault}. Choose {choice}.")
     return [models[name] for name in chosen]
 
 
@@ -47,8 +50,7 @@ def plan_variants(study: Study, section: str, model: Model, settings: VariantKey
 
 def architecture_of(tested: Tested) -> Architecture:
     """As far as it is known yet."""
-    found = Description.load_if_whole(tested.description)
-    return found.architecture if found else Architecture("")
+    return known_architecture(tested.description) or Architecture("")
 
 
 def memory_mb(tested: Tested) -> float:

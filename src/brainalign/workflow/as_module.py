@@ -8,7 +8,7 @@ from typing import Any
 from brainalign.core.errors import InputError
 from brainalign.study.study import Study
 from brainalign.workflow.due import is_ours, planned_job
-from brainalign.workflow.jobs import paths_read
+from brainalign.workflow.jobs import given_files
 from brainalign.workflow.rules import Rules
 
 
@@ -26,7 +26,7 @@ def refuse_new_data(workflow: Any, rules: Rules) -> None:
     if not any(planned_job(job, rules) for job in workflow.dag.jobs):
         return
     study = rules.study
-    read = {path for task in study.tasks for path in paths_read(task)} - study.makers.keys()
+    read = given_files(study)
     read |= {
         folder for own in study.models.values() if (folder := getattr(own.settings, "folder", None))
     }

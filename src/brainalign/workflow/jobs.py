@@ -87,6 +87,11 @@ def paths_read(task: Task) -> list[str]:
     return [str(own) for own in leaves([task.work, task.after]) if isinstance(own, Path | File)]
 
 
+def given_files(study: Study) -> set[str]:
+    """Those that its tasks read, and none of them writes."""
+    return {path for task in study.tasks for path in paths_read(task)} - study.makers.keys()
+
+
 def require_current(study: Study, paths: Iterable[str | Path]) -> None:
     """Of the tasks that write these, and of all before them."""
     ledger, pending, seen = Ledger(study.output), list(map(str, paths)), set()

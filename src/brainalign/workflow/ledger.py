@@ -8,7 +8,6 @@ import hashlib
 import json
 import os
 import time
-import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import fields
@@ -16,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from brainalign.core.files import Aside, File, Label
+from brainalign.io.disk import write_whole
 from brainalign.study.task import Task
 
 _Files = dict[str, str]  # the hash of each file in a folder, by its path there; of a file, by ""
@@ -56,12 +56,14 @@ class Ledger:
         if task.is_always_due:
             return "it is always done"
         made = {path: self._entry(path).get("made") for path in map(str, task.outputs)}
-        for path in (path for path in made if not made[path]):
-            return f"{path} has not been computed"
+        for path in made:
+            if not made[path]:
+                return f"{path} has not been computed"
         basis = self.basis(task, code)
         for path, record in made.items():
-            for part in (part for part in _CAUSES if record and record[part] != basis[part]):
-                return f"for {path}, {_CAUSES[part]}"
+            for part in _CAUSES:
+                if record and record[part] != basis[part]:
+                    return f"for {path}, {_CAUSES[part]}"
             # Further files may be the user's own, which a rerun would delete.
             if record and not record["files"].items() <= self._files(path).items():
                 return f"{path} is lost or has changed"
@@ -138,9 +140,7 @@ class Ledger:
     def _write(self, path: str, entry: dict[str, Any]) -> None:
         self._entries[path] = entry
         os.makedirs(self._folder, exist_ok=True)
-        unfinished = Path(f"{self._place(path)}.{uuid.uuid4().hex}")
-        unfinished.write_text(json.dumps(entry))
-        unfinished.replace(self._place(path))
+        write_whole(Path(self._place(path)), json.dumps(entry))
 
     def _place(self, path: str) -> str:
         """An output goes by its path within the results, so that these can move."""

@@ -57,10 +57,12 @@ def write_report(
     for part in parts:
         part(content)
     content.software.append(("Scores and figures", provenance()))
+    warned = _warnings(Path(warnings), tasks)
     text = content.rendered(
         Path(template),
         title=f"brainalign: {dataset_title(dataset.get('kind', ''), 'report')}",
-        warnings=_warnings(Path(warnings), tasks),
+        warnings=warned[:_FIRST_WARNINGS],
+        more_warnings=warned[_FIRST_WARNINGS:],
         is_simulated=dataset.get("kind", "").startswith("simulated"),
         date=datetime.date.today().isoformat(),
         versions=versions,

@@ -14,6 +14,7 @@ from brainalign.report.canvas import new_panels
 from brainalign.report.style import (
     CLASS_COLOURS,
     PALETTE,
+    bar_limits,
     first_groups,
     legend_beside,
     reference_line,
@@ -107,7 +108,7 @@ def _bars(
             error_kw={"elinewidth": 0.8},
             label=name,
         )
-    axes.set_xlim(min(-0.5, len(regions) / 2 - 2), max(len(regions) - 0.5, len(regions) / 2 + 1))
+    axes.set_xlim(bar_limits(len(regions)))
     is_empty = rows.groupby("region")[measure].count() == 0
     labels = [region + " (empty)" * int(is_empty[region]) for region in regions]
     is_crowded = len(regions) * max(map(len, labels)) > 70

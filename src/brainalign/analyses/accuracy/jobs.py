@@ -51,9 +51,8 @@ def gather_scores(
         regions = load_regions(group.regions, subject)
         for features, folders in each_layer({own: [every[n]] for own, every in scores.items()}):
             score = load_layer(folders[0], features.layer)
-            significant = load_layer(thresholds[features.condition][n], features.layer)[
-                "significant"
-            ]
+            passed = load_layer(thresholds[features.condition][n], features.layer)
+            significant = passed["significant"]
             labels = {"subject": subject, **features._asdict()}
             shares = dict(zip(("at_lowest", "at_highest"), score["penalty_edges"], strict=True))
             edges.append({**labels, **shares, "dataset": group.dataset})

@@ -61,11 +61,9 @@ def present(
     config: Config,
     facts: Facts,
 ) -> None:
-    read, shown, q = (
-        {name: read_tsv(path) for name, path in tables.items()},
-        config.figures,
-        config.significance.q,
-    )
+    read = {name: read_tsv(path) for name, path in tables.items()}
+    shown = config.figures
+    q = config.significance.q
     choices = choose(read["group"], shown.layer, shown.context)
     page.voxels, page.regions = shown.voxels, shown_regions(read["group"], shown.regions)[0]
     page.chosen = pd.DataFrame(

@@ -19,6 +19,7 @@ from brainalign.analyses.agreement.settings import Sample
 from brainalign.core.errors import InputError
 from brainalign.io.storage import load_arrays, save_arrays
 from brainalign.io.tsv import write_tsv
+from brainalign.models.embedding import require_finite
 from brainalign.study.variants import BASE_VARIANT, variant_name
 
 _READERS = {
@@ -98,8 +99,7 @@ def _check(skipped: pd.Series, margins: np.ndarray, model: str) -> None:
             f"agreement.items: {model} can score none of the pairs ({reasons}). If a masked "
             "model lacks their words, set agreement.masked_scoring: sentence."
         )
-    if not np.isfinite(margins[:, is_kept]).all():
-        raise InputError(f"agreement.model: {model} gives NaN or infinity. Check its weights.")
+    require_finite(margins[:, is_kept], f"agreement.model: the output of {model}")
     if reasons:
         log.warning(
             "%d of %d sentence pairs are skipped: %s.", sum(~is_kept), len(is_kept), reasons

@@ -21,7 +21,7 @@ def plan(brain: Brain) -> None:
         "group": group,
         "scores": scores,
         "means": study.table("group"),
-        "ceilings": ceilings if str(ceilings) in study.makers else None,
+        "ceilings": ceilings if study.makes(ceilings) else None,
         "has_repeats": is_from_repeats(brain),
         **{name: getattr(shown, name) for name in ("layer", "context", "threshold")},
         "q": study.config.significance.q,

@@ -29,10 +29,8 @@ def nested_scores(
         folds = [own.for_present(brain.is_present) for own in whole.by_fold().values()]
         work = partial(_scores_of_part, brain, folds, search, device)
         scores.append(np.concatenate(targets.for_each_part(work, folds[0].train_samples), axis=-1))
-    kept = np.concatenate(scores, axis=2)
-    found = np.full((*kept.shape[:-1], len(brain.is_kept)), np.nan, np.float32)
-    found[..., brain.is_kept] = kept
-    return found[0], found[1]
+    r2, r = brain.on_all_channels(np.concatenate(scores, axis=2, dtype=np.float32))
+    return r2, r
 
 
 def _by_response(

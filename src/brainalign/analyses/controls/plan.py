@@ -132,11 +132,12 @@ def _controlled_sets(
         raise InputError("controls.features is missing. Add it, as in [rate, length].")
     if named:
         sets = [feature_set("controls.for", own, models) for own in named]
-        for own in (own for own in sets if not has_controls(own)):
-            raise InputError(
-                f"controls.for: none of the controls applies to layer {own.layer} of "
-                f"{own.model}. Add one such as rate."
-            )
+        for own in sets:
+            if not has_controls(own):
+                raise InputError(
+                    f"controls.for: none of the controls applies to layer {own.layer} of "
+                    f"{own.model}. Add one such as rate."
+                )
         return sets
     usual = [usual_set(model) for model in models.values() if model.kind not in _PLAIN_KINDS]
     sets = [

@@ -13,7 +13,7 @@ from brainalign.io.tsv import read_tsv
 from brainalign.report.canvas import write_figure
 from brainalign.report.page import Page
 from brainalign.report.selection import rows_of_shown_regions
-from brainalign.report.style import BLUE, VERMILLION, legend_beside, panels_by_features
+from brainalign.report.style import BLUE, VERMILLION, bar_limits, legend_beside, panels_by_features
 from brainalign.report.wording import features_text, interval_text, over
 
 _TITLES = {
@@ -80,7 +80,7 @@ def variance_by_region(group: pd.DataFrame, note: str) -> Figure:
         alone = rows["r2_controls"] - rows["shared"]
         axes.bar(x + 0.27, alone, 0.27, color="darkgrey", label="controls only")
         axes.set_xticks(x, rows["region"], rotation=20, horizontalalignment="right")
-        axes.set(ylabel="Held-out R²")
+        axes.set(ylabel="Held-out R²", xlim=bar_limits(len(rows)))
         axes.set_title(
             f"{axes.get_title('left')}; controls: {rows['controls'].iloc[0]}",
             loc="left",

@@ -30,10 +30,8 @@ def gather_variances(
         by_region, folds = [], []
         for subject, own in enumerate(folders):
             stored = load_layer(own, features.layer)
-            measures, named = (
-                variances(stored["fold_r2"], stored["fold_r"]),
-                str(stored["controls"]),
-            )
+            measures = variances(stored["fold_r2"], stored["fold_r"])
+            named = str(stored["controls"])
             values = channels.as_scored(subject, np.array(list(measures.values())))
             unique, shared = mean_of_scored(values[:2], 1)
             channels.write(layer_folder(folder, features), subject, unique=unique, shared=shared)

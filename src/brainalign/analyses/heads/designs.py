@@ -16,6 +16,7 @@ from brainalign.core.features import Features
 from brainalign.core.progress import with_progress
 from brainalign.encoding.components import chosen_design
 from brainalign.io.stored import rows_of_stories
+from brainalign.models.embedding import require_finite
 from brainalign.models.layers import Uniform
 from brainalign.models.networks.description import Description, as_described
 from brainalign.study.jobs.embed import read_text
@@ -80,8 +81,7 @@ def _save_designs(
         split = placement.fits[-1]
         for number, layer in with_progress(list(vectors), "designs"):
             own = rows_of_stories(np.asarray(vectors[number, layer]), lengths, stories)
-            if not np.isfinite(own).all():
-                raise InputError("the model gives NaN or infinity. Check its files and its dtype.")
+            require_finite(own)
             design = chosen_design(Features(own), placement, split, reading.reduction, jury)
             save_design(folder / str(number), layer, split.number, design)
 

@@ -42,7 +42,7 @@ def choose_heads(
     heads.write_text(json.dumps(chosen) + "\n")
 
 
-def draw_heads(*, searched: Path, like: Path, seed: Sequence[int], heads: Path) -> None:
+def choose_at_random(*, searched: Path, like: Path, seed: Sequence[int], heads: Path) -> None:
     """As many as `like` has, of those that are `searched` in any subject's scores."""
     stored, size = load_arrays(searched, without=["r"]), len(load_heads(like))
     rng = np.random.default_rng(seed)
@@ -117,10 +117,8 @@ def _region_means(group: Group, scores: Mapping[str, Path], region: str) -> dict
         raise InputError(f"heads.region: there is no region {region}. {choice}")
     for subject, path in scores.items():
         number, stored = cohort.subjects.index(subject), load_arrays(path)
-        geometry, row = (
-            load_layout(group.layouts[number]).geometry,
-            cohort.region_names.index(region),
-        )
+        geometry = load_layout(group.layouts[number]).geometry
+        row = cohort.region_names.index(region)
         gain, r = (
             cohort.means(number, geometry.as_scored(stored[own]))[row] for own in ("gain", "r")
         )

@@ -113,7 +113,7 @@ class _Search:
 
     def drawn(self, number: int, searched: Path, like: Path) -> Path:
         seed = [self._settings.seed, number]
-        work = call(f"{_PACKAGE}.jobs:draw_heads", searched=searched, like=like, seed=seed)
+        work = call(f"{_PACKAGE}.jobs:choose_at_random", searched=searched, like=like, seed=seed)
         return self._set(f"{RANDOM}{number}", work, Needs(lambda _: megabytes(searched)))
 
     def scores(self, name: str, heads: Path | None, subjects: Sequence[str]) -> dict[str, Path]:

@@ -33,7 +33,6 @@ def fit_kernels(
         found = fitter.weights(design).values
         parts = [found] if design.parts is None else np.split(found, design.parts.cumsum()[:-1])
         kept = np.concatenate([own.reshape(n_delays, -1, own.shape[1]) for own in parts], axis=1)
-        weights = np.full((*kept.shape[:2], len(brain.is_kept)), np.nan, np.float32)
-        weights[..., brain.is_kept] = kept
+        weights = brain.on_all_channels(kept)
         seconds = np.round(np.multiply(placement.delays, placement.timeline.tr), 9)
         save_arrays(layer_file(kernels, layer), weights=weights, delays=seconds)

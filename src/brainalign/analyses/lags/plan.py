@@ -31,9 +31,7 @@ def plan(brain: Brain) -> None:
         group=brain.group,
         scores=brain.of_subjects(brain.scores, layers),
         shifted=shifted,
-        controlled={
-            own: paths for own, paths in controlled.items() if str(paths[0]) in study.makers
-        },
+        controlled={own: paths for own, paths in controlled.items() if study.makes(paths[0])},
     )
     tables = {"table": study.table("lags"), "electrodes": study.table("electrodes")}
     needs = Needs(lambda _: 500 + 4 * max(largest_mb(*own) for own in shifted.values()))

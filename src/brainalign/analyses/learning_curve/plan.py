@@ -23,9 +23,8 @@ def plan(brain: Brain) -> None:
 
     def points(subject: str, condition: Condition) -> dict[int, Path]:
         own = brain.dataset.subjects[subject]
-        most = len(own.timing.texts or own.timing.runs or own.runs) - len(
-            brain.stories.foldings[subject].held_out
-        )
+        n_runs = len(own.timing.texts or own.timing.runs or own.runs)
+        most = n_runs - len(brain.stories.foldings[subject].held_out)
         scores = {}
         for count in sorted(count for count in settings.runs if count < most):
             name = replace(condition, model=f"_first-{count}-runs-{condition.model}")
@@ -56,6 +55,7 @@ def _sets(brain: Brain, settings: LearningCurve) -> list[FeatureSet]:
     if not settings.for_:
         return [usual_set(model) for model in models.values() if model.kind != "joined"]
     sets = [feature_set("learning_curve.for", named, models) for named in settings.for_]
-    for own in (own for own in sets if brain.designs.parts(own.condition)):
-        raise InputError(f"learning_curve.for: {own.model} is a joined model. Name its parts.")
+    for own in sets:
+        if brain.designs.parts(own.condition):
+            raise InputError(f"learning_curve.for: {own.model} is a joined model. Name its parts.")
     return sets

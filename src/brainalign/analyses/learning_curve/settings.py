@@ -1,10 +1,10 @@
 """The section `learning_curve`."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from brainalign.core.feature_set import NamedSet
 from brainalign.core.keys import Count, Distinct, Some, key
+from brainalign.core.validation import true_as_defaults
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,15 +19,11 @@ class LearningCurve:
     )
 
 
-def _in_full(given: Any) -> Any:
-    return {} if str(given).lower() == "true" else given
-
-
 @dataclass(frozen=True, kw_only=True)
 class Keys:
     learning_curve: LearningCurve | None = key(
         None,
         "How r on the test runs grows with the number of training runs. `true` takes the defaults.",
         more="It needs `encoding.test_runs`. See [the curve](stories.md#the-learning-curve).",
-        short_form=_in_full,
+        short_form=true_as_defaults,
     )

@@ -14,7 +14,7 @@ def plan(brain: Brain) -> None:
     study, shown, models = brain.study, brain.study.config.figures, brain.study.models
 
     def table(name: str) -> Path | None:
-        return study.table(name) if str(study.table(name)) in study.makers else None
+        return study.table(name) if study.makes(study.table(name)) else None
 
     figure = None
     if any(own.scored_layers is None or own.scored_layers[1:] for own in models.values()):

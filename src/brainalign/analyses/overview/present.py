@@ -38,8 +38,11 @@ def present(
     read = {name: read_tsv(path) for name, path in tables.items()}
     read = {name: own[own["region"] == page.voxels] for name, own in read.items()}
     found = Headlines(read, page.chosen, q)
+    backing = found.backing()
+    if tests_lags and "time_shift_group" not in read:
+        backing = "This mean over all lags is not tested, but each electrode is."
     for rank, texts in [
-        (Rank.BEST, [" ".join([*found.best_model(), found.backing()])]),
+        (Rank.BEST, [" ".join([*found.best_model(), backing])]),
         (Rank.CONTROL, found.beyond_controls()),
         (Rank.COMPARISON, [*found.against_next_model(), *found.against_embedding(embedded)]),
         (Rank.DESCRIPTION, found.share_of_ceiling(has_repeats)),

@@ -47,10 +47,7 @@ def _part_r(fits: Path, recording: Path) -> np.ndarray:
     """(parts, channels), as a mean over the folds, and NaN for the channels left out."""
     files = (fold_file(fits, *own) for own in stored_folds(fits))
     kept = np.mean([load_arrays(own, without=["predictions"])["part_r"] for own in files], axis=0)
-    is_kept = load_without_data(recording).is_kept
-    values = np.full((len(kept), len(is_kept)), np.nan)
-    values[:, is_kept] = kept
-    return values
+    return load_without_data(recording).on_all_channels(kept.astype(np.float64))
 
 
 def _with_share(rows: pd.DataFrame, part: str) -> pd.DataFrame:

@@ -154,8 +154,11 @@ def _cells(path: Path, layout: Layout) -> Iterator[tuple[str, list[str]]]:
     for where, row in _json_rows(path, layout) if is_json else _table_rows(path, layout):
         if not (columns := layout.found_in(row)):
             raise _lacks_columns(where, layout)
-        for name in (own for own in columns if not row[own].strip()):
-            raise InputError(f"{where} has nothing under {name}. Complete the line, or delete it.")
+        for name in columns:
+            if not row[name].strip():
+                raise InputError(
+                    f"{where} has nothing under {name}. Complete the line, or delete it."
+                )
         if read_number(label := row[columns[-1]]) == -1 or label == "-":
             raise InputError(
                 f"{where} has no label. A benchmark keeps its test labels secret, so test on its "

@@ -8,6 +8,7 @@ import numpy as np
 from brainalign.analyses.probes.examples import Example
 from brainalign.analyses.probes.linear import Score
 from brainalign.core.errors import InputError
+from brainalign.models.embedding import require_finite
 from brainalign.models.networks.likelihood import token_surprisals
 from brainalign.models.networks.network import Network
 from brainalign.models.networks.pieces import plain_tokens
@@ -29,8 +30,7 @@ def score_choices(network: Network, examples: Sequence[Example]) -> list[Score]:
     nats, scores = token_surprisals(network, windows), []
     for measure, pool in (("accuracy", np.mean), ("accuracy_by_sum", np.sum)):
         costs = np.reshape(list(map(pool, nats)), (len(examples), -1))
-        if not np.isfinite(costs).all():
-            raise InputError("the model gives NaN or infinity. Check its weights.")
+        require_finite(costs)
         right = costs[range(len(examples)), [own.label for own in examples]]
         is_alone = (costs <= right[:, None]).sum(1) == 1  # A tie is wrong.
         scores.append(Score(measure, is_alone.mean(), 1 / costs.shape[1]))

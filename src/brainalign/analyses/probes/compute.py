@@ -11,7 +11,7 @@ from brainalign.analyses.probes.examples import Examples
 from brainalign.analyses.probes.linear import Score, probe_sentences, probe_words
 from brainalign.analyses.probes.structural import probe_trees
 from brainalign.analyses.probes.vectors import sentence_vectors, word_vectors
-from brainalign.core.errors import InputError
+from brainalign.models.embedding import require_finite
 from brainalign.models.networks.network import Network
 
 
@@ -33,14 +33,12 @@ def probe_layers(
     if kind == "structural":
         return [probe_trees(vectors, every, n_train, seed) for vectors in found]
     words = [word for own in sentences for word in own]
-    labels, n_words = (
-        [label for own in every for label in own.label],
-        sum(map(len, sentences[:n_train])),
-    )
+    labels = [label for own in every for label in own.label]
+    n_words = sum(map(len, sentences[:n_train]))
     return [probe_words(vectors, words, labels, n_words, seed) for vectors in found]
 
 
 def _finite(layers: list[np.ndarray]) -> list[np.ndarray]:
-    if not all(np.isfinite(own).all() for own in layers):
-        raise InputError("the model gives NaN or infinity. Check its weights and its dtype.")
+    for own in layers:
+        require_finite(own)
     return layers

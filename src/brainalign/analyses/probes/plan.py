@@ -63,7 +63,7 @@ def plan(study: Study) -> None:
 
 def _plan_examples(study: Study, name: str, settings: Probes) -> Path:
     task, path = settings.tasks[name], study.cache / f"probes/examples/{name}.json"
-    if str(path) not in study.makers:
+    if not study.makes(path):
         work = call(
             f"{_PACKAGE}.items:read_examples", name=Label(name), task=task, seed=settings.seed
         )

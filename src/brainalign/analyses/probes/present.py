@@ -73,10 +73,8 @@ def present(
 ) -> None:
     for (model, task), rows in read_tsv(table).groupby(["model", "task"], sort=False):
         main = rows[rows["measure"] == rows["measure"].iloc[0]]
-        base, measure = (
-            main[main["variant"] == BASE_VARIANT],
-            MEASURE_NAMES[main["measure"].iloc[0]],
-        )
+        base = main[main["variant"] == BASE_VARIANT]
+        measure = MEASURE_NAMES[main["measure"].iloc[0]]
         best = base.sort_values("score", ascending=False, kind="stable").iloc[0]
         place = f" at the layer where it is highest, {best['layer']}" * (len(base) > 1)
         page.state(

@@ -19,8 +19,9 @@ def plan(brain: Brain) -> None:
     if isinstance(brain.dataset.settings, ResponseTable):
         raise InputError("rsa compares patterns over channels, which a response is not. Remove it.")
     names = settings.models or list(study.models)
-    for name in (name for name in names if name not in study.models):
-        raise InputError(f"rsa.models: {name} is unknown. {suggestion(name, study.models)}")
+    for name in names:
+        if name not in study.models:
+            raise InputError(f"rsa.models: {name} is unknown. {suggestion(name, study.models)}")
     of_words = [name for name in names if study.models[name].settings.reads() == "words"]
     if not of_words or (settings.models and of_words != names):
         raise InputError("rsa.models: RSA takes only models that embed the study's list of words.")
@@ -31,10 +32,8 @@ def plan(brain: Brain) -> None:
     }
     if not layers:
         raise InputError("rsa.models: a joined model has no vectors of its own. Name its parts.")
-    alignments, folders = (
-        [brain.alignment(subject) for subject in brain.subjects],
-        [own for own, _ in layers.values()],
-    )
+    alignments = [brain.alignment(subject) for subject in brain.subjects]
+    folders = [own for own, _ in layers.values()]
     work = call(
         "brainalign.analyses.rsa.jobs:compare_geometries",
         group=group,

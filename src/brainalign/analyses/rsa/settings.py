@@ -1,9 +1,10 @@
 """The section `rsa`."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from brainalign.core.keys import Distinct, Natural, key, limits
+from brainalign.core.validation import true_as_defaults
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,15 +22,11 @@ class Rsa:
     )
 
 
-def _in_full(given: Any) -> Any:
-    return {} if str(given).lower() == "true" else given
-
-
 @dataclass(frozen=True, kw_only=True)
 class Keys:
     rsa: Rsa | None = key(
         None,
         "Representational similarity analysis. `true` takes the defaults.",
         more="It is off unless the config has this section. See [RSA](evidence.md#rsa).",
-        short_form=_in_full,
+        short_form=true_as_defaults,
     )

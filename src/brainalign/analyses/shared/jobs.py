@@ -25,10 +25,8 @@ def stored_shared(scores: PairScores) -> dict[str, np.ndarray]:
 def gather_shared(*, results: PairResults, group: Group, table: Path) -> None:
     rows = []
     for subject, pair, scores in results:
-        regions, measures = (
-            load_regions(group.regions, subject),
-            pd.DataFrame(stored_shared(scores)),
-        )
+        regions = load_regions(group.regions, subject)
+        measures = pd.DataFrame(stored_shared(scores))
         described = "{0.model}, {0.attention}, layer {0.layer}, context {0.context}"
         names = {"first": described.format(scores[0][0]), "second": described.format(scores[1][0])}
         for region, mask in regions.masks.items():

@@ -82,17 +82,17 @@ def _check(suite: Suite) -> None:
     for (item, condition), count in Counter(own[:2] for own in suite.sentences).items():
         if count > 1:
             raise InputError(f"item {item} has the condition {condition} twice. Renumber one.")
-    for own in (own for own in suite.sentences if not any(own.regions.values())):
-        raise InputError(f"item {own.item} has no text in the condition {own.condition}.")
+    for own in suite.sentences:
+        if not any(own.regions.values()):
+            raise InputError(f"item {own.item} has no text in the condition {own.condition}.")
     regions = {own[:2]: {WHOLE, *own.regions} for own in suite.sentences}
     for text in suite.formulas:
         if not (named := list(regions_of(parse_formula(text)))):
             raise InputError(f"the formula {text!r} names no region.")
         for number, condition in named:
-            for item in (
-                own for own, _ in regions if number not in regions.get((own, condition), ())
-            ):
-                raise InputError(
-                    f"a prediction needs region {number} of the condition {condition}, "
-                    f"which item {item} lacks."
-                )
+            for item, _ in regions:
+                if number not in regions.get((item, condition), ()):
+                    raise InputError(
+                        f"a prediction needs region {number} of the condition {condition}, "
+                        f"which item {item} lacks."
+                    )

@@ -4,10 +4,9 @@ import math
 from collections.abc import Sequence
 from itertools import pairwise
 
-import numpy as np
-
 from brainalign.analyses.suites.file import Sentence
 from brainalign.core.errors import InputError
+from brainalign.models.embedding import require_finite
 from brainalign.models.networks.likelihood import token_surprisals
 from brainalign.models.networks.network import Network
 from brainalign.models.networks.pieces import plain_tokens
@@ -24,8 +23,7 @@ def region_surprisals(network: Network, sentences: Sequence[Sentence]) -> dict[s
         for start, stop in pairwise(own)
     ]
     bits = [own.sum(dtype=float) / math.log(2) for own in regions]
-    if not np.isfinite(bits).all():
-        raise InputError("the model gives NaN or infinity. Check its weights.")
+    require_finite(bits)
     return {"bits": bits, "n_tokens": list(map(len, regions))}
 
 

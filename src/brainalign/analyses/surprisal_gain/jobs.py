@@ -63,9 +63,8 @@ def gather_gains(
             if found:
                 mean = pd.DataFrame(found)[["gain", "slope", "summed_slope"]].mean()
                 centre, low, high, _ = map(float, estimate(np.array(by_fold)))
-                moved = (
-                    mean["gain"] - centre
-                )  # The folds differ a little in their numbers of words.
+                # The folds differ a little in their numbers of words.
+                moved = mean["gain"] - centre
                 interval = {"low": low + moved, "high": high + moved, "n_subjects": len(found)}
                 group_rows.append(labels | mean.to_dict() | interval)
                 rows += found

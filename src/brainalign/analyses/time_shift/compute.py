@@ -41,9 +41,7 @@ def shifted_scores(
     if brain.is_observed is not None:
         return _shifted_responses(brain, designs, n_shifts)
     shifts = draw_shifts(len(brain.data), n_shifts)
-    r = np.full((len(shifts), len(brain.is_kept)), np.nan, np.float32)
-    r[:, brain.is_kept] = shifted_r(brain.data[:], designs, shifts, threads)
-    return shifts, r
+    return shifts, brain.on_all_channels(shifted_r(brain.data[:], designs, shifts, threads))
 
 
 def shifted_test_scores(
@@ -64,9 +62,7 @@ def shifted_test_scores(
         kept[:, channels] = np.mean([_slid_r(series, guesses, f) for f in folds], 0)[:, shifts].T
 
     for_each_block(fill, recorded.shape[1], _CHANNELS_PER_BLOCK, threads)
-    r = np.full((len(shifts), len(brain.is_kept)), np.nan, np.float32)
-    r[:, brain.is_kept] = kept
-    return shifts, r
+    return shifts, brain.on_all_channels(kept)
 
 
 def _shifted_responses(

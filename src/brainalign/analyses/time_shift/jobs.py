@@ -86,9 +86,8 @@ def gather_tests(
             stored = load_arrays(file)
             by_channel, by_region = channel_tests(stored["r"]), cohort.means(subject, stored["r"])
             channels.write(place, subject, **by_channel)
-            kept = load_layer(significance[features.condition][subject], features.layer)[
-                "significant"
-            ]
+            by_rule = load_layer(significance[features.condition][subject], features.layer)
+            kept = by_rule["significant"]
             counted = {
                 "n_channels": ~np.isnan(by_channel["p"]),
                 "n_significant": by_channel["q"] <= q,

@@ -55,11 +55,9 @@ def plan_shifted(
     n_shifts: int,
     purpose: str = "time_shift",
 ) -> Path:
-    recording, designs, name = (
-        brain.recording(subject),
-        brain.designs.of(subject, condition),
-        f"{subject}/{condition}",
-    )
+    recording = brain.recording(subject)
+    designs = brain.designs.of(subject, condition)
+    name = f"{subject}/{condition}"
     has_test_runs = bool(brain.study.config.encoding.test_runs)
     folder = brain.fits(subject, condition) if has_test_runs else designs
     work = call(

@@ -34,8 +34,9 @@ def entries_of_run(
     if name not in columns:
         hint = suggestion(name, columns) if columns else "Remove the key."
         raise InputError(f"dataset.run_column: {path} has no column {column}. {hint}")
-    for entry in (own for own in entries if own.word and not own.cells[name]):
-        raise InputError(f"{entry.where} has no {column}. Give every word its run.")
+    for entry in entries:
+        if entry.word and not entry.cells[name]:
+            raise InputError(f"{entry.where} has no {column}. Give every word its run.")
     known = list(dict.fromkeys(entry.cells[name] for entry in entries if entry.word))
     known = in_natural_order(known) if all(map(_number, known)) else known
     if run is None:

@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from brainalign.io.disk import write_whole
 from brainalign.models.networks.architecture import Architecture
 from brainalign.models.remote import HubModel
 
@@ -21,9 +22,7 @@ class Description:
     architecture: Architecture
 
     def save(self, path: Path) -> None:
-        unfinished = path.with_name(f".{path.name}")  # The commit must outlive a killed job.
-        unfinished.write_text(json.dumps(asdict(self), indent=2) + "\n")
-        unfinished.replace(path)
+        write_whole(path, json.dumps(asdict(self), indent=2) + "\n")
 
     @classmethod
     def load(cls, path: Path) -> "Description":
@@ -36,6 +35,12 @@ class Description:
             return cls.load(path)
         except (OSError, ValueError):
             return None
+
+
+def known_architecture(description: Path | None) -> Architecture | None:
+    """None until its job has described the network."""
+    found = description and Description.load_if_whole(description)
+    return found.architecture if found else None
 
 
 def record_fetched(description: Path, model: HubModel, files: Iterable[Path]) -> None:

@@ -4,7 +4,6 @@ import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
 import transformers
@@ -84,18 +83,6 @@ def embed_variants(
         ({} if own else {0: embed_alone(network, text, pooling)}) | dict(enumerate(part, start=1))
         for own, part in zip(variants, parts, strict=True)
     ]
-
-
-def embed_words(network: Network, text: Text, *how: Any, **more: Any) -> list[np.ndarray]:
-    """The learned layers, from 0."""
-    return list(embed_variants(network, text, [None], *how, **more)[0].values())
-
-
-def embed_words_altered(
-    network: Network, text: Text, uniform: Uniform, *how: Any, **more: Any
-) -> list[np.ndarray]:
-    """The altered layers, from 1."""
-    return list(embed_variants(network, text, [uniform], *how, **more)[0].values())
 
 
 def embed_alone(network: Network, text: Text, pooling: str = "mean") -> np.ndarray:

@@ -21,10 +21,8 @@ class SpeechNetwork:
     def __init__(self, checkpoint: Checkpoint, seconds: int, padding: bool, device: str) -> None:
         transformers.logging.set_verbosity_error()
         config, self._seconds = checkpoint.config(), seconds
-        self._extractor, self._is_whisper = (
-            checkpoint.feature_extractor(),
-            config.is_encoder_decoder,
-        )
+        self._extractor = checkpoint.feature_extractor()
+        self._is_whisper = config.is_encoder_decoder
         model = checkpoint.model(config, transformers.AutoModel, device)
         self.model = model.get_encoder() if self._is_whisper else model
         self._read_seconds = _PADDED_SECONDS if self._is_whisper and padding else seconds

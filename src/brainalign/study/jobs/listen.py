@@ -3,14 +3,13 @@
 from contextlib import ExitStack
 from pathlib import Path
 
-import numpy as np
-
 from brainalign.core.devices import resolve_device
-from brainalign.core.errors import InputError, naming
+from brainalign.core.errors import naming
 from brainalign.io.audio import Sound
 from brainalign.io.large import appending_rows
 from brainalign.io.provenance import write_provenance
 from brainalign.io.storage import layer_file, save_arrays
+from brainalign.models.embedding import require_finite
 from brainalign.models.heard import Listener
 from brainalign.models.kind import Machine
 from brainalign.models.networks.description import as_described
@@ -35,10 +34,7 @@ def listen(
     with naming(f"models.{name}"), ExitStack() as files:
         for batch in model.listen(sound, context, machine):
             for layer in batch.keys() & (layers or batch):
-                if not np.isfinite(rows := batch[layer]).all():
-                    raise InputError(
-                        f"layer {layer} holds NaN for {audio}. Check it and the dtype."
-                    )
+                require_finite(rows := batch[layer], f"layer {layer} of {audio}")
                 if layer not in writers:
                     save_arrays(path := layer_file(frames, layer), rate=model.frame_rate())
                     shape = n_frames, rows.shape[1]

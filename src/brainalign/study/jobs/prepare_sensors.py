@@ -35,10 +35,8 @@ def prepare_epochs(
     files, bins = [run[0] for run in subject.runs], Bins(reading.window, reading.bin)
     texts = [read_words(Path(file), reading.word_format) for file in subject.words]
     timeline = subject.timing.timeline_of_words([len(text.words) for text in texts], subject.words)
-    has_onsets, starts = (
-        reading.word_format.seconds_per_word is None,
-        subject.timing.file_starts(files),
-    )
+    has_onsets = reading.word_format.seconds_per_word is None
+    starts = subject.timing.file_starts(files)
     read = [
         (read_binned_array(Path(file), len(text.words), bins, reading.variable), None)
         if is_format(file, ARRAYS)

@@ -62,10 +62,8 @@ def check_quality(
                 f"dataset.channels names {len(channels)} channels, but {file} has "
                 f"{n_channels}. Give one name for each, and check that it is not transposed."
             )
-        signatures[subject], stimuli[subject] = (
-            layout.signatures,
-            (stories, timeline.runs, timeline.trim),
-        )
+        signatures[subject] = layout.signatures
+        stimuli[subject] = stories, timeline.runs, timeline.trim
         tested[subject] = [stories[at % len(stories)] for at in placement.folding.held_out]
         has_data, is_scored = brain.has_any_data, _scored_folds(brain, placement.splits, subject)
         unscored[subject] = (~is_scored).sum()
@@ -92,11 +90,12 @@ def check_quality(
             }
         )
     first = group.subjects[0]
-    for subject in (own for own in group.subjects if is_pooled and stimuli[own] != stimuli[first]):
-        raise InputError(
-            f"scoring.pool_subjects: {first} and {subject} differ in their words or runs, so they "
-            "cannot share trials. Set it to false."
-        )
+    for subject in group.subjects:
+        if is_pooled and stimuli[subject] != stimuli[first]:
+            raise InputError(
+                f"scoring.pool_subjects: {first} and {subject} differ in their words or runs, so "
+                "they cannot share trials. Set it to false."
+            )
     if others := [own for own in group.subjects if tested[own] != tested[first]]:
         log.warning(
             "encoding.test_runs: %s and %s are tested on different words. Check that the runs' "

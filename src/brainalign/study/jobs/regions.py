@@ -32,10 +32,8 @@ def find_regions(
 ) -> None:
     rows, spellings = [], dict[str, str]()
     for n, (subject, files) in enumerate(zip(group.subjects, sources, strict=True)):
-        layout, is_kept = (
-            load_layout(group.layouts[n]),
-            load_without_data(group.recordings[n]).is_kept,
-        )
+        layout = load_layout(group.layouts[n])
+        is_kept = load_without_data(group.recordings[n]).is_kept
         own_space = space_name(layout.geometry, space, shares_geometry)
         header = _spelt_alike(layout.regions, spellings)
         names = read_channel_regions(files.channels, len(is_kept)) or channels or header

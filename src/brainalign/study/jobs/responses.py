@@ -85,9 +85,8 @@ def prepare_responses(
     is_observed, data = np.isfinite(raw), np.zeros(raw.shape, np.float32)
     is_missing = is_observed.sum(axis=0) < 2 * FEWEST_TRAINED
     for column in np.flatnonzero(~is_missing):
-        data[is_observed[:, column], column] = zscore(raw[is_observed[:, column], column, None])[
-            :, 0
-        ]
+        rows = is_observed[:, column]
+        data[rows, column] = zscore(raw[rows, column, None])[:, 0]
     is_kept = data.any(axis=0)
     if not is_kept.all():
         finding = (

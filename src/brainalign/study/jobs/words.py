@@ -100,23 +100,20 @@ def align_words(
     else:
         timeline = load_layout(clock).timeline if isinstance(clock, Path) else clock
     if sounds := [(own, Sound(own).seconds) for own in audio]:
-        onsets, timed = (
-            [text.onsets for text in texts],
-            None if isinstance(clock, Timing) else timeline,
-        )
+        onsets = [text.onsets for text in texts]
+        timed = None if isinstance(clock, Timing) else timeline
         for finding in length_findings(sounds, audio_starts, onsets, timed):
             log.warning("%s Check that they belong together, and dataset.audio_start.", finding)
     named = list(zip(files, texts, strict=True))
     placement = place_words(
         named, timeline, folding, lags, recording, isinstance(clock, Timing), is_haemodynamic
     )
-    stored, stories = (
-        load_arrays(words, without=["cells", "words"]),
-        [text.story(columns) for text in texts],
-    )
+    stored = load_arrays(words, without=["cells", "words"])
+    stories = [text.story(columns) for text in texts]
     rows = dict(zip(stored["stories"].tolist(), pairwise(stored["text_edges"]), strict=True))
-    for file in (file for file, story in zip(files, stories, strict=True) if story not in rows):
-        raise InputError(f"{file} has changed since this run began. Run again.")
+    for file, story in zip(files, stories, strict=True):
+        if story not in rows:
+            raise InputError(f"{file} has changed since this run began. Run again.")
     save_placement(
         alignment,
         placement,
