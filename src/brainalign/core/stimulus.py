@@ -27,6 +27,11 @@ def bare(word: str) -> str:
     return unicodedata.normalize("NFC", word.strip(marks) or word)
 
 
+def letters(word: str) -> str:
+    """What two spellings of a word have in common: no case, and no marks even within it."""
+    return "".join(filter(str.isalnum, word.casefold()))
+
+
 def word_numbers(words: Sequence[str]) -> list[int]:
     """Number the words by first appearance, whatever their case and the punctuation around them."""
     numbers: dict[str, int] = {}

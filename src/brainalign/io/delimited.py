@@ -4,7 +4,7 @@ import csv
 import logging
 import math
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -156,6 +156,24 @@ def column_name(header: str) -> str:
 def read_number(cell: str) -> float | None:
     """With a decimal point or a decimal comma. None for anything else, NaN included."""
     return float(cell.replace(",", ".")) if _NUMBER.fullmatch(cell) else None
+
+
+def refuse_thousands(cells: Iterable[str], place: object, column: str) -> None:
+    """For a column of numbers. place: its file or its key."""
+    with_comma = [cell for cell in cells if "," in cell]
+    if with_comma and all(map(THOUSANDS.fullmatch, with_comma)):
+        raise InputError(
+            f"{place}: in {with_comma[0]!r} under {column}, the comma may part thousands or "
+            "decimals. Write the column with decimal points and without separators."
+        )
+
+
+def read_place(where: str, row: Mapping[str, str], axes: str) -> list[float | None]:
+    """A sensor's coordinates, with None for one that is missing."""
+    for cell in (row[axis] for axis in axes):
+        if read_number(cell) is None and cell.lower() not in MISSING:
+            raise InputError(f"{where}: {cell!r} is not a number. Write n/a for an unknown place.")
+    return [read_number(row[axis]) for axis in axes]
 
 
 def _names(line: str, separator: str) -> list[str]:

@@ -16,11 +16,11 @@ from brainalign.core.limits import check_limit
 from brainalign.core.spelling import suggestion
 from brainalign.io.delimited import (
     MISSING,
-    THOUSANDS,
     column_name,
     find_header,
     read_lines,
     read_number,
+    refuse_thousands,
     rows_under,
 )
 from brainalign.io.patterns import natural_key
@@ -97,7 +97,8 @@ def read_responses(path: Path, how: ResponseColumns) -> Responses:
     check_limit(path, len(places), "words")
     _check_words([by_place[own] for own in places], word, bool(position))
     measures = [column_name(own) for own in how.responses]
-    _refuse_thousands(path, rows, measures)
+    for name in measures:
+        refuse_thousands((cells[name] for _, cells in rows), path, name)
     numbers, lengths = {own: at for at, own in enumerate(places)}, dict[str, int]()
     for named, _ in places:
         lengths[named] = lengths.get(named, 0) + 1
@@ -167,16 +168,6 @@ def _check_words(places: Sequence[Sequence[_Row]], word: str, has_positions: boo
 
 def _plain(word: str) -> str:
     return normalize("NFC", word)
-
-
-def _refuse_thousands(path: Path, rows: Sequence[_Row], measures: Sequence[str]) -> None:
-    for name in measures:
-        with_comma = [cells[name] for _, cells in rows if "," in cells[name]]
-        if with_comma and all(map(THOUSANDS.fullmatch, with_comma)):
-            raise InputError(
-                f"{path}: in {with_comma[0]!r} under {name}, the comma may part thousands or "
-                "decimals. Write the column with decimal points and without separators."
-            )
 
 
 def _values(row: _Row, measures: Sequence[str]) -> list[float]:

@@ -12,7 +12,7 @@ from unicodedata import normalize
 from brainalign.core.errors import InputError
 from brainalign.core.keys import DistinctOrNone, Filled, key
 from brainalign.core.spelling import listed, suggestion
-from brainalign.io.delimited import MISSING, THOUSANDS, column_name, read_number
+from brainalign.io.delimited import MISSING, column_name, read_number, refuse_thousands
 from brainalign.models.frequency import FREQUENCY_REFERENCE, language_key, zipf_frequencies
 from brainalign.models.kind import Contexts, Machine, ModelKind, TextSize
 from brainalign.models.text import Embedded, Text
@@ -151,12 +151,7 @@ def column_numbers(text: Text, name: str) -> list[float]:
         hint = suggestion(name, text.columns) if text.columns else "Add it to dataset.words."
         raise InputError(f"columns: the words table has no further column {name}. {hint}")
     cells, values = text.columns[column_name(name)], []
-    with_comma = [cell for cell in cells if "," in cell]
-    if with_comma and all(THOUSANDS.fullmatch(cell) for cell in with_comma):
-        raise InputError(
-            f"dataset.words: in {with_comma[0]!r} under {name}, the comma may part thousands or "
-            "decimals. Write the column with decimal points and without separators."
-        )
+    refuse_thousands(cells, "dataset.words", name)
     for index, cell in enumerate(cells):
         if (value := read_number(cell)) is None and cell.lower() not in MISSING:
             raise InputError(

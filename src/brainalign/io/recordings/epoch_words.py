@@ -1,7 +1,6 @@
 """Which word each epoch belongs to."""
 
 import logging
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from brainalign.core.errors import InputError
-from brainalign.core.stimulus import Stimulus
+from brainalign.core.stimulus import Stimulus, letters
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +37,7 @@ def words_of_epochs(epochs: Origins, words: Stimulus, has_onsets: bool, path: Pa
     rows = _rows(epochs, len(words.words), path)
     if epochs.words is not None:
         for row, word in zip(rows, epochs.words, strict=True):
-            if isinstance(word, str) and _letters(word) != _letters(words.words[row]):
+            if isinstance(word, str) and letters(word) != letters(words.words[row]):
                 raise InputError(
                     f"{path} has the word {word!r} in its metadata where word {row + 1} of the "
                     f"words file is {words.words[row]!r}. Give the words of this recording."
@@ -78,7 +77,3 @@ def _check_rhythm(events: np.ndarray, onsets: np.ndarray, path: Path) -> None:
             "Give them a metadata column word; if the onsets are nominal, set "
             "dataset.seconds_per_word."
         )
-
-
-def _letters(word: str) -> str:
-    return re.sub(r"\W", "", word).casefold()

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from brainalign.core.errors import InputError
-from brainalign.io.delimited import MISSING, read_number, read_rows, read_text
+from brainalign.io.delimited import read_place, read_rows, read_text
 
 _TYPES = ("ecog", "seeg", "dbs", "eeg")  # as both BIDS and MNE name them
 _MILLIMETRES = {"m": 1000, "cm": 10, "mm": 1}
@@ -88,14 +88,8 @@ def positions_in_table(
 
     system: BIDS's coordsystem.json.
     """
-    stated, places = read_sidecar(system), {}
-    for where, row in read_rows(table, ["name", "x", "y", "z"]):
-        places[row["name"]] = [read_number(row[axis]) for axis in "xyz"]
-        for cell in (row[axis] for axis in "xyz"):
-            if read_number(cell) is None and cell.lower() not in MISSING:
-                raise InputError(
-                    f"{where}: {cell!r} is not a number. Write n/a for an unknown place."
-                )
+    stated, rows = read_sidecar(system), read_rows(table, ["name", "x", "y", "z"])
+    places = {row["name"]: read_place(where, row, "xyz") for where, row in rows}
     if places.keys().isdisjoint(names):
         raise InputError(f"{table} names no electrode of its recording, such as {names[0]}.")
     points = np.array([places.get(name, [None] * 3) for name in names], float)

@@ -9,7 +9,7 @@ import numpy as np
 
 from brainalign.core.errors import InputError
 from brainalign.core.spelling import suggestion
-from brainalign.io.delimited import read_number, read_rows
+from brainalign.io.delimited import read_place, read_rows
 
 NEUROMAG = "neuromag306"
 
@@ -72,13 +72,7 @@ def _read_table(path: Path) -> Sensors:
     if not rows:
         raise InputError(f"dataset.sensors: {path} names no sensor. Give a row for each.")
     axes = "xyz" if "z" in rows[0][1] else "xy"
-    for where, row in rows:
-        for cell in (row[axis] for axis in axes):
-            if read_number(cell) is None and cell != "n/a":
-                raise InputError(
-                    f"{where}: {cell!r} is not a number. Write n/a for an unknown place."
-                )
-    points = np.array([[read_number(row[axis]) for axis in axes] for _, row in rows], float)
+    points = np.array([read_place(where, row, axes) for where, row in rows], float)
     if axes == "xy":
         points -= (np.nanmax(points, axis=0) + np.nanmin(points, axis=0)) / 2
         points /= np.nanmax(np.linalg.norm(points, axis=1)) or 1

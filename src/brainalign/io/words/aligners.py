@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from brainalign.core.errors import InputError
+from brainalign.core.stimulus import letters
 from brainalign.io.delimited import read_number, split_cells
 from brainalign.io.words.entries import Entries, Entry, WordFormat
 from brainalign.io.words.tiers import Interval, Tier, words_of_tiers
@@ -27,12 +28,8 @@ def read_gentle_csv(path: Path, lines: Sequence[str]) -> Entries | None:
             return None
         entries.append(Entry(cells[0], read_number(cells[2]), f"{path}, line {number}"))
         if cells[1] and cells[2]:  # Other tables have a speaker, a tag or a number there.
-            is_aligned.append(cells[1] == "<unk>" or _letters(cells[1]) == _letters(cells[0]))
+            is_aligned.append(cells[1] == "<unk>" or letters(cells[1]) == letters(cells[0]))
     return Entries(entries, is_transcript=True) if 2 * sum(is_aligned) > len(is_aligned) else None
-
-
-def _letters(word: str) -> str:
-    return "".join(filter(str.isalnum, word.lower()))
 
 
 def read_json(path: Path, text: str, how: WordFormat) -> Entries:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from brainalign.core.stimulus import letters
 from brainalign.io.words.entries import Entry
 
 _INDEX = re.compile(r"word_?(idx|index|id|n|no|nr|num|number)")
@@ -88,8 +89,10 @@ def _repeats(
             return False
         if entry.onset == last.onset and (index or (tokens and entry.onset is not None)):
             return True
-        spelt = (_letters("".join(own.cells[name] for own in group)) for name in tokens)
-        word = _letters(entry.word)
+        spelt = (
+            letters("".join(own.cells[name] for own in group).replace("Ġ", "")) for name in tokens
+        )
+        word = letters(entry.word)
         return any(part and part != word and word.startswith(part) for part in spelt)
 
     groups: list[list[Entry]] = []
@@ -97,7 +100,3 @@ def _repeats(
         groups += [] if groups and goes_on(groups[-1], entry) else [[]]
         groups[-1].append(entry)
     return groups
-
-
-def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, text.replace("Ġ", "").lower()))
