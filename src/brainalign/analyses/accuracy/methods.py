@@ -7,6 +7,7 @@ import pandas as pd
 from brainalign.analyses.accuracy.facts import Facts, reduction_text
 from brainalign.core.spelling import counted, listed
 from brainalign.encoding.settings import Encoding, Scoring
+from brainalign.io.responses import EVERYONE
 from brainalign.report.page import Page
 from brainalign.study.settings import Config
 
@@ -32,7 +33,10 @@ def describe_methods(
 ) -> None:
     seconds = listed(sorted(set(quality["tr"].dropna())))
     trs = [f"The time between samples (TR) was {seconds} s."] * facts.modality.is_haemodynamic
-    analysed = f"We analysed {facts.data} of {counted(len(quality), 'subject')}."
+    n_subjects = counted(len(quality), "subject")
+    # A table of responses without readers may hold the means of any number.
+    is_counted = list(quality["subject"]) != [EVERYONE]
+    analysed = f"We analysed {facts.data}{f' of {n_subjects}' * is_counted}."
     page.describe("data", analysed, *trs, *facts.cleaning, cites=facts.references)
     page.describe("features", *facts.features)
     page.describe(
@@ -83,13 +87,10 @@ def _encoding(encoding: Encoding, facts: Facts) -> Iterator[str]:
         yield f"Features were delayed by {delays} positions in the text."
     if encoding.test_runs:
         yield f"We tested on {listed(encoding.test_runs)}, and trained once on all other runs."
+    elif facts.has_texts and encoding.folds == "runs":
+        yield "Each text was held out in turn."
     elif facts.has_texts:
-        count = (
-            "Each text was"
-            if encoding.folds == "runs"
-            else f"{encoding.folds} folds of whole texts were"
-        )
-        yield f"{count} held out in turn."
+        yield f"We held out {encoding.folds} folds of whole texts in turn."
     elif encoding.folds == "runs":
         yield "Each run was held out in turn."
     else:

@@ -47,7 +47,9 @@ def present(
     page.headline(Rank.OWN_QUESTION, page.findings[-1])
     names = [_NAMES.get(own, own.replace(RANDOM, "Random set ")) for own in sets.index]
     columns = _COLUMNS | (_AGREEMENT_COLUMNS if agreement else {})
-    page.show_table("Heads made uniform", sets.assign(name=names), columns, note, means)
+    page.show_table(
+        "Heads made uniform", sets.assign(name=names), columns, note, means, is_main=True
+    )
     page.show_figure(
         figures[0],
         "What each head changes in its own layer's fit when it alone is uniform. The left map "

@@ -16,6 +16,7 @@ from brainalign.report.style import PALETTE, legend_beside, reference_line, with
 from brainalign.report.wording import context_text, group_title
 
 _LINES, _MARKERS = ["-", "--", "-.", ":"], "osD^v"
+MOST_BANDS = 12  # The errors of more models would hide their curves.
 
 
 def draw(
@@ -54,13 +55,13 @@ def by_depth(
     rows: pd.DataFrame, rate: str | None, ceiling: tuple[float, float] | None, has_repeats: bool
 ) -> Figure:
     models = rows[rows["model"] != rate].groupby("model", sort=False)
-    figure, ((axes,),) = new_panels(3 + 0.8 * (models.ngroups > 12))
+    figure, ((axes,),) = new_panels(3 + 0.8 * (models.ngroups > MOST_BANDS))
     for at, (model, own) in enumerate(models):
         style = {"color": PALETTE[at % 7], "linestyle": _LINES[at // 7 % 4], "label": model}
         if len(own) == 1 and not own["layer"].iloc[0]:  # It has no depth.
             axes.plot([0, 1], [own["r"].iloc[0]] * 2, linewidth=0.8, **style)
             continue
-        if models.ngroups <= 12:
+        if models.ngroups <= MOST_BANDS:
             style["label"] += f", {context_text(own['context'].iloc[0], model)}"
             low, high = (own["r"] + sign * own["r_sem"].fillna(0) for sign in (-1, 1))
             axes.fill_between(

@@ -6,6 +6,7 @@ from typing import Any
 
 import yaml
 
+from brainalign.analyses.overview.depth import MOST_BANDS
 from brainalign.analyses.overview.headlines import Headlines
 from brainalign.io.tsv import read_tsv
 from brainalign.report.page import Page, Rank
@@ -19,7 +20,8 @@ _COLUMNS = {
 }
 _HELD_OUT = "They were chosen on other data than those that score them. The commonest is named."
 _PICKED = "They were picked for having the highest r, so that r is too high."
-_CAPTION = "Every model's r by the depth of its layers. Bands show the standard error."
+_CAPTION = "Every model's r by the depth of its layers."
+_BANDS = " Bands show the standard error over subjects."
 _ON_REPEATS = " The ceiling is that of the channels whose repeats agree, but each r is of all."
 
 
@@ -57,7 +59,8 @@ def present(
     is_tested = tests_lags or "time_shift_group" in read
     _advise(page, found.shown, is_tested, [] if "controls_group" in read else controls)
     if figure:
-        page.show_figure(figure, _CAPTION + _ON_REPEATS * has_repeats, is_main=True)
+        bands = _BANDS * bool(read["group"]["n_subjects"].max() > 1 and len(ranking) <= MOST_BANDS)
+        page.show_figure(figure, _CAPTION + bands + _ON_REPEATS * has_repeats, is_main=True)
 
 
 def _advise(page: Page, shown: Any, is_tested: bool, controls: Sequence[str]) -> None:
@@ -67,7 +70,7 @@ def _advise(page: Page, shown: Any, is_tested: bool, controls: Sequence[str]) ->
     lines, missing = dict[str, Any](), []
     if not is_tested:
         lines["significance"] = {"time_shift": [named]}
-        missing.append("No calibrated test of the brain fit was run, so a score may be chance.")
+        missing.append("No calibrated test of the fit was run, so a score may be chance.")
     if controls:
         lines["controls"] = {"features": list(controls), "for": [dict(named)]}
         missing.append("No control was run, so the words' timing or length may explain a score.")

@@ -28,7 +28,7 @@ def present(page: Page, *, means: Path, settings: SurprisalGain) -> None:
     rows["name"] = rows["model"] + ", context: " + rows["context"].map(context_text)
     page.findings += (_highest_gain(own) for _, own in rows.groupby("model", sort=False))
     page.headline(Rank.OWN_QUESTION, _highest_gain(rows))
-    page.show_table("What surprisal adds", rows, _COLUMNS, _NOTE, means)
+    page.show_table("What surprisal adds", rows, _COLUMNS, _NOTE, means, is_main=True)
     column = settings.frequency_column
     page.describe(
         "evidence",
@@ -43,7 +43,7 @@ def _highest_gain(rows: pd.DataFrame) -> str:
     best = rows.loc[rows["gain"].idxmax()]
     verdict = "The interval backs a gain." if best["low"] > 0 else "A gain is not shown."
     return (
-        f"Beyond length, frequency and position, the surprisal of {best['model']} (context: "
+        f"Beyond length, frequency and position, the model {best['model']} (context: "
         f"{context_text(best['context'])}) changes the held-out log-likelihood of {best['region']} "
         f"by {best['gain']:+.4f} nats per word{interval_text(best['low'], best['high'], 4)}, with "
         f"a slope of {best['slope']:.3g} per nat. "
