@@ -92,6 +92,7 @@ def test_a_study_reports_each_parts_share(tmp_path, test_runs):
     assert r["both"] == pytest.approx(r["mine"], abs=0.02)
     assert parts["r_part"].sum() == pytest.approx(r["both"], abs=1e-5)
     assert parts["share"].tolist() == pytest.approx([1, 0], abs=0.03)
+    assert parts["part"].tolist() == ["mine, layer 0, 1 word", "length, layer 0"]
 
 
 def test_a_useless_wide_part_dilutes_no_analysis_of_a_banded_model(tmp_path):

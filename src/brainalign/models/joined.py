@@ -44,6 +44,9 @@ class Joined(ModelKind):
     def embed(self, text: Text, machine: Machine) -> Embedded:
         raise InputError("a joined model has no vectors of its own. Embed each of its parts.")
 
+    def context_unit(self) -> str:
+        return ""
+
     def citations(self) -> list[str]:
         return [_REFERENCES[self.method]] if self.method in _REFERENCES else []
 

@@ -56,6 +56,9 @@ class Properties(ModelKind):
         needs_tagger = "part_of_speech" in self.properties and not self.tag_column
         return "spacy" if needs_tagger else self.environment
 
+    def context_unit(self) -> str:
+        return ""
+
     def read_columns(self) -> list[str]:
         return [column_name(name) for name in (*self.columns, self.tag_column) if name]
 

@@ -55,7 +55,7 @@ class Speech(Listener, Transformer):
 
     def methods_details(self) -> list[str]:
         framed = (
-            f"There were {self.rate:g} frames a second. A frame's vector was the mean of the "
+            f"The frame rate was {self.rate:g} Hz. A frame's vector was the mean of the "
             "states in that frame, from a window of sound that ended with it."
         )
         return [framed, *["Windows were not padded."] * (not self.padding), LOW_PASS]

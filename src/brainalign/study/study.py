@@ -69,12 +69,16 @@ class Study:
         """The function gets `files`, as they are returned: the two images and the table."""
         files = [self.output / f"figures/{name}.{suffix}" for suffix in ("png", "pdf", "tsv")]
         needs = Needs(memory_mb, seconds=3)
-        work = call("brainalign.report.canvas:styled", work=work, units=self.context_units)
+        work = call("brainalign.report.canvas:styled", work=work, units=self._context_units)
         self.add(Task("figure", work, {"files": files}, name, needs=needs))
         return files
 
+    def in_own_units(self, work: Call) -> Call:
+        """For work that names feature sets in words."""
+        return call("brainalign.report.wording:in_units", work=work, units=self._context_units)
+
     @property
-    def context_units(self) -> dict[str, str]:
+    def _context_units(self) -> dict[str, str]:
         """Of the models whose contexts are no words."""
         units = {name: own.settings.context_unit() for name, own in self.models.items()}
         return {name: unit for name, unit in units.items() if unit != "word"}

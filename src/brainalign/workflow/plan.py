@@ -104,7 +104,7 @@ def _plan_report(study: Study) -> None:
         warnings=File(study.cache / WARNINGS),
         tasks=Aside(os.path.relpath(task.outputs[0], study.output) for task in study.tasks),
     )
-    work = call("brainalign.report.wording:in_units", work=work, units=study.context_units)
+    work = study.in_own_units(work)
     writes = {"page": study.output / "report.html", "references": study.output / "references.bib"}
     # It lists the warnings of those tasks too whose results it does not show.
     after = _shown(study)

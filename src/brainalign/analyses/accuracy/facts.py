@@ -14,7 +14,7 @@ class Facts:
     references: Sequence[str]
     searchlight: str
     modality: Modality
-    has_vectors: bool  # other than word properties
+    has_vectors: bool  # of a model that follows encoding.components
     has_texts: bool  # which a fold keeps whole
     is_pooled: bool
     is_implanted: bool

@@ -15,6 +15,8 @@ from brainalign.core.keys import as_config
 from brainalign.core.spelling import listed, suggestion
 from brainalign.io.formats.suffixes import CIFTI, GIFTI, is_format
 from brainalign.io.regions.sources import RegionKeys
+from brainalign.models.joined import Joined
+from brainalign.models.kind import ModelKind
 from brainalign.models.model import Model
 from brainalign.models.properties import Properties
 from brainalign.models.text import FULL
@@ -64,7 +66,7 @@ def plan(brain: Brain) -> None:
             [*brain.dataset.settings.references, *chain(*(own.citations() for own in models))],
             _searchlight(brain),
             brain.modality,
-            has_vectors=not all(isinstance(own, Properties) for own in models),
+            has_vectors=any(map(_is_reduced_as_usual, models)),
             has_texts=bool(brain.dataset.subjects[brain.subjects[0]].timing.texts[1:]),
             is_pooled=brain.is_pooled,
             is_implanted=brain.dataset.is_implanted,
@@ -213,6 +215,10 @@ def _region_sentences(regions: RegionKeys) -> Iterator[str]:
         yield f"Regions were taken from the atlas {Path(regions.labels).name}."
     if regions.masks:
         yield f"The regions {listed(regions.masks)} were given as masks."
+
+
+def _is_reduced_as_usual(settings: ModelKind) -> bool:
+    return not isinstance(settings, Properties | Joined) and settings.components == "inherit"
 
 
 def _model_sentences(model: Model) -> list[str]:

@@ -82,7 +82,9 @@ def present(
         fold = "The sensors of further models" * (at >= _OPEN_SENSOR_FIGURES)
         page.show_figure(files, "Accuracy by location and time.", fold=fold)
     for name, files in figures.items():
-        if len(read_tsv(files[-1])):
+        rows = read_tsv(files[-1])
+        is_only_dots = name == "layer_by_context" and rows["model"].is_unique
+        if len(rows) and not is_only_dots:
             page.show_figure(files, _CAPTIONS[name])
     page.sections |= _quality(read)
 

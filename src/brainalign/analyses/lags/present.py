@@ -52,10 +52,12 @@ def present(page: Page, *, table: Path, electrodes: Path, figure: Sequence[Path]
         if not number:
             page.headline(Rank.OWN_QUESTION, finding)
     remedy = " Add controls: [previous_words] to see what is left without them."
+    places = ", and its highest r at its place" * bool(rows["x"].notna().any())
     page.show_figure(
         figure,
-        f"Each electrode's r by its lag from the word's onset, and its highest r at its place. "
+        f"Each electrode's r by its lag from the word's onset{places}. "
         f"{_BEFORE_ONSET}{remedy * bool(rows['unique'].isna().all())}",
+        is_main=True,
     )
     page.describe(
         "evidence",

@@ -19,6 +19,7 @@ _COLUMNS = {
     "high": ("to", "{:.3f}"),
 }
 _HELD_OUT = "They were chosen on other data than those that score them. The commonest is named."
+_AS_GIVEN = "Each model has one layer and context, so none was chosen."
 _PICKED = "They were picked for having the highest r, so that r is too high."
 _CAPTION = "Every model's r by the depth of its layers."
 _BANDS = " Bands show the standard error over subjects."
@@ -54,6 +55,7 @@ def present(
     if len(ranking := found.ranking) > 1:
         is_picked = found.best["is_picked"]
         note = f"Each model at its best layer and context. {_PICKED if is_picked else _HELD_OUT}"
+        note = note if ranking["n_candidates"].max() > 1 else _AS_GIVEN
         rows, file = ranking.assign(name=ranking["model"]), "group" if is_picked else "best_layers"
         page.show_table("Models", rows, _COLUMNS, note, tables[file], is_main=True)
     is_tested = tests_lags or "time_shift_group" in read

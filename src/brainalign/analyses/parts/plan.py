@@ -13,6 +13,7 @@ def plan(brain: Brain) -> None:
         return
     fits = brain.of_subjects(brain.fits, parts)
     work = call(f"{_PACKAGE}.jobs:gather_parts", group=brain.group, fits=fits, parts=parts)
+    work = study.in_own_units(work)
     writes = {"table": study.table("parts"), "means": study.table("parts_group")}
     needs = Needs(lambda _: 300 + max(largest_mb(*folders) for folders in fits.values()))
     study.add(Task("parts", work, writes, needs=needs))
