@@ -1,5 +1,6 @@
 # The claims of Toneva & Wehbe (2019), put to other brains: their Figures 4, 5 and 6 for BERT.
 # Real fMRI of two listeners, as in lebel.yaml. docs/measurements.md says which claims hold.
+# The data are not shipped. Put in the paths of your own copy; docs/data.md names the source.
 output: results/claims
 
 dataset:

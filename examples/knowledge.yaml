@@ -1,5 +1,6 @@
 # What do GPT-2 and BERT know? It needs no recordings, but local copies of SyntaxGym's suites, the
 # English Web Treebank and CoLA. docs/data.md credits them, and docs/measurements.md has the results.
+# Put in the paths of your own copies.
 output: results/knowledge
 
 models:

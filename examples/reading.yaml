@@ -1,5 +1,6 @@
 # Real ERP amplitudes, eye movements and self-paced reading times for 205 sentences, as means over
 # readers (Frank et al., 2013 and 2015). docs/reading.md says how to bring a table of your own.
+# The data are not shipped. Put in the paths of your own copy; docs/data.md names the source.
 output: results/reading
 
 dataset:
