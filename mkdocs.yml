@@ -20,7 +20,10 @@ plugins:
           options:
             extensions: [docs/docstrings.py]
             filters: ["!^_"]
-            show_root_toc_entry: false
+            heading_level: 3
+            separate_signature: true
+            show_root_full_path: false
+            show_root_heading: true
             show_source: false
 nav:
   - Start: [index.md, install.md, tutorial.md, choosing.md]

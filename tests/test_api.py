@@ -5,6 +5,7 @@ import dataclasses
 import inspect
 import logging
 import pydoc
+import re
 import subprocess
 import sys
 
@@ -82,6 +83,8 @@ def test_each_public_name_is_typed_documented_and_no_module():
     imports = (own for own in ast.walk(ast.parse(source)) if isinstance(own, ast.ImportFrom))
     typed = {alias.name: own.module for own in imports for alias in own.names}
     assert sorted(brainalign._MODULES) == sorted(brainalign.__all__)
+    listed = re.findall(r"^::: brainalign\.(\w+)", (ROOT / "docs/api.md").read_text(), re.M)
+    assert sorted(listed) == sorted(brainalign.__all__)
     assert str(ROOT / "Snakefile") == brainalign.SNAKEFILE
     for name in set(brainalign.__all__) - {"SNAKEFILE"}:
         public = getattr(brainalign, name)

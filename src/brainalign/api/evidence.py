@@ -43,7 +43,7 @@ class _ControlOptions(DesignOptions, RidgeOptions):
 
 @dataclass(frozen=True, eq=False)
 class ShiftTest:
-    """NaN marks a channel that was left out.
+    """What `time_shift_test` returns. NaN marks a channel that was left out.
 
     r: (channels,), held out, at the test's one fixed penalty, or with `test_runs` as scored.
     p, q, p_familywise: (channels,), uncorrected, as a false discovery rate, and corrected for
@@ -62,7 +62,9 @@ class ShiftTest:
 
 @dataclass(frozen=True, eq=False)
 class Variance:
-    """Each is (channels,), held out and a mean over folds. NaN marks a channel that was left out.
+    """What `partition_variance` returns.
+
+    Each is (channels,), held out and a mean over folds. NaN marks a channel that was left out.
 
     unique: the R² that the vectors add to the controls. shared: the R² that either explains.
     r2_model, r2_controls, r2_joint: the R² of the vectors, of the controls, and of both.
@@ -142,7 +144,7 @@ def noise_ceiling(
     recordings: Sequence[ArrayLike] | np.ndarray,
     **options: Unpack[RecordingOptions],
 ) -> np.ndarray:
-    """(subjects, channels): each subject's r with the mean of the others, on the scored folds.
+    """Each subject's r with the mean of the others on the scored folds, as (subjects, channels).
 
     recordings: one for each subject, with the same words, timing and channels.
     confounds: likewise one table for each subject.

@@ -150,7 +150,7 @@ class EncodingModel:
         vectors: ArrayLike | Mapping[str, ArrayLike] | None = None,
         trust_remote_code: bool = False,
     ) -> np.ndarray:
-        """(samples, channels) of one run, in standard deviations of the cleaned recording.
+        """Predict one run as (samples, channels), in standard deviations of the cleaned recording.
 
         The run is trimmed as the study's were. Its features are z-scored within it, as those of a
         test run are, so it should last some minutes.
@@ -212,7 +212,7 @@ class EncodingModel:
             self._geometry.write_series(array, self._sampling.tr or 1, os.fspath(stem), self._title)
 
     def save(self, file: _Path) -> None:
-        """As a NumPy archive without pickled objects, which `load_model` reads."""
+        """Write it as a NumPy archive without pickled objects, which `load_model` reads."""
         arrays = {
             f"part_{at}_{name}": values
             for at, part in enumerate(self._parts)
@@ -242,7 +242,7 @@ class EncodingModel:
 
 
 def load_model(file: _Path) -> EncodingModel:
-    """A file that `EncodingModel.save` or `brainalign export` wrote."""
+    """Read a file that `EncodingModel.save` or `brainalign export` wrote."""
     if not (path := Path(file)).is_file():
         raise InputError(f"there is no file {path}.")
     try:

@@ -116,7 +116,7 @@ class Results:
 
 
 def open_results(folder: str | os.PathLike[str] = "results") -> Results:
-    """The folder that a config names as its `output`."""
+    """Open the folder that a config names as its `output`."""
     path = Path(folder).expanduser().absolute()
     if not any((path / part).is_dir() for part in ("tables", "maps", "cache/scores")):
         beside = path if path.is_dir() else path.parent

@@ -31,7 +31,7 @@ class Ridge:
     penalties: np.ndarray
 
     def predict(self, design: ArrayLike) -> np.ndarray:
-        """From (samples, columns) to (samples, channels)."""
+        """Predict (samples, channels) from a design of (samples, columns)."""
         rows = as_array(design, "design", "samples", "columns")
         if rows.shape[1] != len(self.weights):
             raise InputError(

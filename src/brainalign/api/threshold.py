@@ -17,8 +17,9 @@ _FLOAT32_DECIMALS = 7
 
 @dataclass(frozen=True, eq=False)
 class Threshold:
-    """value: the accuracy from which a channel passes, or NaN if none does.
+    """What `fdp_threshold` returns.
 
+    value: the accuracy from which a channel passes, or NaN if none does.
     significant: (channels,), which channels pass.
     """
 

@@ -6,3 +6,4 @@ _PACKAGE = Path(__file__).absolute().parents[1]
 
 ROOT = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parents[1]
 SNAKEFILE = str(ROOT / "Snakefile")
+"""The path of the Snakefile, for using brainalign as a module of your own workflow."""

@@ -7,8 +7,13 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Features:
-    # (words, dimensions), or with `is_by_sample` (untrimmed samples, dimensions)
+    """One layer's vectors, with what a fit must know about them.
+
+    vectors: (words, dimensions), or with `is_by_sample` (untrimmed samples, dimensions).
+    is_summed: (dimensions,), given only for word properties, which PCA leaves alone. It marks
+    those that are summed in a sample and not averaged.
+    """
+
     vectors: np.ndarray
-    # (dimensions,), for word properties, which PCA leaves alone: those summed in a sample.
     is_summed: np.ndarray | None = None
     is_by_sample: bool = False

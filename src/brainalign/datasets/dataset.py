@@ -80,6 +80,8 @@ class Subject:
 
 @dataclass(frozen=True)
 class Dataset:
+    """A study's subjects with their files and timing, as `Files.describe` finds them."""
+
     settings: "DatasetKind"  # with what its kind has found filled in
     subjects: Mapping[str, Subject]
     reading: FmriReading | EpochReading | ResponseReading

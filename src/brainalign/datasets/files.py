@@ -85,6 +85,8 @@ class _Channels:
 
 @dataclass(frozen=True, kw_only=True)
 class Files(OwnFiles, _Channels, _Cleaning):
+    """The kind `files`, from which a preset derives. Its fields are its keys in the config."""
+
     tr: Positive = tr_key(REQUIRED)
     pretrimmed: Two[Natural] = key(
         [0, 0],
@@ -100,6 +102,7 @@ class Files(OwnFiles, _Channels, _Cleaning):
     flags_volumes: bool = False  # found, and no key: whether any are marked as non-steady-state
 
     def describe(self, folder: str) -> Dataset:
+        """Find the subjects and their files. Downloads may be planned into `folder`."""
         dataset = self.with_stimulus().with_planned({})
         return replace(dataset, may_be_transposed=type(self) is Files and not self.channels)
 

@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True, eq=False)
 class Scores:
-    """NaN marks a channel that was left out because it is constant or holds NaN.
+    """Each channel's scores. NaN marks one that was left out because it is constant or holds NaN.
 
     accuracy, r: (channels,), the means over folds.
     folds: the numbers, from 1, of the folds that were scored.

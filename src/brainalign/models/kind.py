@@ -16,7 +16,7 @@ Kind = TypeVar("Kind", bound="ModelKind")
 
 @dataclass(frozen=True)
 class Machine:
-    """Where a model runs. None of it may change the vectors."""
+    """Where a model runs: its `device` and number of `threads`. Neither may change the vectors."""
 
     device: str = "cpu"
     threads: int = 1
@@ -63,7 +63,7 @@ class ModelKind:
     )
 
     def embed(self, text: Text, machine: Machine) -> Embedded:
-        """Each word's row must come from that word's window alone."""
+        """Make the vectors. Each word's row must come from that word's window alone."""
         raise NotImplementedError
 
     def reads(self) -> str:
@@ -113,7 +113,7 @@ class ModelKind:
         return []
 
     def memory_mb(self, size: TextSize) -> float:
-        """What `embed` holds. The default suits some thousands of dimensions."""
+        """The memory that `embed` needs. The default suits some thousands of dimensions."""
         return size.n_words * 0.05
 
     def summary(self, words: Sequence[str], notes: Mapping[str, Any]) -> dict[str, Any]:
@@ -124,7 +124,7 @@ class ModelKind:
         return self.references
 
     def methods_details(self) -> list[str]:
-        """Further sentences for the report."""
+        """Further sentences for the report's methods."""
         return []
 
 

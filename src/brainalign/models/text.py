@@ -15,10 +15,18 @@ FULL = "full"
 
 @dataclass(frozen=True)
 class Text:
+    """What a model is given to embed.
+
+    words: the words in their order.
+    context: the length of each word's window in words, or "full".
+    restarts: the positions of the words that no earlier word is context for.
+    columns: further columns of the words table, by name.
+    """
+
     words: Sequence[str]
-    context: int | str = 1  # in words, or FULL
-    restarts: Sequence[int] = ()  # the words that no earlier word is context for
-    columns: Mapping[str, Sequence[str]] = field(default_factory=dict)  # of the words table
+    context: int | str = 1
+    restarts: Sequence[int] = ()
+    columns: Mapping[str, Sequence[str]] = field(default_factory=dict)
     stories: Mapping[str, int] = field(default_factory=dict)  # the number of words in each
     is_always_spaced: bool = False  # even in a script such as Chinese
 
@@ -54,7 +62,12 @@ def joined(words: Sequence[str], gaps: Sequence[str]) -> str:
 
 @dataclass(frozen=True)
 class Embedded:
-    layers: Mapping[int, "np.ndarray"]  # each is (words, dimensions)
-    # Given for word properties, which PCA leaves alone: those summed in a sample, not averaged.
+    """What a model's `embed` returns.
+
+    layers: a matrix of (words, dimensions) for each layer's number.
+    is_summed: as in `Features`.
+    """
+
+    layers: Mapping[int, "np.ndarray"]
     is_summed: Sequence[bool] | None = None
     notes: Mapping[str, "np.ndarray"] = field(default_factory=dict)  # each (words,), for `summary`
