@@ -45,7 +45,7 @@ class Results:
         return sorted(path.stem for path in (self.folder / "tables").glob("[!.]*.tsv"))
 
     def table(self, name: str) -> pd.DataFrame:
-        """One of tables/, such as `scores` or `group`.
+        """Read one of `tables/`, such as `scores` or `group`.
 
         Names and words are text, even `01` and `NA`. Layers and contexts are integers, beside any
         that are `full` or `best`.
@@ -70,7 +70,7 @@ class Results:
         attention: Literal["learned", "uniform"] = "learned",
         hemisphere: str | None = None,
     ) -> nib.Nifti1Image | nib.GiftiImage | nib.Cifti2Image:
-        """A volume, CIFTI, or one `hemisphere` of a surface. The `subject` None is the group.
+        """Read a volume, CIFTI, or a surface's `hemisphere`. The `subject` None is the group.
 
         `fdr` is the accuracy where it is significant, and 0 elsewhere.
         """

@@ -29,4 +29,4 @@ def write_config(example: str, file: str) -> None:
         raise InputError(f"{file} cannot be written: {error.strerror}.") from error
     argument = "" if path == Path("config.yaml") else f" {quote(file)}"
     print(f"Wrote {file}. The pages that it names are in {ROOT / 'docs'}")
-    print(f"Next: brainalign check{argument}, then brainalign run{argument}")
+    print(f"Read and edit it. Next: brainalign check{argument}, then brainalign run{argument}")
