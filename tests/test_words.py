@@ -122,7 +122,7 @@ def test_pauses_are_dropped_and_untimed_words_interpolated_and_both_counted(tmp_
     assert words.words == ["so", "it", "'s", "a", "boat", "now", "go"]
     assert words.onsets == [1, 1, 2, 3, 4, 5, 6]
     assert (words.is_interpolated, words.n_pauses) == ([1, 0, 1, 1, 0, 0, 0], 3)
-    assert "3 pause marks" in caplog.text
+    assert "left out, 3 in all" in caplog.text
     assert "3 words have no onset" in caplog.text
 
 

@@ -31,7 +31,7 @@ def test_pooled_accuracy_of_the_harry_potter_layout_equals_the_plain_method(tmp_
     best = table.loc[table["accuracy"].idxmax()]
     assert best[["subject", "location", "time"]].tolist() == ["pooled", "MEG0131", 0.1125]
     with opened(tmp_path / "results/report.html") as page:
-        assert "at the location MEG0131, 112.5 ms" in page.locator("#findings").text_content()
+        assert "at the location MEG0131, 112.5 ms" in page.locator("#findings").inner_text()
 
     # The third location in bins 4 and 5, as 2 x 3 sensors each
     pooled = np.concatenate(data[:, :, 6:9, 4:6], axis=1).reshape(200, 12).astype(float)

@@ -108,7 +108,7 @@ def check_bins(window: Sequence[float], width: float) -> None:
 
 def binning_sentence(window: Sequence[float], width: float, trim: Sequence[int] = (0, 0)) -> str:
     span = f"from {window[0]:g} to {window[1]:g} s relative to each word's onset"
-    return cleaning_sentence([f"averaged in bins of {1000 * width:g} ms, {span}"], trim)
+    return cleaning_sentence([f"averaged in bins of {1000 * width:g} ms ({span})"], trim)
 
 
 def _further_parts(path: str) -> list[File]:

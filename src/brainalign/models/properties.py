@@ -97,8 +97,9 @@ class Properties(ModelKind):
         zipf = (
             f"Frequency was on the Zipf scale, from wordfreq's list {self.language} (Speer, 2022)."
         )
+        names = [*(own.replace("_", " ") for own in self.properties), *self.columns]
         return [
-            f"We used the words' {listed([*self.properties, *self.columns])}.",
+            f"We used the words' {listed(names)}.",
             *[zipf] * ("frequency" in self.properties),
             *["A missing value in a column took that column's mean."] * bool(self.columns),
         ]

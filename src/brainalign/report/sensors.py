@@ -31,6 +31,9 @@ def patients_apart(table: pd.DataFrame) -> pd.DataFrame:
     return table.assign(location=table["location"] + " of " + table["subject"])
 
 
+PEAK_CAUTION = "The highest of so many values is too high, and it is not tested."
+
+
 def peak_findings(table: pd.DataFrame, series: str, measure: str, what: str) -> Iterator[str]:
     """The highest location and time of each model or pair, in the mean of the subjects shown."""
     for name, rows in table.groupby(series, sort=False):

@@ -16,9 +16,9 @@ from brainalign.core.feature_set import FEATURES
 from brainalign.core.regions import FROM_AAL
 from brainalign.io.provenance import PROVENANCE
 from brainalign.io.tsv import read_tsv
-from brainalign.report.page import Page
+from brainalign.report.page import Page, Rank
 from brainalign.report.selection import rows_of_region, shown_regions
-from brainalign.report.sensors import patients_apart, peak_findings
+from brainalign.report.sensors import PEAK_CAUTION, patients_apart, peak_findings
 from brainalign.report.wording import place_text, voxel_set
 from brainalign.study.settings import Config
 
@@ -78,6 +78,12 @@ def present(
         learned = read["sensors"].query("attention == 'learned'")
         learned = patients_apart(learned) if facts.is_implanted else learned
         page.findings[:0] = peak_findings(learned, "model", "accuracy", "accuracy")
+        means = learned.groupby(["model", "layer", "context", "location", "time"])[
+            "accuracy"
+        ].mean()
+        highest = learned[learned["model"] == means.idxmax()[0]]
+        (peak,) = peak_findings(highest, "model", "accuracy", "accuracy")
+        page.headline(Rank.DESCRIPTION, f"{peak} {PEAK_CAUTION}")
     for at, files in enumerate(sensor_figures):
         fold = "The sensors of further models" * (at >= _OPEN_SENSOR_FIGURES)
         page.show_figure(files, "Accuracy by location and time.", fold=fold)

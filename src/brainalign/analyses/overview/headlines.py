@@ -125,8 +125,10 @@ class Headlines:
         (better, high_r), (worse, low_r) = sorted(sides.items(), key=lambda own: -own[1])
         sign = 1 if row["difference"] >= 0 else -1
         low, high = sorted([sign * row["low"], sign * row["high"]])
-        size = f"{worse} (r = {high_r:.3f} against {low_r:.3f})."
-        gap = f"The difference is {abs(row['difference']):.3f}{interval_text(low, high, 3)}"
+        difference = abs(row["difference"])
+        digits = 3 if difference >= 0.001 else 4
+        size = f"{worse} (r = {high_r:.{digits}f} against {low_r:.{digits}f})."
+        gap = f"The difference is {difference:.{digits}f}{interval_text(low, high, digits)}"
         if pd.isna(low):
             return f"{better} scores above {size} There are too few folds to test this."
         if low <= 0:

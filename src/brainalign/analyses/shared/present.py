@@ -9,11 +9,13 @@ from brainalign.analyses.shared.jobs import PairResults, stored_shared
 from brainalign.io.storage import load_layer
 from brainalign.io.tsv import read_tsv
 from brainalign.report.canvas import write_figure
-from brainalign.report.page import Page
+from brainalign.report.page import Page, Rank
 from brainalign.report.selection import rows_of_region
-from brainalign.report.sensors import patients_apart, peak_findings, topographies
+from brainalign.report.sensors import PEAK_CAUTION, patients_apart, peak_findings, topographies
 from brainalign.report.wording import voxel_set
 from brainalign.study.means import by_location_and_time
+
+_OPENING_PAIRS = 2
 
 
 def draw(*, results: PairResults, dataset: str, is_implanted: bool, files: Sequence[Path]) -> None:
@@ -35,7 +37,9 @@ def present(page: Page, *, table: Path, figure: Sequence[Path] | None, is_implan
     if figure:
         rows = read_tsv(figure[-1])
         rows = patients_apart(rows) if is_implanted else rows
-        page.findings += peak_findings(rows, "pair", "shared", "shared accuracy")
+        peaks = list(peak_findings(rows, "pair", "shared", "shared accuracy"))
+        page.findings += peaks
+        page.headline(Rank.OWN_QUESTION, " ".join([*peaks[:_OPENING_PAIRS], PEAK_CAUTION]))
         caption = "The accuracy that two feature sets share, by location and time"
         page.show_figure(figure, f"{caption} (the paper's Figure 8).")
         return

@@ -123,9 +123,8 @@ def _report(path: Path, pauses: Counter[str], words: Sequence[Entry]) -> None:
     if pauses:
         marks = [mark for mark, _ in pauses.most_common() if mark]
         named = f" ({' '.join(marks[:12])}{' ...' * bool(marks[12:])})" * bool(marks)
-        log.warning(
-            "%s: %d pause marks or rows without a word are left out%s.", path, pauses.total(), named
-        )
+        count = f"{pauses.total()} in all{named}"
+        log.warning("%s: pause marks and rows without a word are left out, %s.", path, count)
     if unknown := [entry.word for entry in words if UNKNOWN.fullmatch(entry.word)]:
         log.warning(
             "%s: the aligner wrote %s for %d words, and the models read that. Put the real words "
