@@ -1,5 +1,5 @@
 # Which of BERT's 144 heads predict the brain better when they are uniform? See docs/heads.md.
-# The data are those of claims.yaml.
+# The data are those of claims.yaml, and docs/measurements.md has the result.
 # The data are not shipped. Put in the paths of your own copy; docs/data.md names the source.
 output: results/heads
 
