@@ -7,6 +7,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_rgb
 from nibabel.affines import apply_affine, from_matvec
 
+from brainalign.analyses.accuracy.by_region import explained_channels
 from brainalign.analyses.accuracy.comparison import choose
 from brainalign.core.errors import InputError
 from brainalign.core.geometry import Surface
@@ -93,3 +94,11 @@ def test_a_long_table_keeps_one_type_of_context(tmp_path):
     contexts = ["full"] + [10] * 600_000
     write_tsv(pd.DataFrame({"context": contexts, "r": 0}), tmp_path / "a.tsv")
     assert set(read_tsv(tmp_path / "a.tsv")["context"]) == {"full", "10"}
+
+
+def test_a_panel_without_bars_says_why():
+    rows = pd.DataFrame({"compared": ["weak", "strong"], "percent": [0, 40], "percent_sem": 0})
+    rows = rows.assign(region="all", region_source="", explained_by="both")
+    weak, strong = explained_channels(rows, "").axes
+    assert [text.get_text() for text in weak.texts] == ["No channel is explained"]
+    assert not strong.texts

@@ -1,6 +1,6 @@
 """The words that findings and figures share."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextvars import ContextVar
 from typing import Any
 
@@ -65,6 +65,12 @@ def context_text(context: object, model: object = "") -> str:
     if not (unit := context_unit(model)):
         return "no context"
     return {"1": f"1 {unit}", "full": "full"}.get(str(context), f"{context} {unit}s")
+
+
+def layer_label(models: Iterable[str]) -> str:
+    """For an axis that shows these models."""
+    reads_words = all(context_unit(model) == "word" for model in models)
+    return "Layer" + " (0 is the word embedding)" * reads_words
 
 
 def features_text(row: Any, suffix: str = "") -> str:

@@ -20,7 +20,7 @@ from brainalign.report.style import (
     reference_line,
     without_frame,
 )
-from brainalign.report.wording import context_text, dataset_title, subjects_text
+from brainalign.report.wording import context_text, dataset_title, layer_label, subjects_text
 
 _MARKERS = "osD^"
 
@@ -32,6 +32,8 @@ def explained_channels(table: pd.DataFrame, title: str) -> Figure:
     for (axes,), rows in zip(panels, models, strict=True):
         _bars(axes, rows, "explained_by", "percent", 0, CLASS_COLOURS)
         axes.set(ylabel="Percent of channels", ylim=(0, 100))
+        if not rows["percent"].any():
+            axes.text(0.5, 0.5, "No channel is explained", ha="center", transform=axes.transAxes)
         axes.set_title(rows["compared"].iloc[0], loc="left", fontsize="medium")
         legend_beside(axes, "Explained by")
     figure.suptitle(title + note)
@@ -74,7 +76,7 @@ def bars_and_lines(rows: pd.DataFrame, note: str) -> Figure:
         model, context = own.iloc[0][["model", "context"]]
         heading = f"{model}, context: {context_text(context, model)}"
         axes.set_title(heading, loc="left", fontsize="medium")
-        axes.set_xlabel("Layer (0 is the word embedding)")
+        axes.set_xlabel(layer_label([model]))
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     for axes in (first, *others):
         reference_line(axes, 0.5, "chance")

@@ -73,7 +73,8 @@ def draw_word_vs_context(
     choices = [own for own in choose(read_tsv(means), layer, context) if own.has_embedding]
     for choice in choices[:_MOST_BRAINS]:
         word, contextual = (brain.measure("accuracy", choice, own) for own in choice.layers)
-        codes = drawn[choice.heading] = classes(word, contextual, threshold, q)
+        codes = classes(word, contextual, threshold, q)
+        drawn[choice.heading + ": no channel is explained" * (not codes.any())] = codes
         labels = {"model": choice.model, "layer": choice.layer, "context": choice.context}
         values = {"word_accuracy": word, "context_accuracy": contextual}
         columns = {**labels, "channel": np.arange(len(codes)), **places, **values}
