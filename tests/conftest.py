@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -28,6 +29,13 @@ def pytest_collection_modifyitems(items):
     """The longest files go first, so that the other tests run beside them."""
     longest = ("test_cluster", "test_examples", "test_install", "test_networks")
     items.sort(key=lambda item: item.path.stem not in longest)
+
+
+@pytest.fixture(autouse=True, scope="module")
+def frozen_heap():
+    """nilearn collects garbage at each step, which is slow among the objects of all our imports."""
+    gc.collect()
+    gc.freeze()
 
 
 def shared_folder(name):

@@ -65,7 +65,10 @@ def expected(tmp_path_factory):
     return read_table(folder / "results", "scores")
 
 
-@pytest.mark.parametrize("add", [as_a_file_and_a_line, as_a_package_of_its_own])
+@pytest.mark.parametrize(
+    "add",
+    [pytest.param(as_a_file_and_a_line, marks=pytest.mark.full_size), as_a_package_of_its_own],
+)
 def test_new_kinds_are_scored_and_rerun_for_code_alone(add, tmp_path, monkeypatch, expected):
     root, letters = add(tmp_path / "code", monkeypatch)
     config = yaml.safe_load(block("yaml"))

@@ -65,6 +65,7 @@ def test_the_command_has_its_version_and_plans_the_demonstration(installed):
     assert re.search(r"^simulate +\d+$", brainalign("run", "demo.yaml", "-n"), re.MULTILINE)
 
 
+@pytest.mark.full_size
 def test_a_study_gives_the_checkouts_results(installed, finished, tiny_bert):
     folder, brainalign = installed
     (folder / "config.yaml").write_text(yaml.safe_dump(write_study(folder, tiny_bert)))

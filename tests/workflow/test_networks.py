@@ -127,6 +127,7 @@ def test_spacy_groups_the_words_by_part_of_speech(networks):
     assert pd.factorize(tags)[0].tolist() == pd.factorize(np.array(expected))[0].tolist()
 
 
+@pytest.mark.full_size
 def test_downloads_give_the_same_rows_or_say_how_to_use_a_copy(networks, tmp_path, monkeypatch):
     folder, config, _, _ = networks
     for name in ("TFHUB_CACHE_DIR", "ALLENNLP_CACHE_ROOT", "FASTAI_HOME"):

@@ -1,7 +1,9 @@
 """Interactive views of the brain, each a whole page by nilearn that needs no network."""
 
+import gc
 import warnings
 from collections.abc import Iterator
+from contextlib import contextmanager
 
 import nibabel as nib
 import numpy as np
@@ -22,7 +24,7 @@ def views(own: BrainMap, geometry: Geometry, space: str) -> Iterator[tuple[str, 
         del scale["vmin"]
     # The viewer leaves 0 out, and so layer 0 is raised by less than it shows.
     values = np.nan_to_num(own.values + 0.001 * (not own.has_sign))
-    with warnings.catch_warnings(action="ignore"):
+    with warnings.catch_warnings(action="ignore"), _quick_collection():
         if not isinstance(geometry, Volume):
             for side, part in on_fsaverage5(values, geometry).items():
                 mesh = fsaverage5()["inflated"].parts[side]
@@ -39,3 +41,13 @@ def views(own: BrainMap, geometry: Geometry, space: str) -> Iterator[tuple[str, 
             **scale,
         )
         yield label, view.get_standalone()
+
+
+@contextmanager
+def _quick_collection() -> Iterator[None]:
+    """nilearn collects garbage whenever it reads an image. Frozen objects are not searched."""
+    gc.freeze()
+    try:
+        yield
+    finally:
+        gc.unfreeze()
