@@ -124,3 +124,9 @@ def test_the_published_files_are_read_whole(knowledge_folder):
         assert read_labelled(path, LAYOUTS["glue"]["cola"]) == expected
     trees = read_trees(knowledge_folder / "ud_ewt/en_ewt-ud-test.conllu")
     assert (len(trees), sum(len(own.label) for own in trees)) == (2077, 25094)
+
+
+def test_a_file_without_a_header_is_read_whole_and_gives_no_warning(tmp_path, caplog):
+    path = saved(tmp_path, "x\t0\t*\tBell a rings.\nx\t1\t\tA bell rings.")
+    assert [own.label for own in read_labelled(path, LAYOUTS["glue"]["cola"])] == ["0", "1"]
+    assert not caplog.text

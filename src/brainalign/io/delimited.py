@@ -30,7 +30,7 @@ _Quoting = Literal["doubled", "escaped", "bare"]  # Bare quotes belong to the te
 
 
 class Header(NamedTuple):
-    line: int  # from 0
+    line: int  # from 0, or -1 if the names are not in the file
     separator: str
     names: list[str]  # in snake_case
 
@@ -77,12 +77,13 @@ def find_spaced_header(lines: Sequence[str], fits: Callable[[list[str]], bool]) 
 def rows_under(header: Header, lines: Sequence[str], path: Path) -> Rows:
     """Those that are not empty."""
     index, separator, names = header
-    if any(sum(map(bool, line.split(separator))) > 1 for line in lines[:index]):
+    *above, heading = lines[: index + 1] or [""]
+    if any(sum(map(bool, line.split(separator))) > 1 for line in above):
         log.warning("%s: the lines above the header in line %d are not read.", path, index + 1)
     if repeated := [name for name in names if name and names.count(name) > 1]:
         log.warning("%s: of the columns named %s, the last is read.", path, repeated[0])
     records = dict(_records(lines, header))
-    quoting = _quoting(lines[index], list(records.values()), separator)
+    quoting = _quoting(heading, list(records.values()), separator)
     rows = {number: _cells(line, header, quoting) for number, line in records.items()}
     rows = {number: cells for number, cells in rows.items() if "".join(cells) not in ("", "```")}
     if _has_row_names(list(rows.values()), header):

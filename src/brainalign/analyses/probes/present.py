@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from brainalign.core.spelling import listed
 from brainalign.io.storage import load_arrays
 from brainalign.io.tsv import read_tsv
 from brainalign.report.page import Page
@@ -96,8 +97,9 @@ def present(
     if set(kinds.values()) != {"swag"}:
         page.describe(
             "probes",
-            "We probed the frozen layers on held-out sentences. Each sentence was read whole, and "
-            "a word's vector was the mean of its pieces.",
+            f"We probed the frozen layers of {listed(read_tsv(table)['model'].unique())} on "
+            "held-out sentences. Each sentence was read whole, and a word's vector was the mean "
+            "of its pieces.",
         )
     page.describe("probes", *dict.fromkeys(sentences), cites=references)
     page.seeds.append(f"probes.seed {seed}")

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from brainalign.core.spelling import counted
+from brainalign.core.spelling import counted, listed
 from brainalign.io.storage import load_arrays
 from brainalign.io.tsv import read_tsv
 from brainalign.report.page import Page
@@ -28,9 +28,10 @@ def present(page: Page, *, table: Path, scores: Mapping[str, Path]) -> None:
         page.show_knowledge(f"Test suites: {model}", shown.rename_axis("Suite"), note, table)
     page.describe(
         "suites",
-        "We ran test suites in the format of SyntaxGym (Gauthier et al., 2020). A sentence's "
-        "regions were joined by spaces and read after a start token. An item counted as right if "
-        "all predictions held on the regions' surprisals.",
+        f"We gave {listed(read_tsv(table)['model'].unique())} test suites in the format of "
+        "SyntaxGym (Gauthier et al., 2020). A sentence's regions were joined by spaces and read "
+        "after a start token. An item counted as right if all predictions held on the regions' "
+        "surprisals.",
         cites=[_SYNTAXGYM],
     )
     page.software += [("Suites", str(load_arrays(own)["provenance"])) for own in scores.values()]
