@@ -1,7 +1,7 @@
 """Scores by location and time: their peaks, time courses and topographies."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
@@ -24,6 +24,7 @@ _HEADS_IN_A_ROW = 10
 _MOST_SERIES_IN_TWO_ROWS = 4  # Bins are averaged to fit a series' one or two rows.
 _FEWEST_PLACES = 4  # to interpolate between
 _COLOURS = "RdBu_r"
+PEAK_CAUTION = "The highest of so many values is too high, and it is not tested."
 
 
 def patients_apart(table: pd.DataFrame) -> pd.DataFrame:
@@ -31,11 +32,12 @@ def patients_apart(table: pd.DataFrame) -> pd.DataFrame:
     return table.assign(location=table["location"] + " of " + table["subject"])
 
 
-PEAK_CAUTION = "The highest of so many values is too high, and it is not tested."
+def peak_findings(table: pd.DataFrame, series: str, measure: str, what: str) -> dict[str, float]:
+    """For each model or pair, a sentence on its highest location and time, and that height.
 
-
-def peak_findings(table: pd.DataFrame, series: str, measure: str, what: str) -> Iterator[str]:
-    """The highest location and time of each model or pair, in the mean of the subjects shown."""
+    It is taken in the mean of the subjects shown.
+    """
+    peaks = {}
     for name, rows in table.groupby(series, sort=False):
         keys = [own for own in ("location", "time", "layer", "context", "attention") if own in rows]
         means = rows.groupby(keys)[measure].mean()
@@ -43,11 +45,13 @@ def peak_findings(table: pd.DataFrame, series: str, measure: str, what: str) -> 
         varies = "layer" in rows and rows[["layer", "context"]].nunique().max() > 1
         layer = f" {place_text(peak)}" if varies else ""
         n_tied = (means == means.max()).sum() - 1
-        yield (
+        sentence = (
             f"The {what} of {name} peaks at {means.max():.3f}{layer}, "
             f"at the location {peak['location']}, {1000 * peak['time']:g} ms from the word's onset"
             + (f", tied with {counted(n_tied, 'other')}." if n_tied else ".")
         )
+        peaks[sentence] = means.max()
+    return peaks
 
 
 def topographies(table: pd.DataFrame, series: str, measure: str, label: str, title: str) -> Figure:

@@ -15,10 +15,8 @@ from brainalign.core.keys import as_config
 from brainalign.core.spelling import listed, suggestion
 from brainalign.io.formats.suffixes import CIFTI, GIFTI, is_format
 from brainalign.io.regions.sources import RegionKeys
-from brainalign.models.joined import Joined
 from brainalign.models.kind import ModelKind
 from brainalign.models.model import Model
-from brainalign.models.properties import Properties
 from brainalign.models.text import FULL
 from brainalign.study.brain import Brain
 from brainalign.study.sizes import megabytes
@@ -218,7 +216,7 @@ def _region_sentences(regions: RegionKeys) -> Iterator[str]:
 
 
 def _is_reduced_as_usual(settings: ModelKind) -> bool:
-    return not isinstance(settings, Properties | Joined) and settings.components == "inherit"
+    return "components" not in settings.without and settings.components == "inherit"
 
 
 def _model_sentences(model: Model) -> list[str]:

@@ -77,13 +77,9 @@ def present(
     if sensor_figures:
         learned = read["sensors"].query("attention == 'learned'")
         learned = patients_apart(learned) if facts.is_implanted else learned
-        page.findings[:0] = peak_findings(learned, "model", "accuracy", "accuracy")
-        means = learned.groupby(["model", "layer", "context", "location", "time"])[
-            "accuracy"
-        ].mean()
-        highest = learned[learned["model"] == means.idxmax()[0]]
-        (peak,) = peak_findings(highest, "model", "accuracy", "accuracy")
-        page.headline(Rank.DESCRIPTION, f"{peak} {PEAK_CAUTION}")
+        peaks = peak_findings(learned, "model", "accuracy", "accuracy")
+        page.findings[:0] = peaks
+        page.headline(Rank.DESCRIPTION, f"{max(peaks, key=peaks.__getitem__)} {PEAK_CAUTION}")
     for at, files in enumerate(sensor_figures):
         fold = "The sensors of further models" * (at >= _OPEN_SENSOR_FIGURES)
         page.show_figure(files, "Accuracy by location and time.", fold=fold)

@@ -72,7 +72,8 @@ def present(
     seed: int,
     figure: Sequence[Path] | None,
 ) -> None:
-    for (model, task), rows in read_tsv(table).groupby(["model", "task"], sort=False):
+    every = read_tsv(table)
+    for (model, task), rows in every.groupby(["model", "task"], sort=False):
         main = rows[rows["measure"] == rows["measure"].iloc[0]]
         base = main[main["variant"] == BASE_VARIANT]
         measure = MEASURE_NAMES[main["measure"].iloc[0]]
@@ -97,7 +98,7 @@ def present(
     if set(kinds.values()) != {"swag"}:
         page.describe(
             "probes",
-            f"We probed the frozen layers of {listed(read_tsv(table)['model'].unique())} on "
+            f"We probed the frozen layers of {listed(every['model'].unique())} on "
             "held-out sentences. Each sentence was read whole, and a word's vector was the mean "
             "of its pieces.",
         )

@@ -16,7 +16,8 @@ _SYNTAXGYM = (
 
 
 def present(page: Page, *, table: Path, scores: Mapping[str, Path]) -> None:
-    for model, rows in read_tsv(table).groupby("model", sort=False):
+    every = read_tsv(table)
+    for model, rows in every.groupby("model", sort=False):
         shown = rows.pivot_table("accuracy", "suite", "variant", sort=False)
         means = shown.mean()
         page.state(
@@ -28,7 +29,7 @@ def present(page: Page, *, table: Path, scores: Mapping[str, Path]) -> None:
         page.show_knowledge(f"Test suites: {model}", shown.rename_axis("Suite"), note, table)
     page.describe(
         "suites",
-        f"We gave {listed(read_tsv(table)['model'].unique())} test suites in the format of "
+        f"We gave {listed(every['model'].unique())} test suites in the format of "
         "SyntaxGym (Gauthier et al., 2020). A sentence's regions were joined by spaces and read "
         "after a start token. An item counted as right if all predictions held on the regions' "
         "surprisals.",
