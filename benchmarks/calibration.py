@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from brainalign.encoding.crossed import estimate
 from scipy import ndimage, signal, stats
 from threadpoolctl import threadpool_limits
 
@@ -21,7 +22,6 @@ from brainalign.core.neighbours import searchlights
 from brainalign.core.scaling import zscore
 from brainalign.core.split import Folding
 from brainalign.core.timeline import Timeline
-from brainalign.encoding.crossed import estimate
 from brainalign.encoding.design import Design, fold_design
 from brainalign.encoding.fdp import fdp_threshold
 from brainalign.encoding.metrics import correlation, searchlight_accuracy

@@ -5,6 +5,8 @@ rule contrasts:
     output:
         table=report(f"{OUT}/tables/contrasts.tsv", category="Tables"),
         best=report(f"{OUT}/tables/best_layers.tsv", category="Tables"),
+        folder=directory(f"{OUT}/channels/contrasts"),
+        intervals=directory(f"{OUT}/channels/scores"),
     log:
         f"{OUT}/logs/contrasts.log",
     conda:

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import rsatoolbox
+from brainalign.encoding.crossed import estimate, held_out_choices
 from scipy import stats
 from sklearn.linear_model import Ridge
 from sklearn.metrics import r2_score
@@ -21,7 +22,6 @@ from brainalign.core.regions import Regions, by_name
 from brainalign.core.split import Folding
 from brainalign.core.timeline import Timeline
 from brainalign.encoding.banded import Band, fit_banded, nested_predictions
-from brainalign.encoding.crossed import estimate, held_out_choices
 from brainalign.encoding.design import fold_design
 from brainalign.encoding.metrics import r_squared
 from brainalign.encoding.placement import Placement

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from brainalign.api.placed import PlacedVectors
 from brainalign.core.errors import InputError
 from brainalign.core.features import Features
 
@@ -83,8 +84,13 @@ def as_onsets(onsets: ArrayLike) -> np.ndarray:
 def as_features(given: ArrayLike | Features, name: str) -> Features:
     own = given.vectors if isinstance(given, Features) else given
     vectors = as_array(own, name, "words", "dimensions")
+    placed = given if isinstance(given, Features) and given.places is not None else own
+    places = placed.places if isinstance(placed, Features | PlacedVectors) else None
+    if places is not None:
+        places = as_array(places, f"{name}: places", "words")
+        require_same_length("word", **{name: vectors, "places": places})
     if not isinstance(given, Features) or given.is_summed is None:
-        return Features(vectors)
+        return Features(vectors, places=places)
     is_summed = np.asarray(given.is_summed)
     if is_summed.dtype != bool or is_summed.shape != vectors.shape[1:]:
         raise InputError(

@@ -14,6 +14,7 @@ import pandas as pd
 
 from brainalign.api.arguments import as_words
 from brainalign.api.options import MODEL, device_of, numpy_threads, plain, taking
+from brainalign.api.placed import PlacedVectors
 from brainalign.core.errors import InputError
 from brainalign.core.features import Features
 from brainalign.io.delimited import column_name
@@ -39,6 +40,7 @@ _AS_ARGUMENTS = {
 class _Options(TypedDict, total=False):
     pooling: Literal["mean", "last", "window"]
     revision: str | None
+    lowercase: bool | Literal["auto"]
     untrained: bool
     seed: int
     dtype: Literal["float32", "bfloat16", "float16"]
@@ -61,7 +63,8 @@ def embed_words(
     """Each layer's vectors as float32 (words, dimensions), under the layer's number.
 
     Layer 0 is the word embedding, and layer l the output of block l. Word properties come as
-    `Features`, which also tell the other functions how to treat them.
+    `Features`, which also tell the other functions how to treat them. At a context of over 40
+    words, a layer has the attribute `places`, by which they regress out each word's position.
 
     source: a name on Hugging Face, or a model's folder or file. None for a kind without one.
     words: the text in its order, a string for each word.
@@ -97,6 +100,8 @@ def embed_words(
         for layer, vectors in embedded.layers.items()
         if layer in layers or not layers
     }
+    if (places := embedded.places) is not None:
+        return {at: PlacedVectors.of(own, places) if at else own for at, own in found.items()}
     if embedded.is_summed is None:
         return found
     return {layer: Features(own, np.array(embedded.is_summed)) for layer, own in found.items()}

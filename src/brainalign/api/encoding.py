@@ -3,6 +3,7 @@
 from functools import lru_cache, partial
 from typing import Unpack
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from brainalign.api.arguments import by_subject
@@ -43,8 +44,8 @@ def cross_validate(
     confounds: (samples, regressors), to regress out of each run.
     test_runs: the numbers, from 1, of the `runs` to test on. One fit is made on the others.
     positions: (channels, 3), in millimetres, for searchlights. Without, each channel is alone.
-    words: a string for each word. With them, a story that is heard twice is not trained on in
-        one hearing and tested in the other.
+    words: a string for each word. With them, a stimulus that is presented again is not trained
+        on in one presentation and tested in another.
 
     In MEG or EEG the recording is (words, sensors, bins), and NaN for a word without an epoch. A
     list of several subjects' recordings is pooled. `delays` is [0] and `sampler` is random unless
@@ -60,7 +61,7 @@ def cross_validate(
         experiment = Experiment.of_one(onsets, recording, options)
     features = experiment.features(vectors)
     placement = experiment.placement
-    how = experiment.scoring
+    how, passages = experiment.scoring, np.asarray(placement.passages)
     splits = {fold: own for own in placement.fits for fold in own.test_folds or [own.number]}
     device, threads = device_of(options), numpy_threads()
 
@@ -74,10 +75,14 @@ def cross_validate(
         return brain, lambda _, fold: fits(splits[fold].number)[fold]
 
     if isinstance(experiment.geometry, SensorBins):
-        readers = [Reader(experiment.geometry, partial(opened, own)) for own in experiment.brains]
+        readers = [
+            Reader(experiment.geometry, partial(opened, own), passages) for own in experiment.brains
+        ]
         return score_by_location(readers, [0], placement.folds, how, threads)[0].scores
     brain, fits = opened(experiment.brains[0])
-    return score_by_channel(brain, fits, [0], placement.folds, how, device, threads)[0].scores
+    return score_by_channel(brain, fits, [0], placement.folds, passages, how, device, threads)[
+        0
+    ].scores
 
 
 def _holds_subjects(epochs: ArrayLike) -> bool:

@@ -3,20 +3,21 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Unpack
+from typing import Literal, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from brainalign.analyses.ceiling.compute import ceilings
+from brainalign.analyses.ceiling.compute import ceilings_of_subjects
 from brainalign.analyses.controls.compute import nested_scores, variances
 from brainalign.analyses.controls.design import with_controls
 from brainalign.analyses.time_shift.compute import (
-    channel_tests,
+    Shifting,
     shifted_scores,
     shifted_test_scores,
 )
 from brainalign.analyses.time_shift.settings import TimeShift
+from brainalign.analyses.time_shift.significance import channel_tests
 from brainalign.api.arguments import by_subject
 from brainalign.api.experiment import SECTIONS, WITHOUT_TRIALS, Experiment
 from brainalign.api.options import (
@@ -34,7 +35,7 @@ from brainalign.encoding.fits import Fitter
 
 
 class _ShiftOptions(DesignOptions, RidgeOptions, total=False):
-    shifts: int
+    shifts: int | Literal["auto"]
 
 
 class _ControlOptions(DesignOptions, RidgeOptions):
@@ -94,18 +95,18 @@ def time_shift_test(
     """
     if not options.get("test_runs") and (idle := {"penalties", "inner_folds"} & options.keys()):
         raise TypeError(f"{min(idle)!r} needs test_runs. The shifted refits have a fixed penalty.")
-    n_shifts = settings_of(TimeShift, options).shifts
+    shifting = Shifting(settings_of(TimeShift, options).shifts)
     experiment = Experiment.of_one(onsets, recording, {**options, **WITHOUT_TRIALS})
     designs = experiment.designs(vectors)
-    brain, threads = experiment.brains[0], numpy_threads()
+    brain, moments, threads = experiment.brains[0], experiment.placement.moments, numpy_threads()
     if experiment.encoding.test_runs:
         fits = Fitter(brain, experiment.encoding, device_of(options), threads).fit_folds(designs[0])
-        shifts, r = shifted_test_scores(brain, list(fits.values()), n_shifts, threads)
+        shifts, r = shifted_test_scores(brain, list(fits.values()), moments, shifting, threads)
     else:
-        shifts, r = shifted_scores(brain, designs, n_shifts, threads)
+        shifts, r = shifted_scores(brain, designs, moments, shifting, threads)
     r = experiment.geometry.as_scored(r)
     seconds = np.round(shifts * experiment.placement.timeline.tr, 6)
-    return ShiftTest(**channel_tests(r), shifts=seconds, shifted_r=r)
+    return ShiftTest(r[0], **channel_tests(r), shifts=seconds, shifted_r=r)
 
 
 @taking(_ControlOptions, *SECTIONS)
@@ -133,7 +134,10 @@ def partition_variance(
         with_controls(design, bands, placement, split, encoding)
         for design, split in zip(experiment.designs(vectors), placement.fits, strict=True)
     ]
-    found = variances(*nested_scores(experiment.brains[0], designs, encoding, device_of(options)))
+    machine, passages = (device_of(options), numpy_threads()), np.asarray(placement.passages)
+    found = variances(
+        *nested_scores(experiment.brains[0], designs, passages, encoding, *machine)[:2]
+    )
     as_scored = experiment.geometry.as_scored
     return Variance(**{name: as_scored(own).mean(axis=0) for name, own in found.items()})
 
@@ -144,13 +148,13 @@ def noise_ceiling(
     recordings: Sequence[ArrayLike] | np.ndarray,
     **options: Unpack[RecordingOptions],
 ) -> np.ndarray:
-    """Each subject's r with the mean of the others on the scored folds, as (subjects, channels).
+    """The r that a perfect model of the subjects' shared signal would reach: (subjects, channels).
 
     recordings: one for each subject, with the same words, timing and channels.
     confounds: likewise one table for each subject.
 
     The other arguments are those of `cross_validate`. NaN marks a channel that the subject lacks,
-    or that all others do.
+    or in which the subjects do not agree beyond chance.
     """
     subjects, given = by_subject(recordings, "recordings"), options.get("confounds")
     if len(subjects) < 2:
@@ -160,9 +164,9 @@ def noise_ceiling(
         raise InputError(f"confounds must list a table for each of the {len(subjects)} subjects.")
     experiment = Experiment.of(onsets, subjects, list(tables), {**options, **WITHOUT_TRIALS})
     brains = experiment.brains
-    found = ceilings(
+    found = ceilings_of_subjects(
         [partial(brains.__getitem__, number) for number in range(len(brains))],
         [np.arange(len(brain.is_kept)) for brain in brains],
         [np.array(split.test) for split in experiment.placement.splits],
     )
-    return np.array([experiment.geometry.as_scored(own) for own in found])
+    return np.array([own.as_scored(experiment.geometry) for own in found])

@@ -136,7 +136,7 @@ class Experiment:
 
 
 def _sections(options: Mapping[str, Any], modality: Modality) -> tuple[Encoding, Classification]:
-    if options.get("delay_seconds") is not None and "delays" in options:
+    if options.get("delay_seconds") is not None and options.get("delays") is not None:
         raise InputError("delay_seconds takes the place of delays. Give only one of them.")
     if modality.samples_are_words:
         for name in _ONLY_FMRI:

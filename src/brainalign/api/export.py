@@ -98,7 +98,9 @@ def _part(
         jury = load_jury(brain.designs.judges(subject, own.condition), numpy_threads())
     design = chosen_design(features, placement, split, reduction, jury)
     count, model = design.components or None, brain.models[own.model]
-    projection = Projection.of(features, placement, split.train, count, reduction.resampling)
+    projection = Projection.of(
+        features, placement, split.train, replace(reduction, components=count)
+    )
     words = load_arrays(brain.stories.words, without=["cells"])["words"].tolist()
     keys, width = _keys(brain, model, own), features.vectors.shape[1]
     primer = model.settings.primer(words)
@@ -129,4 +131,5 @@ def _sampling(brain: Brain, placement: Placement) -> Sampling:
         boundary=encoding.boundary,
         resampling=encoding.resampling,
         word_format=asdict(replace(brain.dataset.word_format, onsets=None, run_column=None)),
+        high_pass=timeline.high_pass if encoding.standardise else None,
     )

@@ -34,7 +34,7 @@ class RecordingOptions(TypedDict, total=False):
     tr: float | None
     start_time: float | Sequence[float]
     runs: Sequence[int] | None
-    trim: Sequence[int]
+    trim: Sequence[int] | Literal["auto"]
     high_pass: float | None
     detrend: bool
     confounds: ArrayLike | None
@@ -45,13 +45,14 @@ class RecordingOptions(TypedDict, total=False):
     gap: int
     gap_from: Literal["training", "test"]
     boundary: Literal["start", "end"]
-    delays: Sequence[int]
+    delays: Sequence[int] | None
     delay_seconds: Sequence[float] | None
 
 
 class DesignOptions(RecordingOptions, total=False):
     resampling: Literal["mean", "sum", "lanczos"]
     components: int | Literal["auto"] | None
+    standardise: bool
 
 
 class RidgeOptions(TypedDict, total=False):
@@ -66,7 +67,7 @@ class SearchOptions(RidgeOptions, total=False):
 
 class TrialOptions(TypedDict, total=False):
     positions: ArrayLike | None
-    set_size: int
+    set_size: int | Literal["auto"]
     trials: int
     sampler: Literal["contiguous", "random"]
     radius: float

@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,8 +21,9 @@ from brainalign.core.limits import check_limit
 from brainalign.core.scaling import zscore
 from brainalign.core.split import Folding
 from brainalign.core.timing import Timing
-from brainalign.encoding.alignment import word_positions, word_samples
+from brainalign.encoding.alignment import UNCOVERED, word_positions, word_samples
 from brainalign.encoding.coverage import uncovered_words, warn_of_uncovered
+from brainalign.encoding.drift import remove_drift
 from brainalign.encoding.placement import Placement
 from brainalign.encoding.projection import Projection
 from brainalign.io.storage import load_arrays, save_arrays
@@ -76,7 +77,7 @@ class Part:
         text, source = [*self.primer, *words], keys.pop("source", None)
         found = embed_words(source, text, restarts=[first], table=table, **keys)[self.layer]
         # Words that the study lacked have further dimensions, which have no weights.
-        return np.asarray(getattr(found, "vectors", found))[first:, : self.width]
+        return cast(np.ndarray, getattr(found, "vectors", found))[first:, : self.width]
 
 
 @dataclass(frozen=True)
@@ -90,6 +91,12 @@ class Sampling:
     boundary: str
     resampling: str
     word_format: dict[str, Any]
+    high_pass: float | None = None  # of the features
+
+    def scaled(self, run: np.ndarray) -> np.ndarray:
+        if self.high_pass and self.tr:
+            run = remove_drift(zscore(run), self.tr, self.high_pass)
+        return zscore(run)
 
     def place(
         self, n_words: int, onsets: ArrayLike | None, n_samples: int | None, start: float | None
@@ -111,9 +118,7 @@ class Sampling:
         positions = word_positions(times, timeline, None, self.boundary)
         placement = Placement(timeline, times, samples, positions, self.delays, Folding(), [])
         span = start, timeline.run_ends[0]
-        finding = uncovered_words(
-            times, placement.is_covered, span, any(self.trim), "the prediction"
-        )
+        finding = uncovered_words(times, samples != UNCOVERED, span, "the prediction")
         warn_of_uncovered([finding] if finding else [])
         return placement
 
@@ -185,12 +190,19 @@ class EncodingModel:
                 if part.name in given
                 else part.embedded(text, table, trust_remote_code)
             )
-            if (rows := as_features(own, "vectors").vectors).shape != (len(text), part.width):
+            features = as_features(own, "vectors")
+            if (rows := features.vectors).shape != (len(text), part.width):
                 raise InputError(
                     f"vectors has the shape {rows.shape}, but those of {part.name} must be "
                     f"({len(text)}, {part.width})."
                 )
-            columns += map(zscore, part.projection.runs(rows, placement, self._sampling.resampling))
+            if part.projection.place_weights is not None and features.places is None:
+                raise InputError(
+                    f"vectors: {part.name} was fitted without the words' places in their windows, "
+                    "which these vectors do not tell. Give them as embed_words returns them."
+                )
+            runs = part.projection.runs(features, placement, self._sampling.resampling)
+            columns += map(self._sampling.scaled, runs)
         return np.asarray(np.hstack(columns).astype(np.float32) @ self.weights)
 
     def save_map(self, values: ArrayLike, stem: _Path) -> None:

@@ -36,16 +36,17 @@ def score_predictions(
     guess = as_array(predicted, "predicted", "samples", "channels", may_lack=True)
     if truth.shape != guess.shape:
         raise InputError(f"recorded has the shape {truth.shape}, but predicted {guess.shape}.")
-    if len(truth) < 2 * how.set_size:
+    if how.set_size_for([len(truth)]) is None:
         raise InputError(
-            f"set_size: a trial needs two sets of {how.set_size} samples, but recorded has "
+            f"set_size: a trial needs two sets of {how.set_sizes[-1]} samples, but recorded has "
             f"{len(truth)} rows. Lower it, and check that the arrays are not transposed."
         )
     positions = as_positions(options.get("positions"), truth.shape[1])
     brain, scaled = _standardised(truth, guess, positions)
     fit = Fit(np.empty(0), np.zeros(2), np.arange(len(truth)), predictions=scaled)
+    one_passage = np.zeros(len(truth), int)
     found = score_by_channel(
-        brain, lambda *_: fit, [0], [_FOLD], how, device_of(options), numpy_threads()
+        brain, lambda *_: fit, [0], [_FOLD], one_passage, how, device_of(options), numpy_threads()
     )
     return found[0].scores
 

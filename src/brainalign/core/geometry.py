@@ -210,6 +210,13 @@ class Locations:
                 numbers = dict.fromkeys(sensors, number) | numbers
         return cls(names, np.array(places), subjects[0].times, numbers)
 
+    def outputs_of(self, subject: SensorBins) -> np.ndarray:
+        """For each output, the one that it is when the subject is scored alone, or -1."""
+        alone, own = Locations.of([subject]).number_of_sensor, np.full(len(self.names), -1)
+        own[[self.number_of_sensor[name] for name in alone]] = list(alone.values())
+        outputs = own[:, None] * len(self.times) + np.arange(len(self.times))
+        return np.where(own[:, None] < 0, -1, outputs).ravel()
+
     def members(self, subject: SensorBins, is_kept: np.ndarray) -> sparse.csr_array:
         """(outputs, a subject's kept channels)."""
         sensors = np.array([self.number_of_sensor[name] for name in subject.sensor_names])

@@ -23,6 +23,7 @@ class Recording:
     n_repeats: np.ndarray | None = None  # (runs,), the hearings that each is the mean of
     # (runs that have several, channels): the mean r between two hearings
     reliability: np.ndarray | None = None
+    reliability_variance: np.ndarray | None = None  # likewise: its variance, were they noise
     # (samples, kept channels), where each response has words of its own. `is_present` then marks
     # the words that have all.
     is_observed: np.ndarray | None = None

@@ -20,6 +20,7 @@ class Timeline:
     # The lengths of the texts in its one run. Delays and folds respect them as they would runs, but
     # nothing is z-scored within one, since it may be a single sentence.
     texts: Sequence[int] = ()
+    high_pass: float | None = None  # in Hz, up to which each run has lost its drift
 
     @property
     def n_samples(self) -> int:
@@ -52,7 +53,11 @@ class Timeline:
 
     def to_json(self) -> str:
         return json.dumps(
-            {name: own for name, own in asdict(self).items() if name != "texts" or own}
+            {
+                name: own
+                for name, own in asdict(self).items()
+                if own or name not in ("texts", "high_pass")
+            }
         )
 
     @classmethod

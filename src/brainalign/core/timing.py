@@ -1,11 +1,16 @@
 """What the config says of a subject's timing, checked against the lengths of the files."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import Literal
 
 from brainalign.core.errors import InputError
 from brainalign.core.timeline import Timeline
+
+# The scanner reaches its steady state, and the response to a run's start dies down.
+SETTLING_SECONDS = 20
 
 
 @dataclass(frozen=True)
@@ -13,7 +18,7 @@ class Timing:
     tr: float
     start_time: float | Sequence[float] = 0
     runs: Sequence[int] | None = None
-    trim: Sequence[int] = (0, 0)
+    trim: Sequence[int] | Literal["auto"] = (0, 0)
     pretrimmed: Sequence[int] = (0, 0)  # samples that the files already lack
     high_pass: float | None = None
     n_word_files: int = 1  # With several, each run has its own clock.
@@ -21,14 +26,25 @@ class Timing:
 
     @property
     def left_to_trim(self) -> list[int]:
-        """At each end of a run, of the samples that the files hold."""
+        """At each end of a run, the samples in the files that the config says are not needed."""
+        if self.trim == "auto":
+            return [0, 0]
         return [max(all_ - done, 0) for all_, done in zip(self.trim, self.pretrimmed, strict=True)]
+
+    @property
+    def whole_trim(self) -> list[int]:
+        """At each end of a run, with the samples that the files already lack."""
+        trim = self.trim
+        if trim == "auto":
+            trim = [math.ceil(round(SETTLING_SECONDS / self.tr, 6)), 0]
+        return [max(pair) for pair in zip(trim, self.pretrimmed, strict=True)]
 
     def timeline(self, lengths: Sequence[int], files: Sequence[str]) -> Timeline:
         """From the number of samples in each run's file, or in one file for all runs."""
-        runs = self._runs(lengths, files)
-        trim = [max(pair) for pair in zip(self.trim, self.pretrimmed, strict=True)]
-        timeline = Timeline(runs, self.tr, self._start_time(len(runs), files[0]), trim, self.texts)
+        runs, trim = self._runs(lengths, files), self.whole_trim
+        timeline = Timeline(
+            runs, self.tr, self._start_time(len(runs), files[0]), trim, self.texts, self.high_pass
+        )
         shortest = min(timeline.kept_runs)
         if shortest < 2:
             raise InputError(

@@ -6,9 +6,10 @@ Brennan, Stabler, Van Wagenen, Luh & Hale (2016), Brain and Language 157-158, 81
 import os
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal
 
 from brainalign.core.errors import InputError
-from brainalign.core.keys import Distinct, Filled, Positive, Url, key
+from brainalign.core.keys import Distinct, Filled, Natural, Positive, Two, Url, key
 from brainalign.datasets.dataset import Dataset
 from brainalign.datasets.files import Files, folder_key
 from brainalign.datasets.own_files import Times
@@ -30,6 +31,7 @@ class Alice(Files):
     heading = "Keys of presets only"
     title = "Alice fMRI"
     methods = "the Alice fMRI data (Brennan et al., 2016)"
+    cleaned_already = "The release lacks the first 20 s of the scan."
     references = (
         "Brennan, J. R., Stabler, E. P., Van Wagenen, S. E., Luh, W.-M., & Hale, J. T. (2016). "
         "Abstract linguistic structure correlates with temporal activity during naturalistic "
@@ -43,7 +45,7 @@ class Alice(Files):
     subjects: Distinct[str] | None = key([f"s{number}" for number in _SUBJECTS])
     tr: Positive = key(2)
     start_time: Times = key(20)  # The release lacks the first ten volumes.
-    high_pass: Positive | None = key(1 / 128)
+    trim: Literal["auto"] | Two[Natural] = key([0, 0])
     channels: list[Filled] | str | None = key(["LATL", "RATL", "LPTL", "LIPL", "LPreM", "LIFG"])
 
     def describe(self, folder: str) -> Dataset:

@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from brainalign.core.errors import InputError
 from brainalign.core.keys import REQUIRED, Filled, Natural, Positive, Two, key, limits
-from brainalign.core.timing import Timing
+from brainalign.core.timing import SETTLING_SECONDS, Timing
 from brainalign.datasets.dataset import Dataset, Subject, cleaning_sentence
 from brainalign.datasets.modality import FmriReading
 from brainalign.datasets.own_files import OwnFiles
@@ -29,7 +29,7 @@ class _Cleaning:
     heading: ClassVar[str] = "Cleaning fMRI"
 
     detrend: bool = key(False, "`true` removes a straight line from each run.")
-    high_pass: Positive | None = high_pass_key(None)
+    high_pass: Positive | None = high_pass_key(1 / 128)
     confounds: Literal["all"] | list[str] | None = key(
         None,
         "`all`, or a list of the columns to regress out of each run. A name may hold "
@@ -87,7 +87,10 @@ class _Channels:
 class Files(OwnFiles, _Channels, _Cleaning):
     """The kind `files`, from which a preset derives. Its fields are its keys in the config."""
 
+    cleaned_already: ClassVar[str] = ""  # what a preset's authors have done, for the report
+
     tr: Positive = tr_key(REQUIRED)
+    trim: Literal["auto"] | Two[Natural] = key("auto")  # type: ignore[assignment]
     pretrimmed: Two[Natural] = key(
         [0, 0],
         "Two numbers, the samples that the files already lack at the start and at the "
@@ -156,12 +159,17 @@ class Files(OwnFiles, _Channels, _Cleaning):
             f"freed of confounds{named} by regression": self.confounds,
             "freed of flagged non-steady-state volumes by regression": self.flags_volumes,
         }
-        trim = list(map(max, self.trim, self.pretrimmed))
-        steps = [smoothed] * bool(self.smoothing), trim, [step for step in later if later[step]]
+        first, trim = [smoothed] * bool(self.smoothing), [0, 0]
+        if self.trim == "auto" and not any(self.pretrimmed):
+            first.append(f"trimmed by its first {SETTLING_SECONDS} s")
+        else:
+            trim = self.timing().whole_trim
+        steps = first, trim, [step for step in later if later[step]]
         averaged = ["Repeats of a run were then averaged."] * ("{repeat}" in self.recordings)
         parcels = f"The channels were the parcels of the atlas {Path(self.labels or '').name}."
         return [
             *[parcels] * bool(self.labels),
+            *[self.cleaned_already] * bool(self.cleaned_already),
             cleaning_sentence(*steps),
             *averaged,
             *super().methods_details(),

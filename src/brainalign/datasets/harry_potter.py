@@ -39,6 +39,7 @@ class HarryPotter(Files):
     heading = "Keys of presets only"
     title = "Harry Potter fMRI"
     methods = "the Harry Potter fMRI data (Wehbe et al., 2014a)"
+    cleaned_already = "Their authors had already detrended, smoothed and trimmed them."
     references = (FMRI_REFERENCE,)
 
     folder: str | None = folder_key(None)
@@ -47,7 +48,8 @@ class HarryPotter(Files):
     recordings: str = key("")
     tr: Positive | None = key(None)  # type: ignore[assignment]
     start_time: Times | None = key(None)  # type: ignore[assignment]
-    trim: Two[Natural] = key(TRIM)
+    high_pass: Positive | None = key(None)
+    trim: Literal["auto"] | Two[Natural] = key(TRIM)
     pretrimmed: Two[Natural] = key(TRIM)
     mask_order: Literal["numpy", "matlab"] = key("matlab")
     strip_characters: str | None = key(DROPPED_MARKS)

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from brainalign.core.keys import Natural, Positive, Two, key
 from brainalign.datasets.dataset import Dataset
@@ -24,8 +25,7 @@ class HarryPotterOriginal(Files):
     variable: str | None = key("data")
     tr: Positive = key(2)
     runs: Lengths | None = key(RUNS)
-    trim: Two[Natural] = key(TRIM)
-    high_pass: Positive | None = key(1 / 128)
+    trim: Literal["auto"] | Two[Natural] = key(TRIM)
     strip_characters: str | None = key(DROPPED_MARKS)
     pauses: list[str] | None = key([])
 

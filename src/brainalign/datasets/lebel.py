@@ -5,10 +5,10 @@ LeBel et al. (2023), Scientific Data 10, 555. CC0.
 
 import os
 from dataclasses import dataclass, replace
-from typing import cast
+from typing import Literal, cast
 
 from brainalign.core.errors import InputError
-from brainalign.core.keys import Positive, key
+from brainalign.core.keys import Natural, Positive, Two, key
 from brainalign.datasets.dataset import Dataset
 from brainalign.datasets.files import Files, folder_key
 from brainalign.datasets.modality import FmriReading
@@ -20,6 +20,7 @@ class Lebel(Files):
     without = ("words", "recordings", "runs", "pretrimmed", "variable", "confounds_file")
     title = "fMRI of LeBel et al."
     methods = "the story-listening fMRI data of LeBel et al. (2023)"
+    cleaned_already = "Their authors had already detrended and trimmed them."
     references = (
         "LeBel, A., Wagner, L., Jain, S., Adhikari-Desai, A., Gupta, B., Morgenthal, A., Tang, J., "
         "Xu, L., & Huth, A. G. (2023). A natural language fMRI dataset for voxelwise encoding "
@@ -30,6 +31,8 @@ class Lebel(Files):
     variable: str | None = key("data")
     tr: Positive = key(2)
     start_time: Times = key(10)  # The files lack the first five volumes.
+    trim: Literal["auto"] | Two[Natural] = key([0, 0])
+    high_pass: Positive | None = key(None)
 
     def describe(self, folder: str) -> Dataset:
         root = os.path.expanduser(self.folder)

@@ -3,6 +3,7 @@
 from typing import Any
 
 from brainalign.core.keys import key
+from brainalign.core.timing import SETTLING_SECONDS
 
 
 def tr_key(default: Any) -> Any:
@@ -26,7 +27,11 @@ def runs_key() -> Any:
 
 
 def trim_key(default: Any) -> Any:
-    return key(default, "Two numbers, the samples to drop at the start and at the end of each run.")
+    return key(
+        default,
+        "Two numbers, the samples to drop at the start and at the end of each run.",
+        more=f"In fMRI, `auto` drops the first {SETTLING_SECONDS} s.",
+    )
 
 
 def high_pass_key(default: Any) -> Any:

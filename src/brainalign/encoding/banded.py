@@ -39,6 +39,7 @@ def nested_predictions(
     device: str = "cpu",
     moments: np.ndarray | None = None,
     search: str = "auto",
+    threads: int = 1,
 ) -> np.ndarray:
     """(3, test samples, channels): by the model, the controls and both, fitted to `targets`.
 
@@ -46,9 +47,14 @@ def nested_predictions(
     """
 
     def fit(bands: Sequence[Band], weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return fit_banded(bands, targets, weights, penalties, inner_folds, device, moments, search)
+        return fit_banded(
+            bands, targets, weights, penalties, inner_folds, device, moments, search, threads
+        )
 
     parts = [model] if isinstance(model, Band) else model
+    if not controls:
+        alone = fit(parts, _weightings(len(parts)))[0]
+        return np.array([alone, np.zeros_like(alone), alone])
     within, among = _weightings(len(parts)), _weightings(len(controls))
     mixtures = np.array(
         [[*own * w, *row] for w in _MODEL_WEIGHTS for own in within for row in among]
@@ -73,6 +79,7 @@ def fit_banded(
     device: str = "cpu",
     moments: np.ndarray | None = None,
     search: str = "auto",
+    threads: int = 1,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The predictions (test samples, channels), and each channel's score on the inner folds.
 
@@ -83,7 +90,9 @@ def fit_banded(
     shares, grid = weights / weights.max(axis=1, keepdims=True), sorted(penalties)
     blocks = [train.astype(np.float32) for train in trains]
     if device == "cpu" and search != "himalaya":
-        coefficients, scores = _by_shortcut(blocks, targets, shares, grid, inner_folds, moments)
+        coefficients, scores = _by_shortcut(
+            blocks, targets, shares, grid, inner_folds, moments, threads
+        )
     else:
         inner = inner_blocks(len(targets), inner_folds, moments)
         coefficients, scores = _by_himalaya(blocks, targets, shares, grid, inner, device)
@@ -99,13 +108,16 @@ def _by_shortcut(
     grid: Sequence[float],
     inner_folds: int,
     moments: np.ndarray | None,
+    threads: int,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Weighing a band is the same as scaling its columns."""
     design, widths = np.hstack(blocks), [own.shape[1] for own in blocks]
     coefficients = np.zeros((design.shape[1], targets.shape[1]), np.float32)
     best, gains = np.full(targets.shape[1], -np.inf), []
     for scale in np.repeat(np.sqrt(shares), widths, axis=1).astype(np.float32):
-        ridge = KEPT.ridge(design * scale, grid, inner_folds=inner_folds, moments=moments)
+        ridge = KEPT.ridge(
+            design * scale, grid, inner_folds=inner_folds, moments=moments, threads=threads
+        )
         gains.append(gain := ridge.gain(targets))
         if (is_better := gain > best + _LEAST_GAIN).any():
             best[is_better] = gain[is_better]

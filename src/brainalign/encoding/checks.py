@@ -19,7 +19,7 @@ def check_folds(
     splits: Sequence[Split] | None = None,
 ) -> None:
     """splits: given where they depend on the words, as with a story that is heard twice."""
-    runs, set_size = run_labels(timeline.kept_runs), scoring.set_size
+    runs, set_size = run_labels(timeline.kept_runs), scoring.set_sizes[-1]
     delays = delays_in_samples(encoding.delays, encoding.delay_seconds, timeline.tr)
     longest, n_texts = max(timeline.texts or timeline.runs), len(timeline.texts)
     if (reach := max(map(abs, delays))) >= longest:
@@ -38,7 +38,7 @@ def check_folds(
                 f"but its scores need {needed}. Choose a smaller number of folds, so that each "
                 "holds several texts."
             )
-        if sum(length // set_size for length in pieces) < 2:
+        if scoring.set_size_for(pieces) is None:
             spread = f" in {len(pieces)} runs, which sets cannot span" if len(pieces) > 1 else ""
             raise InputError(
                 f"scoring.set_size: a trial needs two separate sets of {set_size} samples, but "

@@ -8,7 +8,7 @@ from itertools import combinations
 from typing import Literal
 
 import numpy as np
-from scipy import fft, linalg
+from scipy import linalg
 
 from brainalign.core.blocks import split
 from brainalign.core.errors import InputError
@@ -16,6 +16,8 @@ from brainalign.core.recording import Recording
 from brainalign.core.scaling import column_products, is_constant, zscore
 from brainalign.core.split import Folding
 from brainalign.core.timeline import Timeline, run_labels, run_ranges
+from brainalign.encoding.agreement import NullVariance
+from brainalign.encoding.drift import n_cosines, remove_drift
 
 COPY_DISTANCE = 1e-2  # between the signatures of two runs; unrelated ones are about 1.4 apart
 
@@ -47,12 +49,16 @@ class Cleaner:
         self.copied_runs: list[int] = []  # of which two hearings hold the same data
         self._n_repeats: list[int] = []
         self._reliability: list[np.ndarray] = []
+        self._null_variances: list[np.ndarray] = []
 
     def next_run(self, hearings: Iterable[Hearing]) -> np.ndarray:
         """(kept samples, all channels): the z-scored mean of the run's cleaned hearings."""
         cleaned = (self._cleaned(*own) for own in hearings)
         total, signatures = next(cleaned), list[np.ndarray]()
+        null, scale = NullVariance(*total.shape), np.float32(len(total) ** -0.5)
         for own in cleaned:
+            for hearing in [own] if signatures else [total, own]:
+                null.add(hearing * scale)
             signatures = [*(signatures or [run_signature(total)]), run_signature(own)]
             total += own
         self._n_repeats.append(count := len(signatures) or 1)
@@ -63,6 +69,7 @@ class Cleaner:
         # Each hearing has a variance of 1, so the rest of their sum's is what they share.
         power = column_products(total, total) / len(total)
         self._reliability.append((power - count) / (count * (count - 1)))
+        self._null_variances.append(null.of_sum() / math.comb(count, 2) ** 2)
         return zscore(total)
 
     def findings(self, positions: np.ndarray | None = None) -> Recording:
@@ -76,6 +83,7 @@ class Cleaner:
             positions=positions,
             n_repeats=np.array(self._n_repeats) if self._reliability else None,
             reliability=np.array(self._reliability) if self._reliability else None,
+            reliability_variance=np.array(self._null_variances) if self._reliability else None,
         )
 
     def _cleaned(self, raw: np.ndarray, confounds: np.ndarray | None) -> np.ndarray:
@@ -152,15 +160,6 @@ def clean_present(
     return replace(cleaned, data=data, runs=runs, is_present=is_present)
 
 
-def remove_drift(run: np.ndarray, tr: float, cutoff: float | None) -> np.ndarray:
-    """Remove the mean and all cosines up to `cutoff` Hz from each column, as SPM does."""
-    if cutoff is None:
-        return np.asarray(run - run.mean(axis=0))
-    spectrum = fft.dct(run, axis=0, norm="ortho")
-    spectrum[: _n_cosines(len(run), tr, cutoff)] = 0
-    return np.asarray(fft.idct(spectrum, axis=0, norm="ortho"))
-
-
 def report_left_out(recording: Recording, name: str) -> None:
     finding = (
         f"{name}: of {len(recording.is_kept)} channels, {recording.is_constant.sum()} are constant "
@@ -192,10 +191,6 @@ def n_bright_at_start(raw: np.ndarray, trim: Sequence[int], flags: np.ndarray) -
     return int(early[is_bright.argmin()]) if is_bright[0] else 0
 
 
-def _n_cosines(length: int, tr: float, cutoff: float | None) -> int:
-    return math.floor(2 * length * tr * (cutoff or 0)) + 1
-
-
 def _nuisance_basis(
     timeline: Timeline,
     run: int,
@@ -214,7 +209,7 @@ def _nuisance_basis(
     filtered = remove_drift(zscore(np.column_stack(columns)), timeline.tr, high_pass)
     left, singular, _ = linalg.svd(filtered, full_matrices=False)
     basis = left[:, singular > 1e-5 * math.sqrt(length)]
-    if 4 * (basis.shape[1] + _n_cosines(length, timeline.tr, high_pass)) > 3 * length:
+    if 4 * (basis.shape[1] + n_cosines(length, timeline.tr, high_pass)) > 3 * length:
         raise InputError(
             f"dataset.confounds: {basis.shape[1]} regressors would leave next to nothing of the "
             f"{length} samples of run {run + 1}. Name fewer."

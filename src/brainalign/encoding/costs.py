@@ -1,6 +1,6 @@
 """What a fit holds in memory and how long it takes, from its sizes. Plain Python."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from brainalign.core.limits import MOST_VALUES_IN_MEMORY
 from brainalign.encoding.settings import Search
@@ -13,6 +13,8 @@ _VALUES_PER_PART = 150_000_000  # of a recording that is too large for the memor
 _MOST_CURVES = 32  # that the shrinkages of any number of penalties are mixtures of
 _FEWEST_LONG_COLUMNS = 256
 _MOST_HIMALAYA_VALUES = 250_000_000  # in its matrices for several penalties
+_FEW_SHIFTS, _MANY_SHIFTS = 100, 1000
+_MOST_VALUES_AT_MANY_SHIFTS = 500_000
 
 
 class FitSize(NamedTuple):
@@ -40,6 +42,12 @@ def penalties_at_once(n_samples: int, rank: int, n_penalties: int) -> int:
 def channels_at_once(n_samples: int, n_channels: int) -> int:
     is_large = n_samples * n_channels > MOST_VALUES_IN_MEMORY
     return max(1, min(n_channels, _VALUES_PER_PART // n_samples)) if is_large else n_channels
+
+
+def shift_count(most: int | Literal["auto"], n_samples: int, n_channels: int) -> int:
+    """In the time-shift test. Many channels need few shifts, since they pool their nulls."""
+    is_small = n_samples * n_channels <= _MOST_VALUES_AT_MANY_SHIFTS
+    return most if most != "auto" else _MANY_SHIFTS if is_small else _FEW_SHIFTS
 
 
 def decomposition_mb(size: FitSize, n_folds: int, threads: int) -> float:

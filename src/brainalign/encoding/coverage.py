@@ -16,14 +16,13 @@ log = logging.getLogger(__name__)
 
 
 def uncovered_words(
-    onsets: np.ndarray, is_covered: np.ndarray, span: Sequence[float], is_trimmed: bool, label: str
+    onsets: np.ndarray, is_covered: np.ndarray, span: Sequence[float], label: str
 ) -> str:
     """A finding, if any, for the words of one file and the `span` of their runs in seconds."""
     n_uncovered = int((~is_covered).sum())
-    trimmed = " before dataset.trim" if is_trimmed else ""
     finding = (
         f"{n_uncovered} of {len(onsets)} words lie outside {label}: the samples span "
-        f"{span[0]:g} to {span[1]:g} s{trimmed}, the words {onsets.min():g} to {onsets.max():g} s."
+        f"{span[0]:g} to {span[1]:g} s, the words {onsets.min():g} to {onsets.max():g} s."
     )
     if 2 * n_uncovered > len(onsets):
         raise InputError(

@@ -11,11 +11,16 @@ from brainalign.core.recording import Recording
 from brainalign.core.scaling import is_constant, zscore
 from brainalign.core.split import Split
 from brainalign.core.timeline import run_ranges
+from brainalign.encoding.drift import remove_drift, remove_drift_of_part
 from brainalign.encoding.placement import Placement
 from brainalign.encoding.projection import Projection
 from brainalign.encoding.settings import Reduction
 
 WHOLE = 0  # in place of a number of components
+
+
+class NoVariation(InputError):
+    """A design would be all zeros."""
 
 
 @dataclass(frozen=True)
@@ -101,29 +106,34 @@ def fold_design(
     reduction: Reduction,
     rescale_test: bool = True,
 ) -> Design:
-    """Reduce, align, delay and z-score word vectors. The number of components must be chosen.
+    """Reduce, align, delay, filter and z-score word vectors. The number of components must be chosen.
 
     Training rows are z-scored by run and then together, from themselves alone.
     rescale_test: false only centres the test rows, so that a trend keeps its slope.
     """
-    count, placement = reduction.components, placement.of_rows(features)
-    resampling = "mean" if features.is_by_sample else reduction.resampling
-    assert not isinstance(count, str)
-    projection = Projection.of(features, placement, split.train, count, resampling)
+    placement = placement.of_rows(features)
+    reduction = replace(reduction, resampling="mean") if features.is_by_sample else reduction
+    projection = Projection.of(features, placement, split.train, reduction)
     samples = np.array(split.train), np.array(split.test, int)
     n_columns = len(placement.delays) * len(projection.is_summed)
     train = np.empty((len(split.train), n_columns), np.float32)
     test, n_varying = np.empty((len(split.test), n_columns)), np.zeros(n_columns)
-    by_run = projection.runs(features.vectors, placement, resampling)
+    # What the recording has lost to its filter would only be error in a prediction.
+    tr, cutoff = placement.timeline.tr, reduction.standardise and placement.timeline.high_pass
+    by_run = projection.runs(features, placement, reduction.resampling)
     for run, rows in zip(run_ranges(placement.timeline.kept_runs), by_run, strict=True):
         in_train, in_test = ((own >= run.start) & (own < run.stop) for own in samples)
         if in_train.any():
-            train[in_train] = scaled = zscore(rows[samples[0][in_train] - run.start])
+            scaled = zscore(rows[trained := samples[0][in_train] - run.start])
+            if cutoff:
+                scaled = zscore(remove_drift_of_part(scaled, trained, len(run), tr, cutoff))
+            train[in_train] = scaled
             n_varying += len(scaled) * scaled.any(axis=0)
         if in_test.any():
+            rows = remove_drift(zscore(rows), tr, cutoff) if cutoff else rows
             test[in_test] = zscore(rows)[samples[1][in_test] - run.start]
     if not n_varying.any():
-        raise InputError("its features do not vary in a training fold. Check tables/words.tsv.")
+        raise NoVariation("its features do not vary in a training fold. Check tables/words.tsv.")
     train *= np.sqrt(len(train) / np.maximum(n_varying, 1)).astype(np.float32)
     folds = np.array(split.test_folds or [split.number] * len(test))
     for own in (folds == number for number in np.unique(folds)):

@@ -12,11 +12,22 @@ from brainalign.core.features import Features
 from brainalign.core.split import Folding, Split
 from brainalign.core.stimulus import Stimulus
 from brainalign.core.timeline import Timeline, run_labels, run_ranges
-from brainalign.encoding.alignment import word_positions, word_samples
+from brainalign.encoding.alignment import UNCOVERED, word_positions, word_samples
 from brainalign.encoding.coverage import folds_with_words, uncovered_words, warn_of_uncovered
 from brainalign.encoding.delays import check_delays, delays_in_samples
-from brainalign.encoding.repeats import first_hearings
+from brainalign.encoding.passages import PassageLength, passages_of_samples
+from brainalign.encoding.repeats import Repeats, find_repeats
+from brainalign.encoding.separation import (
+    can_be_scored,
+    folds_of_words,
+    leave_enough,
+    splits_by_words,
+    without_tested_words,
+    words_in_reach,
+)
 from brainalign.encoding.settings import Lags
+
+_OF_FMRI, _OF_SENSORS, _OF_WORDS = PassageLength(30), PassageLength(10), PassageLength(words=30)
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +41,10 @@ class Placement:
     delays: list[int]  # in samples
     folding: Folding
     folds: list[int]  # the numbers of those that are scored
-    moments: list[int] | None = None  # from `first_hearings`
+    moments: list[int] | None = None  # with the next, as in `Repeats`
+    first_words: np.ndarray | None = None
+    word_folds: np.ndarray | None = None  # (words,), where repeats rule out contiguous folds
+    passages: np.ndarray | None = None  # (kept samples,), over which intervals are taken
 
     @property
     def is_covered(self) -> np.ndarray:
@@ -44,9 +58,23 @@ class Placement:
         return replace(self, samples=samples, positions=samples + 0.5)
 
     @cached_property
+    def every_split(self) -> list[Split]:
+        """With those of the folds that are not scored."""
+        if self.moments is None or self.first_words is None:
+            return self.folding.splits(self.timeline)
+        reach, folding = words_in_reach(self.samples, self.timeline, self.delays), self.folding
+        if self.word_folds is not None:
+            gap = 0 if self.timeline.texts[1:] else folding.gap
+            return splits_by_words(self.word_folds, reach, self.moments, int(folding.folds), gap)
+        splits = folding.splits(self.timeline, self.moments)
+        if folding.held_out:  # They share one fit.
+            shared = without_tested_words(Split.of_one_fit(splits), reach, self.first_words)
+            return [replace(own, train=shared.train, moments=shared.moments) for own in splits]
+        return [without_tested_words(own, reach, self.first_words) for own in splits]
+
+    @property
     def splits(self) -> list[Split]:
-        every = self.folding.splits(self.timeline, self.moments)
-        return [every[number - 1] for number in self.folds]
+        return [self.every_split[number - 1] for number in self.folds]
 
     @property
     def fits(self) -> list[Split]:
@@ -78,7 +106,7 @@ def place_words(
         runs = files if len(texts) > 1 else None
         samples = word_samples(onsets, timeline, runs, lags.boundary)
         positions = word_positions(onsets, timeline, runs, lags.boundary)
-        is_covered = np.isin(samples, timeline.kept_samples)
+        is_covered = samples != UNCOVERED
         if is_haemodynamic:
             check_delays(delays, lags.delay_seconds, timeline.tr)
         findings = []
@@ -86,39 +114,46 @@ def place_words(
             own, last = files == number, number if len(texts) > 1 else -1
             span = timeline.run_starts[number], timeline.run_ends[last]
             place = f"{label}, in the run of {name}" if len(texts) > 1 else label
-            is_trimmed = any(timeline.trim)
-            findings.append(uncovered_words(onsets[own], is_covered[own], span, is_trimmed, place))
+            findings.append(uncovered_words(onsets[own], is_covered[own], span, place))
         warn_of_uncovered(list(filter(None, findings)))
     stories, runs_apart = [text.words for text in texts], timeline
     if timeline.texts:
         stories = [stories[0][own.start : own.stop] for own in run_ranges(timeline.texts)]
         runs_apart = Timeline(timeline.texts, timeline.tr)
-    moments = first_hearings(stories, positions, runs_apart, max(0, *delays))
-    moments = moments and _if_separable(moments, timeline, folding, label)
-    folds = folds_with_words(samples, timeline, delays, folding.splits(timeline, moments), label)
-    return Placement(timeline, onsets, samples, positions, delays, folding, folds, moments)
+    placement = Placement(timeline, onsets, samples, positions, delays, folding, [])
+    if repeats := find_repeats(stories, onsets, positions, runs_apart, max(0, *delays)):
+        placement = _with_repeats_apart(placement, repeats, label)
+    length = _OF_WORDS if samples_are_words else _OF_FMRI if is_haemodynamic else _OF_SENSORS
+    return replace(
+        placement,
+        folds=folds_with_words(samples, timeline, delays, placement.every_split, label),
+        passages=passages_of_samples(texts, placement.first_words, samples, timeline, length),
+    )
 
 
-def _if_separable(
-    moments: list[int], timeline: Timeline, folding: Folding, label: str
-) -> list[int] | None:
-    if all(4 * len(own.train) >= len(own.test) for own in folding.splits(timeline, moments)):
-        log.warning(
-            "%s holds a story more than once. Whatever a fold tests is left out of its training "
-            "in every hearing.",
-            label,
+def _with_repeats_apart(placement: Placement, repeats: Repeats, label: str) -> Placement:
+    folding = placement.folding
+    contiguous = replace(placement, moments=repeats.moments, first_words=repeats.first_words)
+    finding = f"{label} presents some words more than once."
+    if not (
+        folding.held_out or folding.folds == "runs" or leave_enough(contiguous.every_split, 0.5)
+    ):
+        is_heard = placement.samples != UNCOVERED
+        by_words = replace(
+            contiguous, word_folds=folds_of_words(repeats, is_heard, int(folding.folds))
         )
-        return moments
-    finding = f"{label} repeats its words so that a test fold leaves nothing else to train on."
+        if can_be_scored(by_words.every_split) and leave_enough(by_words.every_split):
+            log.warning("%s Each fold tests all presentations of a part of them.", finding)
+            return by_words
+    if leave_enough(contiguous.every_split):
+        log.warning("%s What a fold tests is left out of its training each time.", finding)
+        return contiguous
+    finding = f"{label} repeats its words so that a test fold leaves too little else to train on."
     if folding.held_out:
         raise InputError(f"encoding.test_runs: {finding} Test on stories that are not trained on.")
-    runs = (moments[run.start : run.stop] for run in run_ranges(timeline.kept_runs))
-    if not any(3 * len(set(own)) <= len(own) for own in runs):
-        raise InputError(
-            f"encoding.folds: {finding} Set it to a number at least twice that of the hearings, "
-            "or leave the repeats out with dataset.run_names."
-        )
-    log.warning(
-        "%s The text runs in a loop, so the scores also measure recall and run too high.", finding
+    if folding.folds == "runs":
+        raise InputError(f"encoding.folds: {finding} Set it to a number, such as 4.")
+    raise InputError(
+        f"encoding.folds: {finding} No split keeps the repeats on one side, so a score would "
+        "measure recall. Try fewer folds or a smaller gap, or analyse one presentation alone."
     )
-    return None

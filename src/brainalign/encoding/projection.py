@@ -1,16 +1,20 @@
 """From word vectors to each run's delayed samples."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from brainalign.core.errors import InputError
 from brainalign.core.features import Features
-from brainalign.core.scaling import is_constant
+from brainalign.core.scaling import column_products, is_constant
 from brainalign.core.timeline import Timeline, run_ranges
 from brainalign.encoding.alignment import delayed_features, training_words
 from brainalign.encoding.placement import Placement
+from brainalign.encoding.places import PlaceEffect
+from brainalign.encoding.settings import Reduction
+
+_ROUNDING = 1e-6  # of a dimension's size in float32
 
 
 @dataclass(frozen=True)
@@ -21,49 +25,61 @@ class Projection:
     is_centred: np.ndarray  # likewise: centred within each run
     mean: np.ndarray | None = None  # (dimensions,)
     axes: np.ndarray | None = None  # (dimensions, components)
+    place_weights: np.ndarray | None = None  # with the next, a `PlaceEffect`
+    place_span: np.ndarray | None = None
 
     @classmethod
-    def whole(cls, features: Features, resampling: str) -> "Projection":
+    def whole(cls, features: Features, reduction: Reduction) -> "Projection":
         """A sample without words gets zeros, so a feature's offset would mark the silences, which
         predict a brain well. So each run's words are centred, as PCA centres them too."""
         # One value for all words says only when there are words. That is kept where it is meant.
         is_rate = is_constant(features.vectors)
-        is_rate &= (resampling != "mean") | is_rate.all()
+        is_rate &= (reduction.resampling != "mean") | is_rate.all()
         is_summed = np.zeros_like(is_rate) if features.is_summed is None else features.is_summed
-        return cls(is_summed | (resampling == "sum"), ~(is_rate | is_summed))
+        found = cls(is_summed | (reduction.resampling == "sum"), ~(is_rate | is_summed))
+        if features.places is None or not reduction.standardise:
+            return found
+        weights, span = PlaceEffect.of(features.vectors, features.places)
+        return replace(found, place_weights=weights, place_span=span)
 
     @classmethod
     def of(
-        cls,
-        features: Features,
-        placement: Placement,
-        train: Sequence[int],
-        components: int | None,
-        resampling: str,
+        cls, features: Features, placement: Placement, train: Sequence[int], reduction: Reduction
     ) -> "Projection":
         """Onto the principal components of the words in the training samples."""
-        width = features.vectors.shape[1]
-        if components is None or components > width or features.is_summed is not None:
-            return cls.whole(features, resampling)
+        whole, count = cls.whole(features, reduction), reduction.components
+        assert not isinstance(count, str)
+        if count is None or count > features.vectors.shape[1] or features.is_summed is not None:
+            return whole
         is_training = training_words(placement.samples, placement.timeline, train)
-        mean, axes = _principal_axes(features.vectors[is_training], components)
-        return cls(np.full(components, resampling == "sum"), np.zeros(components, bool), mean, axes)
+        training = whole._without_places(features, is_training)
+        mean, axes = _principal_axes(training, count, reduction.standardise)
+        is_summed, is_centred = np.full(count, reduction.resampling == "sum"), np.zeros(count, bool)
+        return replace(whole, is_summed=is_summed, is_centred=is_centred, mean=mean, axes=axes)
 
     def runs(
-        self, vectors: np.ndarray, placement: Placement, resampling: str
+        self, features: Features, placement: Placement, resampling: str
     ) -> Iterator[np.ndarray]:
         """Each run's (kept samples, delays x dimensions)."""
         timeline, samples = placement.timeline, placement.samples
         for run in run_ranges(timeline.runs):
             words = np.flatnonzero((samples >= run.start) & (samples < run.stop))
             yield delayed_features(
-                self._applied(vectors[words].astype(np.float64)),
+                self._applied(self._without_places(features, words)),
                 samples[words] - run.start,
                 Timeline([len(run)], timeline.tr, trim=timeline.trim, texts=timeline.texts),
                 placement.delays,
                 self.is_summed,
                 placement.positions[words] - run.start if resampling == "lanczos" else None,
             )
+
+    def _without_places(self, features: Features, words: np.ndarray) -> np.ndarray:
+        """A copy of these words' vectors, in float64. words: their indices, or a mask."""
+        vectors = np.asarray(features.vectors[words], np.float64)
+        if self.place_weights is not None and self.place_span is not None:
+            assert features.places is not None
+            PlaceEffect(self.place_weights, self.place_span).remove(vectors, features.places[words])
+        return vectors
 
     def _applied(self, vectors: np.ndarray) -> np.ndarray:
         if self.axes is not None:
@@ -75,13 +91,16 @@ class Projection:
         return np.asarray(vectors - centre * self.is_centred)
 
 
-def sample_features(features: Features, placement: Placement, resampling: str) -> np.ndarray:
+def sample_features(features: Features, placement: Placement, reduction: Reduction) -> np.ndarray:
     """(kept samples, delays x dimensions), with all dimensions."""
-    runs = Projection.whole(features, resampling).runs(features.vectors, placement, resampling)
+    runs = Projection.whole(features, reduction).runs(features, placement, reduction.resampling)
     return np.concatenate(list(runs))
 
 
-def _principal_axes(training: np.ndarray, components: int) -> tuple[np.ndarray, np.ndarray]:
+def _principal_axes(
+    training: np.ndarray, components: int, standardise: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """The mean, and the axes in the dimensions' own units. It overwrites `training`."""
     from sklearn.decomposition import PCA  # It takes a second, which jobs that only fit are spared.
 
     n_words, n_dimensions = training.shape
@@ -92,7 +111,13 @@ def _principal_axes(training: np.ndarray, components: int) -> tuple[np.ndarray, 
         )
     # Both solvers are exact; the default would turn to a randomised one.
     solver = "covariance_eigh" if n_words >= n_dimensions else "full"
-    pca = PCA(components, svd_solver=solver).fit(training.astype(np.float64))
+    mean, scale = training.mean(axis=0), np.ones(n_dimensions)
+    training -= mean
+    if standardise:
+        spread = np.sqrt(column_products(training, training) / n_words)
+        scale /= np.where(spread > _ROUNDING * np.abs(mean), spread, np.inf)
+        training *= scale
+    pca = PCA(components, svd_solver=solver).fit(training)
     # Beyond the words' rank a component is rounding error, which z-scoring would inflate.
     is_real = pca.explained_variance_ > 1e-10 * pca.explained_variance_[0]
-    return pca.mean_, pca.components_.T * is_real
+    return mean, scale[:, None] * pca.components_.T * is_real

@@ -1,10 +1,13 @@
-"""Finding the samples that heard the same words as earlier ones.
+"""Finding the words that are presented again, and the samples that hold them.
 
-Trained on one hearing of a story, a model of any features at all can recall the response to
+Trained on one presentation of a stimulus, a model of any features at all can recall the response to
 another. Repeats are found by the words themselves, so file names and small slips do not matter.
 """
 
+import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,43 +15,133 @@ from brainalign.core.stimulus import word_numbers
 from brainalign.core.timeline import Timeline, run_labels, run_ranges
 
 _PHRASE = 8  # words that must agree
-_FEWEST_PHRASES = 50  # in a repeat; a quotation or a refrain is shorter
-_LONGEST_SLIP = 30  # words without agreement that a repeat survives
+_FEWEST_PHRASES = 50  # in a repeated passage; a quotation or a refrain is shorter
+_LONGEST_SLIP = 30  # words without agreement that a passage survives
+_SHORTEST_SENTENCE = 6  # words between two pauses that do not recur by chance
+_NATURAL_SHARE = 0.1  # of the words. Shorter repeats are by design if they make up more.
+_PAUSE_SECONDS, _PAUSE_WORDS = (1.5, 4), 3  # from one onset to the next
+_SENTENCE_END = re.compile(r"[.!?…。]\W*$")
 
-_Repeat = np.ndarray  # (2, words): each one's index in the later hearing, and in the earlier
+_Repeat = np.ndarray  # (2, words): each one's index in the later presentation, and in the earlier
 
 
-def first_hearings(
-    stories: Sequence[Sequence[str]], positions: np.ndarray, timeline: Timeline, longest_delay: int
-) -> list[int] | None:
-    """For each kept sample, the untrimmed one that first heard its words. None without repeats.
+class Repeats(NamedTuple):
+    first_words: np.ndarray  # (words,), the index of each one's first presentation
+    moments: list[int]  # for each kept sample, the untrimmed one that first heard its words
+    sentences: np.ndarray  # (words,), a label that changes at each pause or full stop
 
-    stories: the words of each file. positions: (words,), from `word_positions`.
-    """
-    runs, moments = run_ranges(timeline.runs), np.arange(timeline.n_samples)
-    labels, is_heard = np.array(run_labels(timeline.runs)), ~np.isnan(positions)
-    run_of = labels[np.clip(np.nan_to_num(positions), 0, len(labels) - 1).astype(int)]
-    for repeat in _repeats(stories, is_heard):
-        for pair in np.unique(run_of[repeat], axis=1).T:
-            words = repeat[:, (run_of[repeat] == pair[:, None]).all(axis=0)]
-            (later, earlier), (run, source) = positions[words], (runs[own] for own in pair)
-            # It reaches to the other words around it, and its response lasts a little longer.
-            others = np.flatnonzero(is_heard & (run_of == pair[0]))
-            before = positions[others[others < words[0, 0]]].max(initial=run.start)
-            after = positions[others[others > words[0, -1]]].min(initial=run.stop)
-            samples = np.arange(int(before), min(run.stop, int(after) + longest_delay + 1))
+
+def find_repeats(
+    stories: Sequence[Sequence[str]],
+    onsets: np.ndarray,
+    positions: np.ndarray,
+    timeline: Timeline,
+    longest_delay: int,
+) -> Repeats | None:
+    """stories: the words of each file. positions: (words,), from `word_positions`."""
+    words, is_heard = [word for own in stories for word in own], ~np.isnan(positions)
+    numbers, ranges = word_numbers(words), run_ranges(map(len, stories))
+    after_pause = _follow_pauses(onsets)
+    after_pause[[own.start for own in ranges]] = True
+    after_stop = after_pause | [False, *(bool(_SENTENCE_END.search(w)) for w in words[:-1])]
+    passages = [own for own in _passages(numbers, ranges, is_heard) if own.size]
+    is_other = is_heard.copy()
+    for later, _ in passages:
+        is_other[later] = False
+    earlier = _same_stretches(numbers, _between(after_pause, _SHORTEST_SENTENCE), is_heard)
+    for stretches in (_between(after_stop, 1), _phrases(ranges)):
+        found = _same_stretches(numbers, stretches, is_heard)
+        if (is_other & (found >= 0)).sum() > _NATURAL_SHARE * is_heard.sum():
+            earlier = np.where(earlier < 0, found, earlier)
+    sentences = _consecutive(np.where(is_other, earlier, -1))
+    every = [*((own, False) for own in sentences), *((own, True) for own in passages)]
+    first_words, hearing = np.arange(len(words)), _Hearing(positions, timeline, longest_delay)
+    for repeat, is_passage in sorted(every, key=lambda own: own[0][0, -1]):
+        first_words[repeat[0]] = first_words[repeat[1]]
+        hearing.follow(repeat, is_passage)
+    if not every:
+        return None
+    return Repeats(
+        first_words, hearing.moments[timeline.kept_samples].tolist(), after_stop.cumsum()
+    )
+
+
+class _Hearing:
+    """Each untrimmed sample's moment, as the repeats are given in their order."""
+
+    def __init__(self, positions: np.ndarray, timeline: Timeline, longest_delay: int) -> None:
+        self._positions, self._delay = positions, longest_delay
+        self._runs, self.moments = run_ranges(timeline.runs), np.arange(timeline.n_samples)
+        labels = np.array([*run_labels(timeline.runs), -1])
+        samples = np.clip(positions, 0, timeline.n_samples - 1)
+        self._run_of = labels[np.nan_to_num(samples, nan=-1).astype(int)]
+
+    def follow(self, repeat: _Repeat, is_passage: bool) -> None:
+        for pair in np.unique(self._run_of[repeat], axis=1).T:
+            words = repeat[:, (self._run_of[repeat] == pair[:, None]).all(axis=0)]
+            (later, earlier), (run, source) = self._positions[words], (self._runs[n] for n in pair)
+            if is_passage:
+                # It reaches to the other words around it, and its response lasts a little longer.
+                before, after = self._neighbours(words[0], run)
+                samples = np.arange(before, min(run.stop, after + self._delay + 1))
+            else:
+                # The pause after a sentence holds its response, whatever comes next.
+                samples = np.array(self._with_pause(words[0], run))
+                source = self._with_pause(words[1], source)
             found = np.rint(samples + np.interp(samples, later, earlier - later)).astype(int)
-            moments[samples] = moments[np.clip(found, source.start, source.stop - 1)]
-    is_repeated = (moments != np.arange(len(moments))).any()
-    return moments[timeline.kept_samples].tolist() if is_repeated else None
+            self.moments[samples] = self.moments[np.clip(found, source.start, source.stop - 1)]
+
+    def _with_pause(self, words: np.ndarray, run: range) -> range:
+        first = min(int(self._positions[words[0]]), run.stop - 1)
+        return range(first, max(first + 1, self._neighbours(words, run)[1]))
+
+    def _neighbours(self, words: np.ndarray, run: range) -> tuple[int, int]:
+        """The samples of the words before and after these, or else the run's ends."""
+        others = np.flatnonzero(self._run_of == self._run_of[words[0]])
+        before = self._positions[others[others < words[0]]].max(initial=run.start)
+        return int(before), int(self._positions[others[others > words[-1]]].min(initial=run.stop))
 
 
-def _repeats(stories: Sequence[Sequence[str]], is_heard: np.ndarray) -> Iterator[_Repeat]:
-    """In the order of the words, and only of those that the recording holds both times."""
-    numbers = word_numbers([word for words in stories for word in words])
+def _follow_pauses(onsets: np.ndarray) -> np.ndarray:
+    gaps = np.diff(onsets, prepend=onsets[0])
+    return np.asarray(gaps >= np.clip(_PAUSE_WORDS * np.median(gaps), *_PAUSE_SECONDS))
+
+
+def _between(is_start: np.ndarray, fewest: int) -> Iterator[range]:
+    edges = [*np.flatnonzero(is_start).tolist(), len(is_start)]
+    return (range(start, stop) for start, stop in pairwise(edges) if stop - start >= fewest)
+
+
+def _phrases(stories: Sequence[range]) -> Iterator[range]:
+    return (range(at + 1 - _PHRASE, at + 1) for own in stories for at in own[_PHRASE - 1 :])
+
+
+def _same_stretches(
+    numbers: Sequence[int], stretches: Iterator[range], is_heard: np.ndarray
+) -> np.ndarray:
+    """(words,): each one's index in an earlier stretch of the same words, or -1."""
+    earlier, first_of = np.full(len(numbers), -1), dict[tuple[int, ...], range]()
+    for own in stretches:
+        if is_heard[own.start] and is_heard[own[-1]]:
+            first = first_of.setdefault(tuple(numbers[own.start : own.stop]), own)
+            if first != own:
+                earlier[own] = np.where(earlier[own] < 0, first, earlier[own])
+    return np.where(is_heard & is_heard[earlier], earlier, -1)
+
+
+def _consecutive(earlier: np.ndarray) -> list[_Repeat]:
+    later = np.flatnonzero(earlier >= 0)
+    pairs = np.array([later, earlier[later]])
+    return np.hsplit(pairs, np.flatnonzero((np.diff(pairs) != 1).any(0)) + 1) if len(later) else []
+
+
+def _passages(
+    numbers: Sequence[int], stories: Sequence[range], is_heard: np.ndarray
+) -> Iterator[_Repeat]:
+    """Long ones and whole files, of the words that the recording holds both times."""
     first_story: dict[tuple[int, ...], range] = {}
     first_phrase: dict[tuple[int, ...], int] = {}
-    for story in run_ranges([len(words) for words in stories]):
+    for story in stories:
         earlier = first_story.setdefault(tuple(numbers[story.start : story.stop]), story)
         chains: list[list[tuple[int, int]]] = []
         for at in story[_PHRASE - 1 :]:

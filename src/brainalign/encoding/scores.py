@@ -7,14 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from brainalign.core.arrays import Array, on_device
+from brainalign.core.arrays import Array, on_device, to_numpy
 from brainalign.core.blocks import is_out_of_gpu_memory
 from brainalign.core.geometry import Locations, SensorBins
 from brainalign.core.progress import with_progress
 from brainalign.core.recording import Recording
 from brainalign.core.scaling import mean_of_scored, zscore
 from brainalign.encoding.fits import Fit
-from brainalign.encoding.metrics import correlation, margins_with_gaps, searchlight_scorer
+from brainalign.encoding.metrics import margins_with_gaps, searchlight_scorer
+from brainalign.encoding.passages import PassageSums, correlation_terms
 from brainalign.encoding.settings import Classification
 from brainalign.encoding.trials import Trials, draw_trials
 
@@ -43,6 +44,7 @@ class Scores:
 class LayerScores(NamedTuple):
     scores: Scores
     penalty_edges: np.ndarray
+    by_passage: PassageSums  # of r
 
 
 class Reader(NamedTuple):
@@ -50,6 +52,7 @@ class Reader(NamedTuple):
 
     sensors: SensorBins
     open: Callable[[], tuple[Recording, Fits]]  # so that one recording is held at a time
+    passages: np.ndarray  # as in `Placement`
 
 
 class _ChannelScorer:
@@ -62,7 +65,8 @@ class _ChannelScorer:
         self._recorded: Array = None
         self._samples = np.empty(0)
 
-    def accuracy_and_r(self, fit: Fit, trials: Trials) -> tuple[np.ndarray, np.ndarray]:
+    def scores(self, fit: Fit, trials: Trials) -> tuple[np.ndarray, ...]:
+        """Accuracy, r, and its `correlation_terms`."""
         try:
             return self._score(fit, trials)
         except Exception as error:
@@ -72,7 +76,7 @@ class _ChannelScorer:
         self._device, self._searchlights, self._recorded = "cpu", None, None
         return self._score(fit, trials)
 
-    def _score(self, fit: Fit, trials: Trials) -> tuple[np.ndarray, np.ndarray]:
+    def _score(self, fit: Fit, trials: Trials) -> tuple[np.ndarray, ...]:
         if self._searchlights is None:
             self._searchlights = searchlight_scorer(self._near, self._device, self._threads)
         if self._recorded is None or not np.array_equal(self._samples, fit.test_samples):
@@ -80,7 +84,8 @@ class _ChannelScorer:
             present = self._samples[self._brain.present(self._samples)]
             self._recorded = zscore(on_device(self._brain.data[present], self._device))
         both = self._recorded, fit.predicted(self._device)
-        return self._searchlights(*both, trials), correlation(*both)
+        terms = correlation_terms(*map(to_numpy, both))
+        return self._searchlights(*both, trials), terms.mean(axis=0, dtype=np.float64), terms
 
 
 def score_by_channel(
@@ -88,42 +93,53 @@ def score_by_channel(
     fits: Fits,
     layers: Sequence[int],
     folds: Sequence[int],
+    passages: np.ndarray,
     how: Classification,
     device: str = "cpu",
     threads: int = 1,
 ) -> dict[int, LayerScores]:
     if brain.is_observed is not None:
-        return _score_by_response(brain, fits, layers, folds, how)
+        return _score_by_response(brain, fits, layers, folds, passages, how)
     scorer = _ChannelScorer(brain, how, device, threads)
     accuracy, r = np.full((2, len(layers), len(folds), len(brain.is_kept)), np.nan)
     edges = np.zeros((len(layers), 2))
+    sums = [PassageSums(len(folds), len(brain.is_kept)) for _ in layers]
     for column, row in with_progress(list(np.ndindex(len(folds), len(layers))), "fits"):
         fit = fits(layers[row], folds[column])
         if row == 0:
             present = fit.test_samples[brain.present(fit.test_samples)]
             trials = _trials(brain.runs[present], folds[column], how)
         place = row, column, brain.is_kept
-        accuracy[place], r[place] = scorer.accuracy_and_r(fit, trials)
+        accuracy[place], r[place], terms = scorer.scores(fit, trials)
+        sums[row].add(column, terms, passages[present], brain.is_kept)
         edges[row] += fit.penalty_edges / len(folds)
-    return _by_layer(layers, folds, accuracy, r, edges)
+    return _by_layer(layers, folds, accuracy, r, edges, sums)
 
 
 def _score_by_response(
-    brain: Recording, fits: Fits, layers: Sequence[int], folds: Sequence[int], how: Classification
+    brain: Recording,
+    fits: Fits,
+    layers: Sequence[int],
+    folds: Sequence[int],
+    passages: np.ndarray,
+    how: Classification,
 ) -> dict[int, LayerScores]:
     """Each draws its trials from its own words. A fold in which it has too few is NaN."""
     accuracy, r = np.full((2, len(layers), len(folds), len(brain.is_kept)), np.nan)
     edges, responses = np.zeros((len(layers), 2)), brain.responses()
     scorers = [_ChannelScorer(own, how, "cpu", 1) for own in responses]
+    sums = [PassageSums(len(folds), len(brain.is_kept)) for _ in layers]
     for column, row in np.ndindex(len(folds), len(layers)):
         fit = fits(layers[row], folds[column])
         edges[row] += fit.penalty_edges / len(folds)
-        for at, channel in enumerate(np.flatnonzero(brain.is_kept)):
+        for at, channel in enumerate(np.flatnonzero(brain.is_kept).tolist()):
             if own := fit.of_response(at):
                 trials = _trials(np.zeros(len(own.predicted())), folds[column], how)
                 place = row, column, [channel]
-                accuracy[place], r[place] = scorers[at].accuracy_and_r(own, trials)
-    return _by_layer(layers, folds, accuracy, r, edges)
+                accuracy[place], r[place], terms = scorers[at].scores(own, trials)
+                read = own.test_samples[responses[at].present(own.test_samples)]
+                sums[row].add(column, terms, passages[read], [channel])
+    return _by_layer(layers, folds, accuracy, r, edges, sums)
 
 
 def score_by_location(
@@ -138,13 +154,15 @@ def score_by_location(
     n_outputs = len(locations.names) * len(locations.times)
     accuracy, r = np.zeros((2, len(layers), len(folds), n_outputs))
     edges = np.zeros((len(layers), 2))
+    sums = [PassageSums(len(folds), n_outputs) for _ in layers]
     for column, fold in enumerate(with_progress(folds, "folds")):
         margins = np.zeros((len(layers), n_outputs, how.trials), np.float32)
         n_channels = np.zeros(n_outputs)
         for reader in readers:
             brain, fits = reader.open()
             members = locations.members(reader.sensors, brain.is_kept)
-            n_channels += members.sum(axis=1)
+            n_channels += (sizes := members.sum(axis=1))
+            has_sensors = sizes > 0
             for row, layer in enumerate(layers):
                 fit = fits(layer, fold)
                 if row == 0:
@@ -156,16 +174,20 @@ def score_by_location(
                 predicted = fit.predicted()
                 own = margins_with_gaps(recorded, predicted, present[is_drawn], trials, threads)
                 margins[row] += members @ own
-                r[row, column] += members @ correlation(recorded, predicted)
+                terms = members @ correlation_terms(recorded, predicted).T
+                r[row, column] += terms.mean(axis=1, dtype=np.float64)
+                means = terms[has_sensors].T / sizes[has_sensors]
+                sums[row].add(column, means, reader.passages[test[present]], has_sensors)
                 edges[row] += fit.penalty_edges / (len(folds) * len(readers))
         accuracy[:, column] = np.where(n_channels, 0.5 + np.sign(margins).mean(axis=2) / 2, np.nan)
         r[:, column] /= np.where(n_channels, n_channels, np.nan)
-    return _by_layer(layers, folds, accuracy, r, edges)
+    return _by_layer(layers, folds, accuracy, r, edges, sums)
 
 
 def _trials(runs: np.ndarray, fold: int, how: Classification) -> Trials:
     rng = np.random.default_rng([how.seed, fold])
-    return draw_trials(runs, how.set_size, how.trials, how.sampler, rng)
+    size = how.set_size_for(np.unique(runs, return_counts=True)[1].tolist()) or how.set_sizes[-1]
+    return draw_trials(runs, size, how.trials, how.sampler, rng)
 
 
 def _by_layer(
@@ -174,10 +196,11 @@ def _by_layer(
     accuracy: np.ndarray,
     r: np.ndarray,
     edges: np.ndarray,
+    sums: Sequence[PassageSums],
 ) -> dict[int, LayerScores]:
     return {
         layer: LayerScores(
-            Scores(mean_of_scored(own), mean_of_scored(own_r), tuple(folds), own, own_r), edge
+            Scores(mean_of_scored(own), mean_of_scored(own_r), tuple(folds), own, own_r), *rest
         )
-        for layer, own, own_r, edge in zip(layers, accuracy, r, edges, strict=True)
+        for layer, own, own_r, *rest in zip(layers, accuracy, r, edges, sums, strict=True)
     }

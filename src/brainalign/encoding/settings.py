@@ -1,5 +1,6 @@
 """The sections `encoding` and `scoring`. Each class holds the keys that one step reads."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
@@ -17,11 +18,11 @@ class Lags:
         " or at the `end` of the earlier.",
         more="So a sample holds the words in [t, t + TR), or in (t, t + TR].",
     )
-    delays: Distinct[int] = key(
-        [1, 2, 3, 4],
+    delays: Distinct[int] | None = key(
+        None,
         "A list of the delays between words and recording, in samples.",
-        more="In fMRI a warning says if none lies at the haemodynamic peak, 4 to 6 s. For "
-        "[responses](reading.md) they are the spill-over, in words.",
+        more="For [responses](reading.md) they are the spill-over, in words.",
+        unset="in fMRI, every sample from 2 to 8 s",
     )
     delay_seconds: Distinct[Annotated[float, limits(minimum=0)]] | None = key(
         None,
@@ -35,11 +36,18 @@ class Reduction:
         "mean", "How a sample gets its features from the words."
     )
     components: Literal["auto"] | Count | None = key(
-        10,
+        "auto",
         "The number of principal components of the word vectors. `null` keeps all dimensions, and "
         "`auto` chooses on the training samples.",
         more="Narrower features and word properties are kept whole. "
         "See [Components](stories.md#components).",
+    )
+    standardise: bool = key(
+        True,
+        "`true` regresses a word's place in a long window out of its vector, scales each dimension "
+        "before the PCA, and filters the features as the recording is. `false` does none of these, "
+        "as in the paper.",
+        more="See [the encoding model](method.md#encoding-model).",
     )
 
 
@@ -75,8 +83,11 @@ class Encoding(Search, Reduction, Lags, Folding):
 
 @dataclass(frozen=True, kw_only=True)
 class Classification:
-    set_size: Count = key(
-        20, "Samples on each side of a trial.", more="Every test fold must hold two such sets."
+    set_size: Literal["auto"] | Count = key(
+        "auto",
+        "Samples on each side of a trial.",
+        more="Every test fold must hold two such sets. "
+        "`auto` is 20, or in a short fold down to 10.",
     )
     trials: Count = key(1000, "Trials per fold.")
     sampler: Literal["contiguous", "random"] = key(
@@ -91,6 +102,18 @@ class Classification:
     seed: Natural = key(
         0, "Seeds the trials, which are the same for every model, layer and context."
     )
+
+    @property
+    def set_sizes(self) -> range:
+        """Those that a fold may take, the preferred one first."""
+        return (
+            range(20, 9, -1) if self.set_size == "auto" else range(self.set_size, self.set_size + 1)
+        )
+
+    def set_size_for(self, pieces: Sequence[int]) -> int | None:
+        """pieces: the lengths of a test fold's runs. None if it holds no two sets."""
+        pieces = pieces if self.sampler == "contiguous" else [sum(pieces)]
+        return next((n for n in self.set_sizes if sum(own // n for own in pieces) > 1), None)
 
 
 @dataclass(frozen=True, kw_only=True)

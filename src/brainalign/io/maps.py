@@ -20,7 +20,7 @@ def write_layer_maps(
     maps = {
         "accuracy": (accuracy, np.nan, "accuracy"),
         "r": (r, np.nan, "Pearson r"),
-        "fdr": (np.where(significant, accuracy, 0), 0, f"accuracy at FDP <= {q:g}"),
+        "fdr": (np.where(significant, accuracy, 0), 0, f"accuracy at q <= {q:g}"),
     }
     for name, (values, outside, content) in maps.items():
         write_map(values, outside, geometry, Path(f"{stem}_{name}"), dataset, content)

@@ -112,7 +112,10 @@ def load_features(folder: Path, layer: int, stories: Sequence[str] | None = None
     if "rows" in stored:  # They were put together for one timeline.
         return Features(vectors, is_by_sample=str(stored["rows"]) == "samples")
     lengths = json.loads((folder / EMBEDDED_TEXT).read_text())["stories"] if stories else {}
-    return Features(rows_of_stories(vectors, lengths, stories or []), stored.get("is_summed"))
+    if (places := stored.get("places")) is not None:
+        places = rows_of_stories(places, lengths, stories or [])
+    vectors = rows_of_stories(vectors, lengths, stories or [])
+    return Features(vectors, stored.get("is_summed"), places=places)
 
 
 def rows_of_stories(

@@ -157,7 +157,12 @@ def _save(folder: Path, embedded: Embedded, machine: Machine, layers: Layers) ->
     folder.mkdir(parents=True, exist_ok=True)
     for layer, vectors in embedded.layers.items():
         if layers is None or layer in layers:
-            save_arrays(layer_file(folder, layer), vectors=vectors, is_summed=embedded.is_summed)
+            save_arrays(
+                layer_file(folder, layer),
+                vectors=vectors,
+                is_summed=embedded.is_summed,
+                places=embedded.places if layer else None,
+            )
     if embedded.notes:
         save_arrays(folder / NOTES, **embedded.notes)
     write_provenance(folder, machine.device)

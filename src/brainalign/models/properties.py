@@ -85,7 +85,8 @@ class Properties(ModelKind):
         return Embedded({0: np.hstack(blocks)}, is_summed)
 
     def primer(self, words: Sequence[str]) -> list[str] | None:
-        return None if "part_of_speech" in self.properties else []
+        follows_text = "frequency" in self.properties and self.language == "auto"
+        return None if follows_text or "part_of_speech" in self.properties else []
 
     def memory_mb(self, size: TextSize) -> float:
         return 0.002 * size.n_words + 500 * (self.needed_environment() == "spacy")

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, TypeVar
 from brainalign.core.errors import InputError
 from brainalign.core.files import File, Label
 from brainalign.core.keys import Filled, Natural, key, limits
-from brainalign.models.capitals import LOWERED, lowercase_key, lowered
+from brainalign.models.capitals import Lowercase, lowercase_key, lowered, lowering_sentences
 from brainalign.models.kind import Machine, ModelKind, TextSize, source_key
 from brainalign.models.text import FULL, Text
 
@@ -36,7 +36,7 @@ class RemoteModel(ModelKind):
     is_cased: ClassVar[bool] = True  # unless its tokenizer turns out to ignore case
 
     source: Filled = source_key()
-    lowercase: bool = lowercase_key()
+    lowercase: Lowercase = lowercase_key()
     spaces: Literal["auto", "always"] = key(
         "auto",
         "`auto` puts no spaces between the words of scripts such as Chinese, Japanese and Thai. "
@@ -63,11 +63,10 @@ class RemoteModel(ModelKind):
         return self
 
     def as_read(self, text: Text) -> Text:
-        spaced = replace(text, is_always_spaced=self.spaces == "always")
-        return lowered(spaced) if self.lowercase else spaced
+        return lowered(replace(text, is_always_spaced=self.spaces == "always"), self.lowercase)
 
     def methods_details(self) -> list[str]:
-        return [LOWERED] if self.lowercase else []
+        return lowering_sentences(self.lowercase) if self.reads() == "words" else []
 
     def size_mb(self) -> float:
         """A guess that needs no download."""

@@ -13,7 +13,13 @@ from brainalign.core.errors import InputError
 from brainalign.core.files import File
 from brainalign.core.keys import Filled
 from brainalign.core.stimulus import bare
-from brainalign.models.capitals import LOWERED, lowercase_key, lowered, warn_of_capitals
+from brainalign.models.capitals import (
+    Lowercase,
+    lowercase_key,
+    lowered,
+    lowering_sentences,
+    warn_of_capitals,
+)
 from brainalign.models.kind import Machine, ModelKind, source_key
 from brainalign.models.text import Embedded, Text
 
@@ -27,7 +33,7 @@ class Static(ModelKind):
     methods = "the word vectors in {source}"
 
     source: Filled = source_key()
-    lowercase: bool = lowercase_key()
+    lowercase: Lowercase = lowercase_key()
 
     def located(self, section: str, columns: Callable[[], Collection[str]]) -> "Static":
         source = os.path.expanduser(self.source)
@@ -41,7 +47,7 @@ class Static(ModelKind):
 
         from brainalign.io.vector_files import read_vectors
 
-        text = lowered(text) if self.lowercase else text
+        text = lowered(text, self.lowercase)
         forms = {word: _forms(word) for word in text.words}
         vectors = read_vectors(Path(self.source), {form for own in forms.values() for form in own})
         if not vectors:
@@ -67,7 +73,7 @@ class Static(ModelKind):
         return []
 
     def methods_details(self) -> list[str]:
-        return [LOWERED] if self.lowercase else []
+        return lowering_sentences(self.lowercase)
 
     def summary(self, words: Sequence[str], notes: Mapping[str, Any]) -> dict[str, Any]:
         unknown = Counter(itertools.compress(words, ~notes["is_known"]))

@@ -7,6 +7,7 @@ from typing import Any
 import en_core_web_sm
 
 from brainalign.core.blocks import split
+from brainalign.models.writing import are_capitals
 
 _WORDS_AT_ONCE = 2000
 _MARGIN = 50  # words on each side of a stretch, more than the tagger's network can see
@@ -15,6 +16,8 @@ _MARGIN = 50  # words on each side of a stretch, more than the tagger's network 
 def tag_words(words: Sequence[str]) -> list[str]:
     """Each word's universal tag, which is that of its first token with a letter or digit."""
     tagger, tags = _tagger(), []
+    if are_capitals(words):  # It would take most for names.
+        words = [word.lower() for word in words]
     for part in split(len(words), _WORDS_AT_ONCE):
         before = "".join(word + " " for word in words[max(0, part.start - _MARGIN) : part.start])
         document = tagger(before + " ".join(words[part.start : part.stop + _MARGIN]))

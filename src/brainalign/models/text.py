@@ -65,9 +65,10 @@ class Embedded:
     """What a model's `embed` returns.
 
     layers: a matrix of (words, dimensions) for each layer's number.
-    is_summed: as in `Features`.
+    is_summed, places: as in `Features`. Layer 0 takes no places.
     """
 
     layers: Mapping[int, "np.ndarray"]
     is_summed: Sequence[bool] | None = None
     notes: Mapping[str, "np.ndarray"] = field(default_factory=dict)  # each (words,), for `summary`
+    places: "np.ndarray | None" = None

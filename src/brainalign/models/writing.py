@@ -9,7 +9,7 @@ _HAN_AND_KANA = re.compile(
     "\U00020000-\U0003ffff]"
 )
 _OTHER_UNSPACED = re.compile("[\u0e00-\u109f\u1780-\u17ff]")  # Thai, Lao, Tibetan, Burmese, Khmer
-_FEWEST_CAPITALS = 5  # Fewer may be a headline or some abbreviations.
+_FEWEST_CAPITALS = 5  # Among small letters, fewer may be a headline or some abbreviations.
 
 
 def is_han_or_kana(text: str) -> bool:
@@ -40,4 +40,6 @@ def gaps_before(words: Sequence[str]) -> list[str]:
 def are_capitals(words: Sequence[str]) -> bool:
     """Whether a passage is written in capitals, as some aligners write it."""
     n_capitals = sum(word.isupper() and len(word) > 1 for word in words)
-    return n_capitals >= _FEWEST_CAPITALS and 2 * n_capitals > sum(len(w) > 1 for w in words)
+    has_small_letters = any(word != word.upper() for word in words)
+    fewest = _FEWEST_CAPITALS if has_small_letters else 2
+    return n_capitals >= fewest and 2 * n_capitals > sum(len(w) > 1 for w in words)

@@ -2,7 +2,7 @@
 
 import base64
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from pathlib import Path
@@ -11,14 +11,15 @@ from typing import Any, NamedTuple
 import jinja2
 import pandas as pd
 
+from brainalign.core.feature_set import BEST, FEATURES
 from brainalign.core.regions import EVERY_CHANNEL
 from brainalign.report.tables import software_table
-from brainalign.report.wording import features_text
+from brainalign.report.wording import features_text, layer_text
 
 Table = list[list[str]]  # The first row is the header.
 Columns = Mapping[str, tuple[str, str]]  # each one's title and format
 
-_MOST_ROWS, _MOST_HEADLINES = 500, 5
+_MOST_ROWS = 500
 _MOST_IMAGE_BYTES = 6_000_000  # With the viewer's, the page stays under 20 MB.
 _MOST_FOLDED_IMAGES = 12
 
@@ -27,10 +28,11 @@ class Rank(IntEnum):
     """How soon a reader needs a finding."""
 
     BEST = 0
-    OWN_QUESTION = 1  # that of an analysis which is the point of its kind of study
-    CONTROL = 2
-    COMPARISON = 3
-    DESCRIPTION = 4
+    CHOICE = 1
+    OWN_QUESTION = 2  # one that the config asks, or that is the point of its kind of study
+    CONTROL = 3
+    COMPARISON = 4
+    DESCRIPTION = 5
 
 
 class Picture(NamedTuple):
@@ -51,7 +53,7 @@ class Part(NamedTuple):
 class Page:
     folder: Path  # the study's output
     findings: list[str] = field(default_factory=list)  # all of them, which are folded away
-    ranked: list[tuple[Rank, str]] = field(default_factory=list)  # those that may open the page
+    ranked: dict[object, tuple[Rank, str]] = field(default_factory=dict)  # those that open the page
     evidence: list[Part] = field(default_factory=list)
     knowledge: list[Part] = field(default_factory=list)  # tests of a network by itself
     figures: list[Picture] = field(default_factory=list)
@@ -61,22 +63,35 @@ class Page:
     seeds: list[str] = field(default_factory=list)
     sections: dict[str, Any] = field(default_factory=dict)  # further values of the template
     # What the first analysis chooses to show, for the others to follow:
+    q: float = 0.05
+    n_subjects: int = 0  # who have the region `voxels`
     voxels: str = EVERY_CHANNEL
     regions: Sequence[str] = ()
     chosen: pd.DataFrame = field(default_factory=pd.DataFrame)  # a feature set for each model
+    layered: Collection[str] = ()  # the models that have a layer beyond 0
 
     @property
     def headlines(self) -> list[str]:
-        return [text for _, text in sorted(self.ranked, key=lambda own: own[0])][:_MOST_HEADLINES]
+        return [text for _, text in sorted(self.ranked.values(), key=lambda own: own[0])]
 
-    def headline(self, rank: Rank, sentences: str) -> None:
-        """They give the measure, its size and interval, and say whether a test backs it."""
-        self.ranked.append((rank, sentences))
+    def headline(self, rank: Rank, sentence: str, about: object = None) -> None:
+        """It gives the measure, its size and interval, and says whether a test backs it.
 
-    def state(self, sentences: str) -> None:
+        about: its subject. A later sentence on the same one takes its place.
+        """
+        self.ranked[about or sentence] = rank, sentence
+
+    def state(self, sentence: str) -> None:
         """A finding that only describes the items at hand."""
-        self.findings.append(sentences)
-        self.headline(Rank.DESCRIPTION, f"{sentences} This has no interval, and is not tested.")
+        self.findings.append(sentence)
+        self.headline(Rank.DESCRIPTION, f"{sentence.removesuffix('.')} (not tested).")
+
+    def name_of(self, row: Any, suffix: str = "") -> str:
+        """A feature set in a sentence. A model without layers goes by its name alone."""
+        own = {key: row[key + suffix] for key in FEATURES}
+        if own["model"] not in self.layered:
+            return str(own["model"])
+        return f"the best layer of {own['model']}" if own["layer"] == BEST else layer_text(own)
 
     def describe(self, paragraph: str, *sentences: str, cites: Iterable[str] = ()) -> None:
         self.methods.setdefault(paragraph, []).extend(sentences)

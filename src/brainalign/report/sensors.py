@@ -24,7 +24,11 @@ _HEADS_IN_A_ROW = 10
 _MOST_SERIES_IN_TWO_ROWS = 4  # Bins are averaged to fit a series' one or two rows.
 _FEWEST_PLACES = 4  # to interpolate between
 _COLOURS = "RdBu_r"
-PEAK_CAUTION = "The highest of so many values is too high, and it is not tested."
+
+
+def as_picked(peak: str) -> str:
+    """One of `peak_findings`, to open the report with."""
+    return f"{peak.removesuffix('.')} (an untested peak, which runs high)."
 
 
 def patients_apart(table: pd.DataFrame) -> pd.DataFrame:

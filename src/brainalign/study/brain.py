@@ -13,6 +13,7 @@ from brainalign.core.keys import only
 from brainalign.datasets.dataset import Dataset
 from brainalign.encoding.checks import check_folds
 from brainalign.encoding.costs import FitSize, ridge_seconds
+from brainalign.encoding.delays import delays_in_samples
 from brainalign.encoding.settings import Classification, Search
 from brainalign.study.arguments import Fitted, Group
 from brainalign.study.designs import Designs
@@ -34,6 +35,7 @@ class Brain:
         self.has_maps = all(subject.has_maps for subject in dataset.subjects.values())
         self.conditions = [own for model in study.models.values() for own in model.conditions]
         self.models = dict(study.models)  # with those that analyses add, such as controls
+        self.is_cross_validated = not self._config.encoding.test_runs
         self.stories = Stories(study, dataset)
         self.is_pooled = (
             self.modality.is_by_location
@@ -133,6 +135,11 @@ class Brain:
         """Whose scores the tables and figures of sensors show."""
         return [POOLED] if self.is_pooled else self.subjects
 
+    @cached_property
+    def longest_period(self) -> float:
+        """Of any subject's samples."""
+        return max(own.timing.tr for own in self.dataset.subjects.values())
+
     @property
     def embedded(self) -> list[Condition]:
         """The conditions that have vectors of their own."""
@@ -158,7 +165,9 @@ class Brain:
         count = self.designs.reduction(condition).components
         width = count if isinstance(count, int) else 100 if count else _USUAL_WIDTH
         n_channels = int(self.dataset.subjects[subject].n_values / 1000)
-        return ridge_seconds(FitSize(1000, width * len(self._config.encoding.delays), n_channels))
+        encoding, tr = self._config.encoding, self.dataset.subjects[subject].timing.tr
+        n_delays = len(delays_in_samples(encoding.delays, encoding.delay_seconds, tr))
+        return ridge_seconds(FitSize(1000, width * n_delays, n_channels))
 
     def _once(self, stage: str, name: object, task: Callable[[Path], Task]) -> Path:
         if (stage, name) not in self._asked:
@@ -188,9 +197,11 @@ class Brain:
         is_stored, how = self.keeps_fits(condition), self._classification
         read = [(self.recording(own), self.designs.of(own, condition)) for own in members]
         subjects = [
-            Fitted(recording, self.layout(own), self.fits(own, condition), None)
+            Fitted(
+                recording, self.layout(own), self.alignment(own), self.fits(own, condition), None
+            )
             if is_stored
-            else Fitted(recording, self.layout(own), designs, self._search)
+            else Fitted(recording, self.layout(own), self.alignment(own), designs, self._search)
             for own, (recording, designs) in zip(members, read, strict=True)
         ]
         work = call(self.modality.score, subjects=subjects, how=how)

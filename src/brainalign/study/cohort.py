@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from brainalign.core.feature_set import Condition, FeatureSet
+from brainalign.core.errors import InputError
+from brainalign.core.feature_set import Condition, FeatureSet, usual_layer
 from brainalign.io.maps import write_map
 from brainalign.io.regions.matching import channel_names, match_channels
 from brainalign.io.regions.space import CommonSpace
@@ -53,11 +54,19 @@ class Cohort:
 
 def each_layer(
     results: Mapping[Condition, Sequence[Path]],
+    wanted: Mapping[Condition, Sequence[int]] | None = None,
+    key: str = "",
 ) -> Iterator[tuple[FeatureSet, Sequence[Path]]]:
-    """With each subject's folder."""
+    """With each subject's folder. wanted: from `layers_by_condition`, as the config's key says."""
     for condition, folders in results.items():
-        for layer in stored_layers(folders[0]):
-            yield condition.at(layer), folders
+        stored = stored_layers(folders[0])
+        if wanted is None:
+            yield from ((condition.at(layer), folders) for layer in stored)
+        elif condition in wanted:
+            for layer in wanted[condition] or [usual_layer(stored)]:
+                if layer not in stored:
+                    raise InputError(f"{key}: its model has no layer {layer}. Choose another.")
+                yield condition.at(layer), folders
 
 
 class Channels:
@@ -106,11 +115,6 @@ def by_fold(values: Sequence[np.ndarray], folds: Sequence[np.ndarray]) -> np.nda
     for subject, (own, numbers) in enumerate(zip(values, folds, strict=True)):
         table[..., subject, numbers - 1] = own
     return table
-
-
-def with_data(table: np.ndarray) -> np.ndarray:
-    """(..., subjects, folds) without the subjects who lack the region."""
-    return np.asarray(table[..., np.isfinite(table[(0,) * (table.ndim - 2)]).any(axis=1), :])
 
 
 def _is_scored(values: np.ndarray) -> np.ndarray:

@@ -17,6 +17,7 @@ from brainalign.core.keys import Name, Two, limits
 from brainalign.core.spelling import suggestion
 from brainalign.models.joined import Joined
 from brainalign.models.model import Model
+from brainalign.study.study import Study
 
 NamedPairs = dict[Name, Annotated[Two[NamedSet], limits(description="A list of two feature sets.")]]
 
@@ -54,6 +55,20 @@ def feature_set(section: str, named: str | SetKeys, models: Mapping[str, Model])
 def usual_set(model: Model) -> FeatureSet:
     layer = usual_layer(model.scored_layers) if model.scored_layers else None
     return FeatureSet(model.name, "learned", layer, usual_context(model.contexts))
+
+
+def shown_sets(study: Study) -> list[FeatureSet]:
+    """Each model's in the figures. A setting that it lacks is refused where they are drawn."""
+    found, shown = [], study.config.figures
+    for name, model in study.models.items():
+        own = usual_set(model)
+        layer, context = (
+            k.get(name) if isinstance(k, Mapping) else k for k in (shown.layer, shown.context)
+        )
+        if layer in (model.scored_layers or []) or (layer and model.scored_layers is None):
+            own = own._replace(layer=layer)
+        found.append(own._replace(context=context) if context in model.contexts else own)
+    return found
 
 
 def named_or_usual(

@@ -14,7 +14,19 @@ from brainalign.io.regions.sources import RegionKeys
 
 @dataclass(frozen=True, kw_only=True)
 class Significance:
-    q: Share = key(0.05, "The false discovery proportion to allow.")
+    rule: Literal["time_shift", "paper"] = key(
+        "time_shift",
+        "What decides which channels are significant: the `time_shift` test of r, or the `paper`'s "
+        "threshold on accuracies.",
+        more="With `paper`, only the feature sets under `time_shift` get that test.",
+    )
+    q: Share = key(0.05, "The false discovery rate to allow.")
+
+    @property
+    def test_name(self) -> str:
+        """For a title."""
+        test = "the paper's rule" if self.rule == "paper" else "the time-shift test"
+        return f"{test} at q ≤ {self.q:g}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,8 +49,7 @@ class Figures:
     )
     threshold: Annotated[float, limits(exclusiveMinimum=0.5, maximum=1)] | None = key(
         None,
-        "The accuracy from which a channel counts as explained. `null` takes the false "
-        "discovery rule.",
+        "The accuracy from which a channel counts as explained. `null` takes the significant ones.",
         more="The paper has about 0.7.",
     )
     subject: str | None = key(
@@ -79,7 +90,7 @@ class Config:
         "The classification test on held-out samples.",
         more="[Method](method.md#accuracy-and-r) describes it.",
     )
-    significance: Significance = key({}, "The threshold on accuracies, and the time-shift test.")
+    significance: Significance = key({}, "Which channels and regions are predicted above chance.")
     regions: RegionKeys = key(
         {},
         "Sets of channels that get their own rows in the tables. Paths may hold `{subject}`.",
@@ -96,7 +107,7 @@ def for_modality(given: Mapping[str, Any], modality: Modality) -> dict[str, Any]
     """The config with the modality's defaults where it has no value."""
     sections = {name: given.get(name) or {} for name in ("encoding", "scoring", "regions")}
     is_in_seconds = not is_off(sections["encoding"].get("delay_seconds"))
-    if "delays" in sections["encoding"] and is_in_seconds:
+    if not is_off(sections["encoding"].get("delays")) and is_in_seconds:
         raise InputError("encoding.delay_seconds takes the place of delays. Remove one of them.")
     for section, names in modality.refused.items():
         for name in names:
@@ -110,4 +121,6 @@ def for_modality(given: Mapping[str, Any], modality: Modality) -> dict[str, Any]
             "encoding.delays: a delay must be at least 0. Only a continuous recording of MEG, EEG "
             "or iEEG takes negative ones."
         )
+    if is_off(sections["encoding"].get("delays")):
+        sections["encoding"] = {k: own for k, own in sections["encoding"].items() if k != "delays"}
     return {**given, **{name: {**own, **sections[name]} for name, own in modality.defaults.items()}}

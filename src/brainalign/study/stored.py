@@ -5,6 +5,8 @@ from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from brainalign.core.split import Folding
 from brainalign.core.timeline import Timeline, run_labels
 from brainalign.encoding.decomposition import Decomposition, FoldAxes
@@ -37,8 +39,13 @@ def load_placement(path: Path) -> tuple[Placement, list[str]]:
         Folding(**json.loads(str(stored["folding"]))),
         stored["folds"].tolist(),
         stored["moments"].tolist() if "moments" in stored else None,
+        *map(stored.get, ("first_words", "word_folds", "passages")),
     )
     return placement, stored["stories"].tolist()
+
+
+def load_passages(alignment: Path) -> np.ndarray:
+    return load_arrays(alignment)["passages"]
 
 
 def save_design(folder: Path, layer: int, fold: int, design: Design, **more: Any) -> None:

@@ -1,6 +1,5 @@
 """Which layer and context stand for each model. The scores have no say in it."""
 
-import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -52,14 +51,10 @@ def choose(group: pd.DataFrame, layer: Any, context: Any) -> list[Choice]:
     return choices
 
 
-def criterion(threshold: float | None, q: float, is_any_explained: bool) -> str:
+def criterion(threshold: float | None, test: str) -> str:
     if threshold is not None:
         return f"explained: accuracy ≥ {threshold:g} (chance is 0.5)"
-    rule = f"explained: significant at FDP ≤ {q:g}"
-    if is_any_explained:
-        return rule
-    fewest = math.ceil(1 / q)
-    return f"{rule}\nNone is, but the rule cannot report under {fewest}: see figures.threshold"
+    return f"explained: passes {test}"
 
 
 def _setting(key: str, given: Any, model: str, scored: list[Any], usual: Any) -> str:

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from brainalign.encoding.fdp import fdp_threshold
 from brainalign.report.style import CLASSES
 from brainalign.study.means import ROW_KEYS, paired_changes
 
@@ -34,11 +33,13 @@ def region_rows(
 
 
 def with_tests(rows: pd.DataFrame, tests: pd.DataFrame | None) -> pd.DataFrame:
-    """With the time-shift test's p and q, which are empty where it was not asked for."""
+    """With the time-shift test's p and q, which are empty where it was not made."""
     if tests is None:
-        return rows.assign(p=np.nan, q=np.nan)
+        return rows.assign(p=np.nan, q=np.nan, p_familywise=np.nan)
     keys = [name for name in ("subject", *ROW_KEYS) if name in rows]
-    return rows.astype({"context": str}).merge(tests[[*keys, "p", "q"]], "left", keys)
+    return rows.astype({"context": str}).merge(
+        tests[[*keys, "p", "q", "p_familywise"]], "left", keys
+    )
 
 
 def changes_from_layer_1(scores: pd.DataFrame) -> pd.DataFrame:
@@ -47,13 +48,9 @@ def changes_from_layer_1(scores: pd.DataFrame) -> pd.DataFrame:
     return paired_changes(later, first, ["subject", "model", "context"])
 
 
-def classes(word: np.ndarray, context: np.ndarray, threshold: float | None, q: float) -> np.ndarray:
-    """For each channel, its index in CLASSES, from the two accuracies."""
-    return np.asarray(is_explained(word, threshold, q) + 2 * is_explained(context, threshold, q))
-
-
-def is_explained(accuracy: np.ndarray, threshold: float | None, q: float) -> np.ndarray:
-    return fdp_threshold(accuracy, q)[1] if threshold is None else accuracy >= threshold
+def classes(word: np.ndarray, context: np.ndarray) -> np.ndarray:
+    """For each channel, its index in CLASSES, from whether each of the two explains it."""
+    return np.asarray(word + 2 * context)
 
 
 def explained_percents(codes: np.ndarray, is_scored: np.ndarray) -> dict[str, float]:

@@ -11,7 +11,8 @@ from brainalign.analyses.accuracy.by_region import bars_and_lines, compared_rows
 from brainalign.analyses.accuracy.comparison import choose, criterion
 from brainalign.analyses.accuracy.compute import changes_from_layer_1, classes, explained_percents
 from brainalign.analyses.accuracy.jobs import SensorResults, sensor_rows
-from brainalign.analyses.accuracy.shown import ShownBrain, StoredScores, stored_scores
+from brainalign.analyses.accuracy.shown import ShownBrain, StoredScores, is_explained, stored_scores
+from brainalign.analyses.accuracy.significant import Significant
 from brainalign.core.volume import Volume
 from brainalign.io.stored import load_regions
 from brainalign.io.tsv import read_tsv
@@ -61,25 +62,26 @@ def draw_word_vs_context(
     context: Any,
     subject: str | None,
     threshold: float | None,
-    q: float,
+    significance: Significant,
+    test: str,
     files: Sequence[Path],
 ) -> None:
     from brainalign.report.cortex import word_against_context  # nilearn takes seconds.
 
-    brain, drawn, parts = ShownBrain(group, scores, subject), {}, []
+    brain, drawn, parts = ShownBrain(group, scores, significance, subject), {}, []
     places = {}
     if isinstance(brain.geometry, Volume):
         places = dict(zip("xyz", brain.geometry.positions.T, strict=True))
     choices = [own for own in choose(read_tsv(means), layer, context) if own.has_embedding]
     for choice in choices[:_MOST_BRAINS]:
         word, contextual = (brain.measure("accuracy", choice, own) for own in choice.layers)
-        codes = classes(word, contextual, threshold, q)
+        codes = classes(*(brain.is_explained(choice, own, threshold) for own in choice.layers))
         drawn[choice.heading + ": no channel is explained" * (not codes.any())] = codes
         labels = {"model": choice.model, "layer": choice.layer, "context": choice.context}
         values = {"word_accuracy": word, "context_accuracy": contextual}
         columns = {**labels, "channel": np.arange(len(codes)), **places, **values}
         parts.append(pd.DataFrame({**columns, "explained_by": np.array(CLASSES)[codes]}))
-    explained = criterion(threshold, q, any(codes.any() for codes in drawn.values()))
+    explained = criterion(threshold, test)
     title = f"{dataset_title(group.dataset)}: {brain.label}; {explained}"
     title += f"\nThe first {_MOST_BRAINS} of {len(choices)} models" * (len(choices) > _MOST_BRAINS)
     rows = pd.concat(parts).assign(shown=brain.label, dataset=group.dataset)
@@ -95,7 +97,8 @@ def draw_explained_by_region(
     context: Any,
     regions: list[str] | None,
     threshold: float | None,
-    q: float,
+    significance: Significant,
+    test: str,
     files: Sequence[Path],
 ) -> None:
     table, rows = read_tsv(means), []
@@ -104,10 +107,13 @@ def draw_explained_by_region(
     for n, subject in enumerate(group.subjects):
         masks = load_regions(group.regions, subject).masks
         for choice in choices:
-            word, contextual = (
-                stored_scores(scores, n, choice, own)["accuracy"] for own in choice.layers
+            word = stored_scores(scores, n, choice, 0)["accuracy"]
+            codes = classes(
+                *(
+                    is_explained(scores, significance, n, choice, own, threshold)
+                    for own in choice.layers
+                )
             )
-            codes = classes(word, contextual, threshold, q)
             for region in shown:
                 own = masks.get(region, slice(0))
                 found = explained_percents(codes[own], ~np.isnan(word[own]))
@@ -118,7 +124,7 @@ def draw_explained_by_region(
     summary["region_source"] = summary["region"].map(
         table.groupby("region")["region_source"].first()
     )
-    explained = criterion(threshold, q, summary["percent"].any())
+    explained = criterion(threshold, test)
     title = f"{dataset_title(group.dataset)}: {subjects_text(summary)}; {explained}{note}"
     write_figure(explained_channels(summary, title), summary, files)
 

@@ -45,7 +45,13 @@ def describe_methods(
         *_scoring(config.scoring, facts),
         cites=[_HIMALAYA],
     )
-    if not is_too_narrow:
+    if config.significance.rule == "time_shift":
+        page.describe(
+            "fit",
+            "A channel counted as significant if its r passed the time-shift test at a false "
+            f"discovery rate of {config.significance.q:g}.",
+        )
+    elif not is_too_narrow:
         page.describe(
             "fit",
             f"Accuracies were thresholded at a false discovery proportion of "
@@ -70,17 +76,26 @@ def _encoding(encoding: Encoding, facts: Facts) -> Iterator[str]:
             "Except for word properties and where stated otherwise, "
             f"{reduction_text(encoding.components)}."
         )
+    if encoding.standardise and facts.has_vectors:
+        yield (
+            "Each dimension was standardised before any reduction. At contexts of over 40 words, "
+            "12 cosines of a word's position in the network's window were first regressed out."
+        )
+    if encoding.standardise and facts.modality.is_haemodynamic:
+        yield "Any high-pass filter of the recordings was also applied to the delayed features."
     yield "Features that were not reduced were centred within each run, except for word rate."
-    delays, seconds = listed(encoding.delays), encoding.delay_seconds
+    in_samples, seconds = encoding.delays or [], encoding.delay_seconds
+    delays = listed(in_samples) if in_samples else ""
     if facts.modality.has_kernels:
-        first, last = min(encoding.delays), max(encoding.delays)
+        first, last = min(in_samples), max(in_samples)
         yield (
             "A word's features were an impulse at its onset. We fitted a temporal response "
-            f"function with {len(encoding.delays)} delays, from {first} to {last} samples."
+            f"function with {len(in_samples)} delays, from {first} to {last} samples."
         )
     elif facts.modality.is_haemodynamic:
         interval = "[t, t + TR)" if encoding.boundary == "start" else "(t, t + TR]"
         delays = f"{listed(seconds)} s, rounded to samples" if seconds else f"{delays} TR"
+        delays = delays if seconds or in_samples else "every whole TR from 2 to 8 s"
         how = _RESAMPLING[encoding.resampling]
         yield f"Features were {how} each sample, {interval}, and delayed by {delays}."
     elif encoding.delays != [0]:
@@ -98,6 +113,7 @@ def _encoding(encoding: Encoding, facts: Facts) -> Iterator[str]:
             f"We held out {encoding.folds} contiguous folds in turn, with a gap of "
             f"{counted(encoding.gap, 'sample')} taken from {_GAP_FROM[encoding.gap_from]}."
         )
+    yield "Any stimulus that was presented again was kept on one side of each split."
     penalties = encoding.penalties
     yield (
         f"Ridge regression (himalaya; Dupré la Tour et al., 2022) chose one of {len(penalties)} "
@@ -108,11 +124,12 @@ def _encoding(encoding: Encoding, facts: Facts) -> Iterator[str]:
 
 def _scoring(scoring: Scoring, facts: Facts) -> Iterator[str]:
     yield "We correlated each channel's prediction with its held-out recording (Pearson r)."
+    fewer = " (fewer in a fold too short for that)" * (scoring.set_size == "auto")
     drawn = "consecutive" if scoring.sampler == "contiguous" else "randomly drawn"
     yield (
         f"In each of {scoring.trials} trials per fold, we asked whether the recording of "
-        f"{scoring.set_size} {drawn} held-out samples was nearer to its own prediction than to "
-        f"that for as many others, over {facts.searchlight}."
+        f"{scoring.set_sizes[0]} {drawn} held-out samples{fewer} was nearer to its own prediction "
+        f"than to that for as many others, over {facts.searchlight}."
     )
     if facts.is_pooled:
         yield "For the results by location and time, distances were also summed over subjects."

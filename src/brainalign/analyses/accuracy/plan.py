@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from brainalign.analyses.accuracy.facts import Facts, reduction_text
-from brainalign.analyses.time_shift.settings import Keys as TimeShiftKeys
+from brainalign.analyses.accuracy.significant import Significant
+from brainalign.analyses.time_shift.plan import named_sets, plan_shifted, tests_every_set
 from brainalign.core.errors import InputError
 from brainalign.core.feature_set import Condition
 from brainalign.core.keys import as_config
@@ -18,8 +19,8 @@ from brainalign.io.regions.sources import RegionKeys
 from brainalign.models.kind import ModelKind
 from brainalign.models.model import Model
 from brainalign.models.text import FULL
-from brainalign.study.brain import Brain
-from brainalign.study.sizes import megabytes
+from brainalign.study.brain import POOLED, Brain
+from brainalign.study.sizes import largest_mb, megabytes
 from brainalign.study.task import Needs, Task, call
 
 _JOBS, _FIGURES = "brainalign.analyses.accuracy.jobs", "brainalign.analyses.accuracy.figures"
@@ -36,12 +37,13 @@ def plan(brain: Brain) -> None:
         group=group,
         scores=scores,
         thresholds=brain.of_subjects(partial(thresholds, brain), brain.conditions),
-        tests=tests if study.settings(TimeShiftKeys).significance.time_shift else None,
+        tests=tests if tests_every_set(study) or named_sets(study) else None,
+        is_cross_validated=brain.is_cross_validated,
     )
     tables = {name: study.table(name) for name in ("scores", "group", "penalties")}
     writes = {"table": tables["scores"], "means": tables["group"], "penalties": tables["penalties"]}
     n_rows = len(brain.subjects) * sum(map(brain.n_fits, brain.conditions))
-    study.add(Task("tables", work, writes, needs=Needs(n_rows / 50, seconds=n_rows / 1000)))
+    study.add(Task("tables", work, writes, needs=Needs(200 + n_rows / 20, seconds=n_rows / 1000)))
     if brain.has_maps:
         _plan_maps(brain)
     sensors = _plan_sensors(brain) if brain.modality.is_by_location else []
@@ -75,11 +77,34 @@ def plan(brain: Brain) -> None:
 
 def thresholds(brain: Brain, subject: str, condition: Condition) -> Path:
     study, name = brain.study, f"{subject}/{condition}"
-    work = call(
-        f"{_JOBS}:threshold", scores=brain.scores(subject, condition), q=study.config.significance.q
+    if study.makes(path := study.cache / f"significance/{name}"):
+        return path
+    q, needs = study.config.significance.q, Needs(seconds=0.02)
+    if not tests_every_set(study):
+        work = call(f"{_JOBS}:threshold", scores=brain.scores(subject, condition), q=q)
+    elif brain.is_pooled and subject == POOLED:
+        shifted = [plan_shifted(brain, own, condition) for own in brain.subjects]
+        work = call(f"{_JOBS}:apply_pooled_test", shifted=shifted, layouts=brain.group.layouts, q=q)
+        needs = Needs(lambda _: 10 * largest_mb(*shifted), 0.5)
+    else:
+        work = call(f"{_JOBS}:apply_test", shifted=plan_shifted(brain, subject, condition), q=q)
+    return study.add(Task("significance", work, {"significance": path}, name, subject, needs=needs))
+
+
+def significant(
+    brain: Brain, conditions: Sequence[Condition], subjects: Sequence[str] = ()
+) -> Significant:
+    """subjects: all, unless they are listed."""
+    names = subjects or brain.subjects
+    has_group = brain.has_maps and len(names) > 1
+    return Significant(
+        {own: [thresholds(brain, name, own) for name in names] for own in conditions},
+        {own: [_of_group(brain, own)] for own in conditions if has_group},
     )
-    writes = {"significance": study.cache / f"significance/{name}"}
-    return study.add(Task("significance", work, writes, name, subject, needs=Needs(seconds=0.02)))
+
+
+def _of_group(brain: Brain, condition: Condition) -> Path:
+    return brain.study.cache / f"group_significance/{condition}"
 
 
 def _plan_maps(brain: Brain) -> None:
@@ -108,16 +133,25 @@ def _plan_maps(brain: Brain) -> None:
             )
         if len(brain.subjects) > 1:
             scores = [brain.scores(subject, condition) for subject in brain.subjects]
+            tested = brain.subjects if tests_every_set(study) else []
+            shifted = [plan_shifted(brain, subject, condition) for subject in tested]
             work = call(
-                f"{_JOBS}:write_group_maps", scores=scores, group=brain.group, q=common["q"]
+                f"{_JOBS}:write_group_maps",
+                scores=scores,
+                shifted=shifted,
+                group=brain.group,
+                q=common["q"],
             )
             name = f"{condition.model}/{condition.attention}_context-{condition.context}"
-            needs = Needs(500 + 30 * len(scores), needs.seconds + 0.1 * len(scores))
+            needs = Needs(1000 + 30 * len(scores), needs.seconds + 0.1 * len(scores))
             study.add(
                 Task(
                     "group_maps",
                     work,
-                    {"maps": study.output / f"maps/group/{name}"},
+                    {
+                        "maps": study.output / f"maps/group/{name}",
+                        "significance": _of_group(brain, condition),
+                    },
                     name,
                     "",
                     needs=needs,
@@ -163,8 +197,10 @@ def _plan_figures(
     means = {"means": study.table("group")}
     curves = {**means, "voxels": shown.voxels}
     chosen = {**means, "layer": shown.layer, "context": shown.context}
-    classed = {**chosen, "group": brain.group, "scores": scores, "threshold": shown.threshold}
-    classed["q"] = study.config.significance.q
+    classed: dict[str, Any] = {**chosen, "group": brain.group, "scores": scores}
+    classed["threshold"] = shown.threshold
+    classed["significance"] = significant(brain, list(scores))
+    classed["test"] = study.config.significance.test_name
     wanted: dict[str, dict[str, Any]] = {}
     if can_compare and can_draw_brain(brain):
         wanted["word_vs_context"] = {**classed, "subject": shown.subject}

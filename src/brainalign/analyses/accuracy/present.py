@@ -1,6 +1,5 @@
 """The scores in the report: the first findings, the figures and the data's quality."""
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
@@ -18,7 +17,7 @@ from brainalign.io.provenance import PROVENANCE
 from brainalign.io.tsv import read_tsv
 from brainalign.report.page import Page, Rank
 from brainalign.report.selection import rows_of_region, shown_regions
-from brainalign.report.sensors import PEAK_CAUTION, patients_apart, peak_findings
+from brainalign.report.sensors import as_picked, patients_apart, peak_findings
 from brainalign.report.wording import place_text, voxel_set
 from brainalign.study.settings import Config
 
@@ -71,22 +70,26 @@ def present(
     )
     is_too_narrow = read["scores"]["n_channels"].max() < 1 / q
 
-    page.findings += _findings(
-        read["group"], read["scores"], choices, shown.voxels, q, is_too_narrow
+    page.q, page.n_subjects = (
+        q,
+        int(rows_of_region(read["group"], shown.voxels)["n_subjects"].max()),
     )
+    page.layered = set(read["group"].query("layer > 0")["model"])
+    is_blind = is_too_narrow and config.significance.rule == "paper"
+    test = "" if is_blind else config.significance.test_name
+    page.findings += _findings(page, read["group"], read["scores"], choices, test)
     if sensor_figures:
         learned = read["sensors"].query("attention == 'learned'")
         learned = patients_apart(learned) if facts.is_implanted else learned
         peaks = peak_findings(learned, "model", "accuracy", "accuracy")
         page.findings[:0] = peaks
-        page.headline(Rank.DESCRIPTION, f"{max(peaks, key=peaks.__getitem__)} {PEAK_CAUTION}")
+        page.headline(Rank.DESCRIPTION, as_picked(max(peaks, key=peaks.__getitem__)))
     for at, files in enumerate(sensor_figures):
         fold = "The sensors of further models" * (at >= _OPEN_SENSOR_FIGURES)
         page.show_figure(files, "Accuracy by location and time.", fold=fold)
     for name, files in figures.items():
         rows = read_tsv(files[-1])
-        is_only_dots = name == "layer_by_context" and rows["model"].is_unique
-        if len(rows) and not is_only_dots:
+        if len(rows) and not (name == "layer_by_context" and rows["model"].is_unique):
             page.show_figure(files, _CAPTIONS[name])
     page.sections |= _quality(read)
 
@@ -99,15 +102,10 @@ def present(
 
 
 def _findings(
-    group: pd.DataFrame,
-    scores: pd.DataFrame,
-    choices: Sequence[Choice],
-    voxels: str,
-    q: float,
-    is_too_narrow: bool,
+    page: Page, group: pd.DataFrame, scores: pd.DataFrame, choices: Sequence[Choice], test: str
 ) -> Iterator[str]:
-    learned = rows_of_region(group, voxels).query("attention == 'learned'")
-    whole = rows_of_region(scores, voxels).query("attention == 'learned' and n_channels > 0")
+    learned = rows_of_region(group, page.voxels).query("attention == 'learned'")
+    whole = rows_of_region(scores, page.voxels).query("attention == 'learned' and n_channels > 0")
     for choice in choices:
         rows = learned[learned["model"] == choice.model]
         best = rows.loc[rows["accuracy"].idxmax()]
@@ -120,7 +118,7 @@ def _findings(
             sentence += f" Its word embedding has {_score(rows[rows['layer'] == 0].iloc[0])}."
         same = (whole["model"] == choice.model) & (whole["layer"] == choice.layer)
         own = whole[same & (whole["context"] == choice.context)]
-        yield sentence + ("" if is_too_narrow else _significant(own, q, len(rows) > 1))
+        yield sentence + (_significant(own, page.name_of(own.iloc[0]), test) if test else "")
 
 
 def _score(row: Any) -> str:
@@ -128,19 +126,19 @@ def _score(row: Any) -> str:
     return f"an accuracy of {row['accuracy']:.3f}{error} and r = {row['r']:.3f}"
 
 
-def _significant(rows: pd.DataFrame, q: float, has_choice: bool) -> str:
-    rule = "the false discovery rule" + f" {place_text(rows.iloc[0])}" * has_choice
-    if not rows["n_significant"].any():
-        return (
-            f" None of these channels passes {rule}, which cannot report under {math.ceil(1 / q)}."
-        )
+def _significant(rows: pd.DataFrame, name: str, test: str) -> str:
+    if not (n_with_any := (rows["n_significant"] > 0).sum()):
+        return f" For {name}, no channel passes {test}."
     share = (rows["n_significant"] / rows["n_channels"]).mean()
+    text = f" For {name}, {share:.1%} of the channels pass {test}"
     if len(rows) == 1:
-        return f" {share:.1%} of these channels pass {rule}."
-    return (
-        f" On average {share:.1%} of these channels pass {rule}; "
-        f"some do in {(rows['n_significant'] > 0).sum()} of {len(rows)} subjects."
+        return f"{text}."
+    who = (
+        "every subject has"
+        if n_with_any == len(rows)
+        else f"{n_with_any} of the {len(rows)} subjects {'has' if n_with_any == 1 else 'have'}"
     )
+    return f"{text}, and {who} some."
 
 
 def _quality(read: Mapping[str, pd.DataFrame]) -> dict[str, Any]:

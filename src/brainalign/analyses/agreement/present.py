@@ -52,7 +52,8 @@ def present(
     base, *altered = _findings(rows)
     if altered:
         page.findings += [base, *altered]
-        page.headline(Rank.DESCRIPTION, " ".join([base, *altered]))
+        for sentence in (base, *altered):
+            page.headline(Rank.DESCRIPTION, sentence)
     else:
         page.state(base)
     page.sections["agreement"] = {
@@ -94,12 +95,12 @@ def _findings(table: pd.DataFrame) -> Iterator[str]:
     first, altered = base.iloc[0], table[table["variant"] != BASE_VARIANT]
     yield (
         f"{first['model']} prefers the grammatical sentence in {base['accuracy'].mean():.1%} of "
-        f"the pairs, as a mean over {counted(base['accuracy'].count(), 'condition')}. "
-        f"Items: {first['items']}."
+        f"the pairs, as a mean over {counted(base['accuracy'].count(), 'condition')} "
+        f"(items: {first['items']})."
     )
     if len(altered):
         gains, losses = ((altered["verdict"] == verdict).sum() for verdict in ("gain", "loss"))
         yield (
-            f"Of {altered['change'].count()} comparisons of an altered layer with it, {gains} show "
-            f"a gain and {losses} a loss by the paper's test."
+            f"Of {altered['change'].count()} comparisons of {first['model']} with and without "
+            f"uniform attention, the paper's test finds a gain in {gains} and a loss in {losses}."
         )

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from brainalign.analyses.accuracy.comparison import Choice, choose
-from brainalign.analyses.accuracy.compute import is_explained
 from brainalign.analyses.accuracy.shown import ShownBrain, StoredScores
+from brainalign.analyses.accuracy.significant import Significant
 from brainalign.core.feature_set import FeatureSet
 from brainalign.io.maps import best_layers
 from brainalign.io.tsv import read_tsv
@@ -27,24 +27,29 @@ class Maps:
 
     group: Group
     scores: StoredScores
+    significance: Significant
     means: Path
     ceilings: Path | None
     has_repeats: bool
     layer: Any
     context: Any
     threshold: float | None
-    q: float
+    test: str  # that decides which channels are significant
 
     def choices(self) -> list[Choice]:
         return choose(read_tsv(self.means), self.layer, self.context)
 
     def brain(self, subject: str | None) -> ShownBrain:
-        return ShownBrain(self.group, self.scores, subject)
+        return ShownBrain(self.group, self.scores, self.significance, subject)
 
     def of_model(self, brain: ShownBrain, choice: Choice) -> Iterator[BrainMap]:
         """Those that have any value."""
         heading, r = choice.label(choice.layer), brain.measure("r", choice, choice.layer)
-        found = [BrainMap(heading, "Pearson r", r)]
+        passing = np.where(brain.is_significant(choice, choice.layer), r, np.nan)
+        found = [
+            BrainMap(heading, "Pearson r", r),
+            BrainMap(f"{heading}, where it passes {self.test}", "Significant r", passing),
+        ]
         if self.ceilings and self.has_repeats:
             features = FeatureSet(choice.model, "learned", choice.layer, choice.context)
             ratio = _mean(brain, layer_folder(self.ceilings, features), "normalised_r")
@@ -56,10 +61,8 @@ class Maps:
             found.append(BrainMap(where, "r over ceiling", ratio))
         if len(layers := brain.layers(choice)) > 1:
             by_layer = {own: brain.measure("r", choice, own) for own in layers}
-            accuracy = brain.measure("accuracy", choice, choice.layer)
-            best = np.where(
-                is_explained(accuracy, self.threshold, self.q), best_layers(by_layer), np.nan
-            )
+            is_explained = brain.is_explained(choice, choice.layer, self.threshold)
+            best = np.where(is_explained, best_layers(by_layer), np.nan)
             model = f"{choice.model}, {context_text(choice.context, choice.model)}"
             where = f"{model}, where layer {choice.layer} explains the channel"
             found.append(BrainMap(where, "Best layer by r", best, has_sign=False))

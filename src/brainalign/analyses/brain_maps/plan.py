@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from brainalign.analyses.accuracy.plan import can_draw_brain
+from brainalign.analyses.accuracy.plan import can_draw_brain, significant
 from brainalign.analyses.ceiling.plan import is_from_repeats
 from brainalign.study.brain import Brain
 from brainalign.study.task import call
@@ -24,7 +24,8 @@ def plan(brain: Brain) -> None:
         "ceilings": ceilings if study.makes(ceilings) else None,
         "has_repeats": is_from_repeats(brain),
         **{name: getattr(shown, name) for name in ("layer", "context", "threshold")},
-        "q": study.config.significance.q,
+        "significance": significant(brain, learned),
+        "test": study.config.significance.test_name,
     }
     work = call(f"{_PRESENT}:draw", maps=maps, subject=shown.subject)
     figure, by_subject = study.figure("maps", work, 2500), []
@@ -35,6 +36,7 @@ def plan(brain: Brain) -> None:
                 group, subjects=[name], layouts=group.layouts[one], recordings=group.recordings[one]
             ),
             "scores": {condition: folders[one] for condition, folders in scores.items()},
+            "significance": significant(brain, learned, [name]),
         }
         work = call(f"{_PRESENT}:draw", maps=maps | own, subject=name)
         by_subject.append(study.figure(f"maps/{name}", work, 2000))

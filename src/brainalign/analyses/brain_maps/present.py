@@ -19,8 +19,8 @@ from brainalign.report.wording import dataset_title
 _MOST_MODELS = 3  # in a figure
 _MOST_BYTES, _MOST_VIEWS = 8_000_000, 16  # in the viewer
 _CAPTION = (
-    "How well each place is predicted. The maps of r are not thresholded. The best layer is that "
-    "of the highest r, and is shown where the accuracy passes its threshold."
+    "How well each place is predicted. A second map keeps the significant places, if there are "
+    "any. The best layer is that of the highest r."
 )
 
 

@@ -1,16 +1,31 @@
-"""A subject's ceiling: from the own repeats, or as the r with the mean of the others."""
+"""The r that a perfect model would reach: from a subject's repeats, or from the other subjects."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from brainalign.core.geometry import Geometry
 from brainalign.core.limits import FEWEST_TESTED
 from brainalign.core.recording import Recording
-from brainalign.core.scaling import mean_of_scored
+from brainalign.core.scaling import column_products
+from brainalign.core.timeline import run_ranges
 from brainalign.core.volume import OUTSIDE
-from brainalign.encoding.metrics import correlation
+from brainalign.encoding.agreement import NullVariance, is_reliable
 
-_FALSE_SHARE = 0.05
+
+class Ceiling(NamedTuple):
+    r: np.ndarray  # (channels,)
+    is_reliable: np.ndarray  # whether the recordings agree there beyond chance
+
+    @classmethod
+    def none(cls, n_channels: int) -> "Ceiling":
+        return cls(np.full(n_channels, np.nan), np.zeros(n_channels, bool))
+
+    def as_scored(self, geometry: Geometry) -> np.ndarray:
+        """NaN where there is none. A location has one if any of its sensors is reliable."""
+        r, share = geometry.as_scored(np.array([self.r, self.is_reliable]))
+        return np.where(share > 0, r, np.nan)
 
 
 def repeated_folds(brain: Recording, tests: Sequence[np.ndarray]) -> np.ndarray:
@@ -19,93 +34,90 @@ def repeated_folds(brain: Recording, tests: Sequence[np.ndarray]) -> np.ndarray:
     return np.array([(counts[brain.runs[test]] > 1).all() for test in tests])
 
 
-def ceiling_of_repeats(
-    brain: Recording, tests: Sequence[np.ndarray]
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each channel's r of a perfect model with the mean of the repeats (Schoppe et al., 2016), and
-    whether its repeats agree beyond chance.
+def ceiling_of_repeats(brain: Recording, tests: Sequence[np.ndarray]) -> Ceiling:
+    """The r of a perfect model with the mean of the repeats (Schoppe et al., 2016).
 
     tests: those that are `repeated_folds`. Their runs are pooled for the r between two hearings,
     since the root of each run's own would be too high in a channel of noise.
     """
     if brain.n_repeats is None or brain.reliability is None or not tests:
-        return np.full(len(brain.is_kept), np.nan), np.zeros_like(brain.is_kept)
+        return Ceiling.none(len(brain.is_kept))
     is_repeated = brain.n_repeats > 1
     counts = [np.bincount(brain.runs[test], minlength=len(is_repeated)) for test in tests]
     shares = np.array([own / own.sum() for own in counts])[:, is_repeated]  # (folds, runs)
     agreement = np.where(brain.is_kept, shares.mean(axis=0) @ brain.reliability, np.nan)
+    variance = shares.mean(axis=0) ** 2 @ np.asarray(brain.reliability_variance)
     signal, n_repeats = np.clip(agreement, 0, 1), brain.n_repeats[is_repeated, None]
     of_mean = n_repeats * signal / (1 + (n_repeats - 1) * signal)
-    return np.sqrt(shares @ of_mean).mean(axis=0), _is_reliable(agreement)
+    return Ceiling(np.sqrt(shares @ of_mean).mean(axis=0), is_reliable(agreement, variance))
 
 
-def _is_reliable(agreement: np.ndarray) -> np.ndarray:
-    """Noise agrees as often below 0 as above, so the channels below tell how many above are false.
-
-    A channel of noise has an r near 0 but, through the root, a ceiling well above it. Most of a
-    brain is such, and would halve a region's ratio.
-    """
-    above, below = np.sort(agreement[agreement > 0]), np.sort(-agreement[agreement < 0])
-    n_false = len(below) - np.searchsorted(below, above)
-    passing = above[n_false <= _FALSE_SHARE * np.arange(len(above), 0, -1)]
-    return np.asarray(agreement >= passing.min(initial=np.inf))
-
-
-def ceilings(
+def ceilings_of_subjects(
     recordings: Sequence[Callable[[], Recording]],
     channels: Sequence[np.ndarray],
     tests: Sequence[np.ndarray],
-) -> Iterator[np.ndarray]:
-    """For each subject, r (channels,) as a mean over the test folds. NaN where no other has data.
+) -> list[Ceiling]:
+    """Two subjects correlate at the product of their r with the signal that they share. So a
+    subject's ceiling is its mean r with the others, over the root of the mean r of all pairs.
 
     recordings: loaders, so that one is held at a time. channels: as in `CommonSpace`.
     """
-    if recordings[0]().is_observed is not None:
-        yield from _of_responses([load() for load in recordings], tests)
-        return
-    total, counts = np.zeros(0), np.zeros(len(channels[0]), int)
-    samples = np.concatenate(tests)
-    places = np.split(np.arange(len(samples)), np.cumsum(list(map(len, tests)))[:-1])
+    shape = sum(map(len, tests)), len(channels[0])
+    (total, presence, squares), null = np.zeros((3, *shape), np.float32), NullVariance(*shape)
+    counts, crowding = np.zeros((2, shape[1]))
     for load, own in zip(recordings, channels, strict=True):
-        brain = load()
-        common, data = _in_common(brain, own, samples)
-        total = total if total.size else np.zeros((len(data), len(own)))
-        total[:, common] += data
+        common, values, weights = _in_common(load(), own, tests)
+        null.add(values, common)
+        crowding[common] += column_products(weights**2, squares[:, common])
+        for sums, more in ((total, values), (presence, weights), (squares, weights**2)):
+            sums[:, common] += more
         counts[common] += 1
-    for load, own in zip(recordings, channels, strict=True):
-        brain = load()
-        common, data = _in_common(brain, own, samples)
-        others = (total[:, common] - data).astype(np.float32)
-        held_out = (rows[brain.present(samples[rows])] for rows in places)
-        r = np.mean([correlation(data[rows], others[rows]) for rows in held_out], axis=0)
-        ceiling = np.full(len(brain.is_kept), np.nan)
-        ceiling[own[common]] = np.where(counts[common] > 1, r, np.nan)
-        yield ceiling
 
-
-def _of_responses(
-    readers: Sequence[Recording], tests: Sequence[np.ndarray]
-) -> Iterator[np.ndarray]:
-    """The others' mean is over those who have a response to the word."""
-    values = np.full((len(readers), len(readers[0].data), len(readers[0].is_kept)), np.nan)
-    for own, brain in zip(values, readers, strict=True):
-        own[:, brain.is_kept] = np.where(np.asarray(brain.is_observed), brain.data, np.nan)
-    total, counts = np.nansum(values, axis=0), np.isfinite(values).sum(axis=0)
-    for own in values:
-        others = (total - own) / np.where(counts > 1, counts - 1, np.nan)
-        r = np.full((len(tests), own.shape[1]), np.nan)
-        for fold, response in np.ndindex(r.shape):
-            rows = tests[fold][np.isfinite(others[tests[fold], response])]
-            if len(rows) >= FEWEST_TESTED:
-                r[fold, response] = correlation(
-                    own[rows, response, None], others[rows, response, None]
-                )[0]
-        yield mean_of_scored(r)
+    # Each subject's summed r with the others, and the number of those, less the samples they lack
+    products, overlaps, sizes = *np.zeros((2, len(channels), shape[1])), []
+    for at, (load, own) in enumerate(zip(recordings, channels, strict=True)):
+        common, values, weights = _in_common(brain := load(), own, tests)
+        products[at, common] = column_products(values, total[:, common] - values)
+        overlaps[at, common] = column_products(weights, presence[:, common] - weights)
+        sizes.append(len(brain.is_kept))
+    overlaps[overlaps < 1e-3] = np.nan
+    with np.errstate(divide="ignore", invalid="ignore"):
+        n_pairs = np.nansum(overlaps, axis=0) / 2
+        agreement = np.where(n_pairs > 0, products.sum(axis=0) / 2 / n_pairs, np.nan)
+        # Subjects who lack the same samples overlap more than they do at a random shift.
+        variance = null.of_sum() * crowding * shape[0] / (counts * (counts - 1) / 2) / n_pairs**2
+        r = products / overlaps / np.sqrt(np.where(agreement > 0, agreement, np.inf))
+    found, reliable = list(map(Ceiling.none, sizes)), is_reliable(agreement, variance)
+    for ceiling, own, own_r in zip(found, channels, r, strict=True):
+        has_one = (own != OUTSIDE) & np.isfinite(own_r)
+        ceiling.r[own[has_one]] = own_r[has_one].clip(0, 1)
+        ceiling.is_reliable[own[has_one]] = reliable[has_one]
+    return found
 
 
 def _in_common(
-    brain: Recording, channels: np.ndarray, samples: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The common channels at which the subject has data, and that data."""
+    brain: Recording, channels: np.ndarray, tests: Sequence[np.ndarray]
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The common channels at which the subject has data, that data, and each sample's weight.
+
+    Both have columns of length 1, so that the product of two subjects' is their mean r over folds.
+    """
     common = np.flatnonzero((channels != OUTSIDE) & brain.is_kept[channels])
-    return common, brain.data[samples][:, (np.cumsum(brain.is_kept) - 1)[channels[common]]]
+    samples, columns = np.concatenate(tests), (np.cumsum(brain.is_kept) - 1)[channels[common]]
+    values = brain.data[samples][:, columns]
+    weights = np.ones_like(values) * brain.present(samples)[:, None]
+    if brain.is_observed is not None:
+        weights = brain.is_observed[samples][:, columns].astype(np.float32)
+    for fold in run_ranges(map(len, tests)):
+        rows, marks = values[fold.start : fold.stop], weights[fold.start : fold.stop]
+        marks *= marks.sum(axis=0) >= min(FEWEST_TESTED, len(fold))
+        rows -= column_products(rows, marks) / np.maximum(marks.sum(axis=0), 1)
+        rows *= marks
+        _to_unit_length(rows, marks)
+    _to_unit_length(values, weights)
+    return common, values, weights
+
+
+def _to_unit_length(*arrays: np.ndarray) -> None:
+    for own in arrays:
+        own /= np.maximum(np.sqrt(column_products(own, own)), 1e-12)

@@ -10,15 +10,22 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from brainalign.analyses.ceiling.compute import ceiling_of_repeats, ceilings, repeated_folds
+from brainalign.analyses.ceiling.compute import (
+    Ceiling,
+    ceiling_of_repeats,
+    ceilings_of_subjects,
+    repeated_folds,
+)
 from brainalign.core.feature_set import Condition
+from brainalign.encoding.intervals import as_correlation, estimate
 from brainalign.io.regions.matching import UNMATCHED
 from brainalign.io.storage import load_layer
-from brainalign.io.stored import load_recording, load_without_data
+from brainalign.io.stored import load_layout, load_recording, load_without_data
 from brainalign.io.tsv import write_tsv
 from brainalign.study.arguments import Group
+from brainalign.study.by_passage import spread_of
 from brainalign.study.cohort import Channels, Cohort, each_layer, layer_folder
-from brainalign.study.means import group_means
+from brainalign.study.means import ROW_KEYS, group_means
 from brainalign.study.stored import load_placement
 
 _ALONE = (
@@ -39,6 +46,7 @@ def set_beside_ceiling(
     alignments: Sequence[Path],
     scores: Mapping[Condition, Sequence[Path]],
     has_repeats: bool,
+    is_cross_validated: bool,
     table: Path,
     means: Path,
     folder: Path,
@@ -47,45 +55,63 @@ def set_beside_ceiling(
     channels, rows = Channels(cohort, group), []
     tests = [[np.array(own.test) for own in load_placement(path)[0].splits] for path in alignments]
     if has_repeats:
-        found, reliable, folds = _from_repeats(group, tests, table)
+        ceilings, folds = _from_repeats(group, tests, table)
     else:
-        found = _from_others(group, channels, alignments, tests, table)
+        ceilings = _from_others(group, channels, alignments, tests, table)
         folds = [np.ones(len(own), bool) for own in tests]
-    found = [channels.as_scored(*own) for own in enumerate(found)]
+    geometries = (load_layout(path).geometry for path in group.layouts)
+    found, intervals = list(map(Ceiling.as_scored, ceilings, geometries)), []
     for subject, ceiling in enumerate(found):
         channels.write(folder, subject, ceiling=ceiling)
-        if has_repeats:
-            found[subject] = np.where(reliable[subject], ceiling, np.nan)
     for features, folders in each_layer(scores):
+        by_region, shares = [], []
         for subject, ceiling in enumerate(found):
             stored, used = load_layer(folders[subject], features.layer), folds[subject]
             r = stored["fold_r"][used].mean(0) if 0 < used.sum() < len(used) else stored["r"]
             if has_repeats:
-                channels.write(layer_folder(folder, features), subject, normalised_r=r / ceiling)
+                normalised = r / np.where(ceiling > 0, ceiling, np.nan)
+                channels.write(layer_folder(folder, features), subject, normalised_r=normalised)
             # The ceiling comes first, so that r is a mean over the channels that have one.
-            top, raw = cohort.means(subject, np.array([ceiling, r])).T
+            own = cohort.means(subject, np.vstack([ceiling, r, stored["passage_r"]]))
             counts = cohort.counts(subject, ~np.isnan(ceiling))
             rows.append(
-                cohort.rows(features, subject, r=raw, ceiling=top, ratio=np.nan, n_channels=counts)
+                cohort.rows(
+                    features,
+                    subject,
+                    r=own[:, 1],
+                    ceiling=own[:, 0],
+                    ratio=np.nan,
+                    n_channels=counts,
+                )
             )
+            by_region.append(own[:, 1:])
+            shares.append(stored["passage_shares"])
+        _, low, high, _ = as_correlation(
+            estimate(np.stack(by_region, 1), spread_of(shares, is_cross_validated))
+        )
+        is_of_all_folds = all(own.all() or not own.any() for own in folds)  # as the deviations are
+        limits = np.where(is_of_all_folds, [low, high], np.nan)
+        intervals.append(cohort.rows(features, r_low=limits[0], r_high=limits[1]))
     by_subject = pd.concat(rows)
     write_tsv(_with_ratio(by_subject), table)
-    write_tsv(_with_ratio(group_means(by_subject, ["r", "ceiling", "ratio"])), means)
+    by_group = _with_ratio(group_means(by_subject, ["r", "ceiling", "ratio"]))
+    write_tsv(
+        by_group.merge(pd.concat(intervals)[[*ROW_KEYS, "r_low", "r_high"]], "left", ROW_KEYS),
+        means,
+    )
 
 
 def _from_repeats(
     group: Group, tests: Sequence[Sequence[np.ndarray]], table: Path
-) -> tuple[list[np.ndarray], list[np.ndarray], list[np.ndarray]]:
-    """Each subject's ceiling, the channels in which it is reliable, and the folds that it is of."""
-    found, reliable, folds = [], [], []
+) -> tuple[list[Ceiling], list[np.ndarray]]:
+    """Each subject's ceiling, and the folds that it is of."""
+    found, folds = [], []
     for brain, own in zip(map(load_without_data, group.recordings), tests, strict=True):
         folds.append(repeated_folds(brain, own))
-        ceiling, is_reliable = ceiling_of_repeats(brain, list(compress(own, folds[-1])))
-        found.append(ceiling)
-        reliable.append(is_reliable)
+        found.append(ceiling_of_repeats(brain, list(compress(own, folds[-1]))))
     if not all(own.any() for own in folds):
         log.warning(_UNREPEATED, table)
-    return found, reliable, folds
+    return found, folds
 
 
 def _from_others(
@@ -94,8 +120,8 @@ def _from_others(
     alignments: Sequence[Path],
     tests: Sequence[Sequence[np.ndarray]],
     table: Path,
-) -> list[np.ndarray]:
-    found = [np.full(len(load_without_data(path).is_kept), np.nan) for path in group.recordings]
+) -> list[Ceiling]:
+    found = [Ceiling.none(len(load_without_data(path).is_kept)) for path in group.recordings]
     if (common := channels.common_as_recorded) is None:
         log.warning("noise_ceiling: there is none. %s", UNMATCHED)
         return found
@@ -104,7 +130,7 @@ def _from_others(
             log.warning(_ALONE, table)
             continue
         loaders = [partial(load_recording, group.recordings[n]) for n in peers]
-        own = ceilings(loaders, [common.channels[n] for n in peers], tests[peers[0]])
+        own = ceilings_of_subjects(loaders, [common.channels[n] for n in peers], tests[peers[0]])
         for subject, ceiling in zip(peers, own, strict=True):
             found[subject] = ceiling
     return found

@@ -21,10 +21,11 @@ def plan(brain: Brain) -> None:
         alignments=[brain.alignment(subject) for subject in brain.subjects],
         scores=brain.of_subjects(brain.scores, brain.conditions),
         has_repeats=has_repeats,
+        is_cross_validated=brain.is_cross_validated,
     )
     means, folder = study.table("ceiling_group"), study.output / "channels/ceiling"
     writes = {"table": study.table("ceiling"), "means": means, "folder": folder}
-    needs = Needs(lambda _: 500 + (0 if has_repeats else 10 * largest_mb(*group.recordings)))
+    needs = Needs(lambda _: 500 + (0 if has_repeats else 14 * largest_mb(*group.recordings)))
     study.add(Task("ceiling", work, writes, needs=needs))
     study.report_parts.append(
         call("brainalign.analyses.ceiling.present:present", means=means, has_repeats=has_repeats)

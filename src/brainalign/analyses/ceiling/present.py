@@ -8,12 +8,11 @@ import pandas as pd
 
 from brainalign.io.tsv import read_tsv
 from brainalign.report.page import Page
-from brainalign.report.wording import features_text, over
 
 _COLUMNS = {"r": ("r", "{:.3f}"), "ceiling": ("Ceiling", "{:.3f}"), "ratio": ("Ratio", "{:.2f}")}
 _NOTE = (
-    "The ceiling is r with the other subjects' mean. That mean is noisy too, so a ratio can "
-    "exceed 1. A ceiling of 0 or less gives no ratio."
+    "The ceiling is the r that a perfect model of the signal that the subjects share would reach. "
+    "All three are of channels in which the subjects agree beyond chance."
 )
 _NOTE_ON_REPEATS = (
     "The ceiling is the r that a perfect model would reach with the mean of a subject's repeats. "
@@ -27,34 +26,36 @@ _SCHOPPE = (
 
 def present(page: Page, *, means: Path, has_repeats: bool) -> None:
     group = read_tsv(means).merge(page.chosen)
-    page.findings += (_ceiling(row, has_repeats) for row in page.main_rows(group))
+    rows = page.main_rows(group)
+    page.findings += {ceiling_text(row, page.name_of(row), has_repeats): None for row in rows}
     if has_repeats:
         page.show_by_region("Noise ceiling", group, _COLUMNS, _NOTE_ON_REPEATS, means)
         page.describe(
             "evidence",
             "Each subject's noise ceiling was estimated from the repeats of the test runs, and r "
             "was normalised by it (Schoppe et al., 2016) in the channels whose repeats agreed at a "
-            "false discovery proportion of 0.05.",
+            "false discovery rate of 0.05.",
             cites=[_SCHOPPE],
         )
         return
     page.show_by_region("Noise ceiling", group, _COLUMNS, _NOTE, means)
-    page.describe("evidence", "The noise ceiling was each subject's r with the mean of the others.")
+    page.describe(
+        "evidence",
+        "A subject's noise ceiling was its mean r with the other subjects, divided by the root of "
+        "the mean r of all pairs, in the channels where they agreed at a false discovery rate of "
+        "0.05.",
+    )
 
 
-def _ceiling(row: Mapping[str, Any], has_repeats: bool) -> str:
-    if pd.isna(row["ceiling"]) and has_repeats:
+def ceiling_text(row: Mapping[str, Any], name: str, has_repeats: bool) -> str:
+    who = "repeats" if has_repeats else "subjects"
+    if pd.isna(row["ratio"]):
         return (
-            f"There is no noise ceiling for {row['model']}: it needs test runs whose repeats agree."
+            f"There is no noise ceiling, since no {who} agree beyond chance on the held-out data."
         )
-    if pd.isna(row["ceiling"]):
-        return (
-            f"There is no noise ceiling for {row['model']}: it needs subjects whose channels "
-            "correspond, with the same words and timing."
-        )
-    where = f"{over(row)}{', where the repeats agree' * has_repeats}"
-    ratio = "which gives no ratio" if pd.isna(row["ratio"]) else f"a ratio of {row['ratio']:.2f}"
+    shares = [row[key] / row["ceiling"] for key in ("r_low", "r_high")]
+    interval = "" if pd.isna(shares[0]) else " (95% interval {:.0%} to {:.0%})".format(*shares)
     return (
-        f"{where}, {features_text(row)} has r = {row['r']:.3f} against a noise ceiling of "
-        f"{row['ceiling']:.3f}, {ratio}."
+        f"Where the {who} agree, {name} reaches {row['ratio']:.0%}{interval} of the noise ceiling, "
+        f"which is r = {row['ceiling']:.3f}."
     )

@@ -10,7 +10,7 @@ from brainalign.core.keys import key
 class Keys:
     noise_ceiling: Literal["subjects"] | bool = key(
         False,
-        "`true` sets every r beside what the other subjects' mean predicts.",
+        "`true` sets every r beside that of a perfect model of the subjects' shared signal.",
         more="Recordings with repeats get the ceiling of those instead, unless this is `subjects`. "
         "See [the noise ceiling](evidence.md#the-noise-ceiling).",
     )

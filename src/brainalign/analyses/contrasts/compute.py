@@ -10,7 +10,14 @@ import pandas as pd
 from scipy import stats
 
 from brainalign.core.feature_set import BEST, FeatureSet, context_order
-from brainalign.encoding.crossed import estimate, held_out_choices
+from brainalign.encoding.intervals import (
+    Spread,
+    as_correlation,
+    held_out_choices,
+    interval_columns,
+    of_folds,
+    within,
+)
 
 
 class Contrast(NamedTuple):
@@ -53,37 +60,71 @@ def usual_contrasts(
             yield Contrast("attention", own, own._replace(attention="learned"))
 
 
-def best_layers(tables: Tables) -> Iterator[tuple[FeatureSet, np.ndarray, dict[str, Any]]]:
+class Measured(NamedTuple):
+    """One region's r or accuracy."""
+
+    by_fold: Tables
+    values: Tables  # (subjects, 1 + passages), as `estimate` takes them
+    spread: Spread
+    fold_shares: np.ndarray  # (subjects, folds, passages)
+    is_r: bool
+
+    @classmethod
+    def over_folds(cls, by_fold: Tables, is_cross_validated: bool) -> "Measured":
+        """For accuracy. A trial compares two passages, so only whole folds are apart."""
+        values, spread = of_folds(np.array(list(by_fold.values())), is_cross_validated)
+        shares = spread.shares[:, None] * np.eye(spread.shares.shape[1])
+        return cls(by_fold, dict(zip(by_fold, values, strict=True)), spread, shares, False)
+
+
+def best_layers(
+    measured: Measured, candidates: Sequence[FeatureSet]
+) -> Iterator[tuple[FeatureSet, np.ndarray, dict[str, Any]]]:
     """For each model, the held-out scores of the layer and context that the rest chose."""
-    learned = (own for own in tables if own.attention == "learned")
+    learned = (own for own in candidates if own.attention == "learned")
     for model, members in groupby(learned, lambda own: own.model):
         sets = list(members)
-        values = np.array([tables[own] for own in sets])
-        choices = held_out_choices(values)
+        by_fold = np.array([measured.by_fold[own] for own in sets])
+        choices = held_out_choices(by_fold)
         is_chosen = choices >= 0
         if not is_chosen.any(axis=1).all():
             continue
-        scores = np.where(is_chosen, np.take_along_axis(values, choices[None], 0)[0], np.nan)
+        scores = np.where(is_chosen, np.take_along_axis(by_fold, choices[None], 0)[0], np.nan)
+        # A passage deviates as the candidates do that were chosen for the folds that hold it.
+        deviations = np.array([measured.values[own][:, 1:] for own in sets])
+        deviations = deviations[choices, np.arange(len(choices))[:, None]]
+        weights = measured.fold_shares * is_chosen[..., None]
+        mixed = (weights * deviations).sum(axis=1) / np.maximum(weights.sum(axis=1), 1e-12)
+        values = np.column_stack([np.nanmean(scores, axis=1), mixed])
+        found = interval_columns(
+            values, measured.spread, as_correlation if measured.is_r else within(0, 1)
+        )
+        found = {name: own.item() for name, own in found.items() if name != "p"}
         ((usual, count),) = Counter(choices[is_chosen].tolist()).most_common(1)
-        mean, low, high, _ = map(float, estimate(scores))
         row = {"model": model, "layer": sets[usual].layer, "context": sets[usual].context}
-        row |= {"share_chosen": count / is_chosen.sum(), "held_out": mean, "low": low, "high": high}
-        highest = np.nanmean(values, axis=2).mean(axis=1).max()
-        row |= {"highest": highest, "n_candidates": len(sets)}
-        yield FeatureSet(model, "learned", BEST, BEST), scores, row
+        row |= {"share_chosen": count / is_chosen.sum(), "held_out": found.pop("mean")}
+        row |= {name: found.pop(name) for name in ("low", "high")}
+        row |= {
+            "highest": np.nanmean(by_fold, axis=2).mean(axis=1).max(),
+            "n_candidates": len(sets),
+        }
+        yield FeatureSet(model, "learned", BEST, BEST), values, row | found
 
 
 def between_models(best: Sequence[FeatureSet]) -> list[Contrast]:
     return [Contrast("model", *pair) for pair in combinations(best, 2)]
 
 
-def contrast_rows(contrasts: Sequence[Contrast], tables: Tables) -> pd.DataFrame:
+def contrast_rows(contrasts: Sequence[Contrast], measured: Measured) -> pd.DataFrame:
     """q is over the contrasts of one name."""
     columns = ["contrast", *FeatureSet._fields, *(f"{field}_b" for field in FeatureSet._fields)]
     rows = pd.DataFrame([[name, *a, *b] for name, a, b in contrasts], columns=columns)
-    results = np.empty((4, 0))
-    if contrasts:
-        results = np.array(estimate(np.array([tables[a] - tables[b] for _, a, b in contrasts])))
-    rows = rows.assign(**dict(zip(("difference", "low", "high", "p"), results, strict=True)))
+    values, widest = measured.values, 1 + measured.is_r
+    differences = np.array([values[a] - values[b] for _, a, b in contrasts])
+    differences = differences.reshape(len(contrasts), *next(iter(values.values())).shape)
+    found = interval_columns(differences, measured.spread, within(-widest, widest))
+    rows = rows.assign(
+        difference=found.pop("mean"), **{k: found.pop(k) for k in ("low", "high", "p")}
+    )
     tested = rows.dropna(subset="p").groupby("contrast")["p"]
-    return rows.assign(q=tested.transform(stats.false_discovery_control))
+    return rows.assign(q=tested.transform(stats.false_discovery_control), **found)

@@ -1,13 +1,16 @@
-"""The tables of contrasts and of each model's best layer."""
+"""The tables of contrasts and of each model's best layer, and their maps."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from brainalign.analyses.contrasts.compute import (
     Contrast,
+    Measured,
     best_layers,
     between_models,
     contrast_rows,
@@ -16,25 +19,38 @@ from brainalign.analyses.contrasts.compute import (
 )
 from brainalign.core.errors import InputError
 from brainalign.core.feature_set import Condition, FeatureSet
-from brainalign.io.storage import layer_file, load_arrays
+from brainalign.encoding.intervals import Spread, as_correlation
+from brainalign.io.storage import load_layer
 from brainalign.io.tsv import write_tsv
 from brainalign.study.arguments import Group
-from brainalign.study.cohort import Cohort, by_fold, each_layer, with_data
+from brainalign.study.by_passage import r_by_passage, spread_of, write_intervals
+from brainalign.study.cohort import Channels, Cohort, by_fold, each_layer, layer_folder
 
-_MEASURES = ("r", "accuracy")
+_Scores = Mapping[Condition, Sequence[Path]]
+
+
+class _Means(NamedTuple):
+    by_fold: np.ndarray  # (regions, r and accuracy, subjects, folds)
+    r: np.ndarray  # (regions, subjects, 1 + passages)
+    fold_shares: np.ndarray  # (subjects, folds, passages)
 
 
 def compare(
     *,
     group: Group,
-    scores: Mapping[Condition, Sequence[Path]],
+    scores: _Scores,
     pairs: Mapping[str, Sequence[FeatureSet]],
+    mapped: Mapping[Condition, Sequence[int]],
+    is_cross_validated: bool,
     table: Path,
     best: Path,
+    folder: Path,
+    intervals: Path,
 ) -> None:
+    """mapped: the layers whose r and usual contrasts are also written channel by channel."""
     cohort = Cohort(group)
-    stored = {own: _fold_means(cohort, folders, own.layer) for own, folders in each_layer(scores)}
-    repeats = repeated_embeddings(stored)
+    stored = {own: _means(cohort, folders, own.layer) for own, folders in each_layer(scores)}
+    repeats = repeated_embeddings({name: own.by_fold for name, own in stored.items()})
     contrasts = list(usual_contrasts(list(stored), repeats))
     for name, pair in pairs.items():
         contrasts.append(Contrast(name, *pair))
@@ -42,31 +58,77 @@ def compare(
             raise InputError(
                 f"contrasts.{name}: its model has no layer {absent.layer}. Choose another."
             )
-    rows, best_rows = [], []
-    values = np.stack(list(stored.values()), axis=2)  # (regions, measures, sets, subjects, folds)
-    for origin, region in zip(cohort.rows(None).to_dict("records"), values, strict=True):
-        region = with_data(region)
-        for measure, own_values in zip(_MEASURES, region, strict=True) if region.size else ():
-            tables = dict(zip(stored, own_values, strict=True))
+    rows, best_rows, candidates = [], [], [own for own in stored if own not in repeats]
+    for region, origin in enumerate(cohort.rows(None).to_dict("records")):
+        for measure, measured in _measures(stored, region, is_cross_validated):
             labels = {"region": origin["region"], "measure": measure}
-            ending = {"n_subjects": own_values.shape[1], **origin}
+            ending = {"n_subjects": len(measured.fold_shares), **origin}
             chosen = {}
-            for own, held_out, row in best_layers(
-                {s: tables[s] for s in tables if s not in repeats}
-            ):
+            for own, held_out, row in best_layers(measured, candidates):
                 chosen[own] = held_out
                 best_rows.append({**labels, **row, **ending})
-            found = contrast_rows([*contrasts, *between_models(list(chosen))], tables | chosen)
+            with_best = measured._replace(values={**measured.values, **chosen})
+            found = contrast_rows([*contrasts, *between_models(list(chosen))], with_best)
             rows.append(pd.DataFrame({**labels, **found, **ending}))
     write_tsv(pd.concat(rows), table, unrounded=["p", "q"])
     write_tsv(pd.DataFrame(best_rows or {"region": [], "measure": [], "dataset": []}), best)
 
+    shown = [own for own, _ in each_layer(scores, mapped, "figures.layer")]
+    pairs = dict(pairs)
+    pairs |= {
+        f"layer/{own.model}": [own, lowest]
+        for own in shown
+        if own.layer and (lowest := own._replace(layer=0)) in stored
+    }
+    pairs |= {f"model/{a.model}/{b.model}": [a, b] for a, b in combinations(shown, 2)}
+    spread = spread_of(list(next(iter(stored.values())).fold_shares), is_cross_validated)
+    _write_channels(Channels(cohort, group), scores, shown, pairs, spread, folder, intervals)
 
-def _fold_means(cohort: Cohort, folders: Sequence[Path], layer: int) -> np.ndarray:
-    """(regions, measures, subjects, folds)"""
-    scores = [load_arrays(layer_file(folder, layer)) for folder in folders]
-    means = [
-        cohort.means(subject, np.array([own[f"fold_{name}"] for name in _MEASURES]))
-        for subject, own in enumerate(scores)
-    ]
-    return by_fold(means, [own["folds"] for own in scores])
+
+def _means(cohort: Cohort, folders: Sequence[Path], layer: int) -> _Means:
+    tables, values, shares, folds = [], [], [], []
+    for subject, folder in enumerate(folders):
+        own = load_layer(folder, layer)
+        tables.append(cohort.means(subject, np.array([own["fold_r"], own["fold_accuracy"]])))
+        values.append(cohort.means(subject, r_by_passage(own)))
+        shares.append(own["passage_shares"].T)
+        folds.append(own["folds"])
+    fold_shares = np.nan_to_num(by_fold(shares, folds)).transpose(1, 2, 0)
+    return _Means(by_fold(tables, folds), np.stack(values, axis=1), fold_shares)
+
+
+def _measures(
+    stored: Mapping[FeatureSet, _Means], region: int, is_cross_validated: bool
+) -> Iterator[tuple[str, Measured]]:
+    """Of the subjects who have the region."""
+    first = next(iter(stored.values()))
+    if not (has_region := np.isfinite(first.r[region, :, 0])).any():
+        return
+    r, accuracy = (
+        {name: own.by_fold[region, at, has_region] for name, own in stored.items()} for at in (0, 1)
+    )
+    values = {name: own.r[region, has_region] for name, own in stored.items()}
+    shares = first.fold_shares[has_region]
+    yield "r", Measured(r, values, spread_of(list(shares), is_cross_validated), shares, True)
+    yield "accuracy", Measured.over_folds(accuracy, is_cross_validated)
+
+
+def _write_channels(
+    channels: Channels,
+    scores: _Scores,
+    shown: Sequence[FeatureSet],
+    pairs: Mapping[str, Sequence[FeatureSet]],
+    spread: Spread,
+    folder: Path,
+    intervals: Path,
+) -> None:
+    def r(features: FeatureSet) -> Iterator[np.ndarray]:
+        return (r_by_passage(load_layer(own, features.layer)) for own in scores[features.condition])
+
+    for own in shown:
+        place = layer_folder(intervals, own)
+        write_intervals(channels, place, "r", list(r(own)), spread, as_correlation)
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, (first, second) in pairs.items():
+        differences = list(map(np.subtract, r(first), r(second)))
+        write_intervals(channels, folder / name, "difference", differences, spread)

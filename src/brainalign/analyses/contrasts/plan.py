@@ -3,10 +3,12 @@
 from brainalign.analyses.contrasts.settings import Keys
 from brainalign.core.errors import InputError
 from brainalign.study.brain import Brain
-from brainalign.study.feature_sets import feature_pairs
+from brainalign.study.feature_sets import feature_pairs, layers_by_condition, shown_sets
+from brainalign.study.sizes import largest_mb
 from brainalign.study.task import Needs, Task, call
 
 _USUAL = ("layer", "context", "attention", "model")
+_MOST_MAPPED = 4  # models. Each pair of them gets maps.
 
 
 def plan(brain: Brain) -> None:
@@ -16,9 +18,24 @@ def plan(brain: Brain) -> None:
         raise InputError(f"contrasts.{name}: the usual contrasts have that name. Rename it.")
     scores = brain.of_subjects(brain.scores, brain.conditions)
     work = call(
-        "brainalign.analyses.contrasts.jobs:compare", group=brain.group, scores=scores, pairs=pairs
+        "brainalign.analyses.contrasts.jobs:compare",
+        group=brain.group,
+        scores=scores,
+        pairs=pairs,
+        mapped=layers_by_condition(shown_sets(study)[:_MOST_MAPPED]),
+        is_cross_validated=brain.is_cross_validated,
     )
     tables = {"table": study.table("contrasts"), "best": study.table("best_layers")}
     n_values = len(brain.subjects) * sum(map(brain.n_fits, brain.conditions))
-    study.add(Task("contrasts", work, tables, needs=Needs(500 + n_values / 100, n_values / 1000)))
-    study.report_parts.append(call("brainalign.analyses.contrasts.present:present", **tables))
+    first = next(iter(scores.values()))
+    needs = Needs(lambda _: 500 + n_values / 20 + 4 * sum(map(largest_mb, first)), n_values / 1000)
+    writes = {
+        **tables,
+        "folder": study.output / "channels/contrasts",
+        "intervals": study.output / "channels/scores",
+    }
+    study.add(Task("contrasts", work, writes, needs=needs))
+    how = {"named": list(pairs), "is_cross_validated": brain.is_cross_validated}
+    study.report_parts.append(
+        call("brainalign.analyses.contrasts.present:present", **tables, **how)
+    )

@@ -1,13 +1,15 @@
 """The best layer and the contrasts in the report."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from brainalign.core.spelling import counted
+from brainalign.encoding.intervals import OVER_SUBJECTS, quoted_interval
 from brainalign.io.tsv import read_tsv
-from brainalign.report.page import Page
+from brainalign.report.page import Page, Rank
 from brainalign.report.wording import features_text, interval_text
 
 _CONTRAST_COLUMNS = {
@@ -20,39 +22,64 @@ _CONTRAST_COLUMNS = {
 }
 
 
-_CONTRAST_NOTE = (
-    "A difference above 0 favours the first. The intervals allow for other subjects "
-    "and for other passages of the stimulus."
-)
-
-_OVERLAP = (
-    "Nadeau, C., & Bengio, Y. (2003). Inference for the generalization error. Machine Learning, "
-    "52, 239-281."
-)
+_CONTRAST_NOTE = "A difference above 0 favours the first."
 
 
-def present(page: Page, *, table: Path, best: Path) -> None:
-    rows = page.main_rows(read_tsv(best))
+def present(
+    page: Page, *, table: Path, best: Path, named: Sequence[str], is_cross_validated: bool
+) -> None:
+    """named: the contrasts that the config asks for."""
+    rows, contrasts = page.main_rows(read_tsv(best)), read_tsv(table)
     page.findings += (
-        _best_layer(row) for row in rows if row["measure"] == "r" and row["n_candidates"] > 1
+        _best_layer(row, page) for row in rows if row["measure"] == "r" and row["n_candidates"] > 1
     )
-    shown = _shown_contrasts(read_tsv(table), page.chosen, page.voxels)
-    page.show_table("Contrasts in r", shown, _CONTRAST_COLUMNS, _CONTRAST_NOTE, table)
+    for row in page.main_rows(contrasts[contrasts["contrast"].isin(named)].query("measure == 'r'")):
+        finding = comparison(row, page.name_of(row), page.name_of(row, "_b"), page.q)
+        page.findings.append(finding := f"In the contrast {row['contrast']}, {finding}")
+        page.headline(Rank.OWN_QUESTION, finding)
+    shown = _shown_contrasts(contrasts, page.chosen, page.voxels)
+    note = page.sections["interval_note"] = _interval_note(page.n_subjects)
+    page.show_table("Contrasts in r", shown, _CONTRAST_COLUMNS, f"{_CONTRAST_NOTE} {note}", table)
+    doubled = ", doubled because each passage is also trained on" * is_cross_validated
+    crossed = " Subjects were a second, crossed random effect."
     page.describe(
         "evidence",
-        "Intervals treat subjects and folds as crossed random effects, with the folds' variance "
-        "corrected for their overlapping training sets (Nadeau and Bengio, 2003).",
-        cites=[_OVERLAP],
+        f"Intervals came from the variance over passages of the held-out stimulus{doubled}."
+        + crossed * (quoted_interval(page.n_subjects) == OVER_SUBJECTS),
     )
 
 
-def _best_layer(row: Mapping[str, Any]) -> str:
+def comparison(row: Mapping[str, Any], first: str, second: str, q: float) -> str:
+    """A contrast's row as a sentence without its capital, the higher side first."""
+    sign = 1 if row["difference"] >= 0 else -1
+    (higher, lower), (low, high) = (
+        (first, second)[::sign],
+        sorted([sign * row["low"], sign * row["high"]]),
+    )
+    digits = 3 if abs(row["difference"]) >= 0.001 else 4
+    size = f"{abs(row['difference']):.{digits}f} in r{interval_text(low, high, digits)}"
+    if pd.isna(low):
+        return f"{higher} scores above {lower} by {size}, but the data are too short for a test."
+    if low > 0 and row["q"] <= q:
+        return f"{higher} predicts better than {lower}, by {size}."
+    among = f" among so many comparisons (q = {row['q']:.2g})" * bool(low > 0)
+    return f"{higher} scores above {lower} by {size}, which may be chance{among}."
+
+
+def _interval_note(n_subjects: int) -> str:
+    if quoted_interval(n_subjects) == OVER_SUBJECTS:
+        return "The intervals allow for other subjects and for other passages of the stimulus."
+    who = f"these {counted(n_subjects, 'subject')}" if n_subjects > 1 else "this subject"
+    return f"The intervals allow for other passages of the stimulus, and hold for {who} alone."
+
+
+def _best_layer(row: Mapping[str, Any], page: Page) -> str:
     others = "subjects and folds" if row["n_subjects"] > 1 else "folds"
-    usual = features_text({**row, "attention": "learned"})
+    usual = page.name_of({**row, "attention": "learned"})
     return (
-        f"Chosen on other {others} than those that score it, {row['model']}'s best layer by r has "
+        f"The best layer of {row['model']}, chosen on other {others} than those that score it, has "
         f"r = {row['held_out']:.3f}{interval_text(row['low'], row['high'], 3)}. "
-        f"{row['share_chosen']:.0%} of the choices fall on {usual}."
+        f"In {row['share_chosen']:.0%} of the choices it was {usual}."
     )
 
 

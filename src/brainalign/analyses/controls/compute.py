@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,40 +13,53 @@ from brainalign.core.scaling import zscore
 from brainalign.encoding.design import Design
 from brainalign.encoding.fits import Targets
 from brainalign.encoding.metrics import correlation, r_squared
+from brainalign.encoding.passages import PassageSums
 from brainalign.encoding.settings import Search
 
 
+class NestedScores(NamedTuple):
+    r2: np.ndarray  # (model, controls and joint x folds x channels), as is r
+    r: np.ndarray
+    unique: PassageSums
+
+
 def nested_scores(
-    brain: Recording, designs: Sequence[Design], search: Search, device: str = "cpu"
-) -> tuple[np.ndarray, np.ndarray]:
-    """R² and r, each as (model, controls and joint x folds x channels).
+    brain: Recording,
+    designs: Sequence[Design],
+    passages: np.ndarray,
+    search: Search,
+    device: str = "cpu",
+    threads: int = 1,
+) -> NestedScores:
+    """designs: one for each fit, with its bands' widths. passages: as in `Placement`.
 
-    designs: one for each fit, with its bands' widths.
+    A fold in which a response has too few words is NaN.
     """
-    if brain.is_observed is not None:
-        return _by_response(brain, designs, search, device)
-    targets, scores = Targets(brain, device), []
-    for whole in with_progress(designs, "fits"):
-        folds = [own.for_present(brain.is_present) for own in whole.by_fold().values()]
-        work = partial(_scores_of_part, brain, folds, search, device)
-        scores.append(np.concatenate(targets.for_each_part(work, folds[0].train_samples), axis=-1))
-    r2, r = brain.on_all_channels(np.concatenate(scores, axis=2, dtype=np.float32))
-    return r2, r
-
-
-def _by_response(
-    brain: Recording, designs: Sequence[Design], search: Search, device: str
-) -> tuple[np.ndarray, np.ndarray]:
-    """A fold in which a response has too few words is NaN."""
-    folds = [(at, fold) for at, own in enumerate(designs) for fold in own.by_fold()]
-    found = np.full((2, 3, len(folds), len(brain.is_kept)), np.nan, np.float32)
-    for channel, response in zip(np.flatnonzero(brain.is_kept), brain.responses(), strict=True):
-        for at, design in enumerate(designs):
-            if own := design.where_scorable(response):
-                rows = [folds.index((at, fold)) for fold in own.by_fold()]
-                scores = np.array(nested_scores(response, [own], search, device))
-                found[..., channel][..., rows] = scores[..., 0]
-    return found[0], found[1]
+    rows = [(at, fold) for at, own in enumerate(designs) for fold in own.by_fold()]
+    scores = np.full((2, 3, len(rows), len(brain.is_kept)), np.nan, np.float32)
+    unique, kept = PassageSums(len(rows), len(brain.is_kept)), np.flatnonzero(brain.is_kept)
+    is_whole = brain.is_observed is None
+    for own, channels in (
+        [(brain, kept)] if is_whole else zip(brain.responses(), kept[:, None], strict=True)
+    ):
+        targets = Targets(own, device)
+        for at, whole in enumerate(with_progress(designs, "fits") if is_whole else designs):
+            if not (design := whole if is_whole else whole.where_scorable(own)):
+                continue
+            folds = {n: fold.for_present(own.is_present) for n, fold in design.by_fold().items()}
+            tests = list(folds.values())
+            work = partial(_scores_of_part, own, tests, search, device, threads)
+            parts = targets.for_each_part(work, tests[0].train_samples)
+            for (number, fold), *found in zip(folds.items(), *parts, strict=True):
+                row, samples = (
+                    rows.index((at, number)),
+                    fold.test_samples[own.present(fold.test_samples)],
+                )
+                scores[:, :, row, channels] = np.concatenate([part for part, _ in found], axis=-1)
+                unique.add(
+                    row, np.hstack([gains for _, gains in found]), passages[samples], channels
+                )
+    return NestedScores(scores[0], scores[1], unique)
 
 
 def _scores_of_part(
@@ -53,10 +67,12 @@ def _scores_of_part(
     folds: Sequence[Design],
     search: Search,
     device: str,
+    threads: int,
     targets: Array,
     channels: slice,
-) -> np.ndarray:
-    """(R² and r, 3, folds, channels), for test folds that share their training samples."""
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    """For each of the test folds that share their training samples: (R² and r, 3, channels), and
+    each sample's term of the unique R²."""
     from brainalign.encoding.banded import Band, nested_predictions  # The tables need no himalaya.
 
     first, tests = folds[0], [own.test for own in folds]
@@ -73,13 +89,16 @@ def _scores_of_part(
         device=device,
         moments=first.moments,
         search=search.penalty_search,
+        threads=threads,
     )
-    scores, by_fold = [], np.split(predictions, np.cumsum(list(map(len, tests)))[:-1], axis=1)
+    found, by_fold = [], np.split(predictions, np.cumsum(list(map(len, tests)))[:-1], axis=1)
     for fold, predicted in zip(folds, by_fold, strict=True):
         samples = fold.test_samples[brain.present(fold.test_samples)]
-        recorded = zscore(brain.data[samples, channels])
-        scores.append([[f(recorded, own) for own in predicted] for f in (r_squared, correlation)])
-    return np.moveaxis(np.array(scores), 0, 2)
+        recorded, (_, controls, joint) = zscore(brain.data[samples, channels]), predicted
+        scores = [[f(recorded, own) for own in predicted] for f in (r_squared, correlation)]
+        gains = (joint - controls) * (2 * recorded - joint - controls) * recorded.any(axis=0)
+        found.append((np.array(scores), gains))
+    return found
 
 
 def variances(r2: np.ndarray, r: np.ndarray) -> dict[str, np.ndarray]:

@@ -1,6 +1,7 @@
 """A model's designs beside those of its controls. Each band has its own components."""
 
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from brainalign.core.errors import naming
 from brainalign.core.feature_set import usual_layer
 from brainalign.core.features import Features
 from brainalign.core.split import Split
-from brainalign.encoding.design import Design, fold_design
+from brainalign.encoding.design import Design, NoVariation, fold_design
 from brainalign.encoding.placement import Placement
 from brainalign.encoding.settings import Reduction
 from brainalign.io.storage import folds_of_layer, stored_folds
@@ -27,10 +28,12 @@ def with_controls(
     reduction: Reduction,
     counts: Mapping[str, int | None] | None = None,
     of_previous: Collection[str] = (),
+    may_be_constant: bool = False,
 ) -> Design:
     """A control has as many components as the model, unless `counts` gives it its own.
 
     of_previous: the controls that are taken from the words before those that the model has.
+    may_be_constant: whether one that does not vary, as the rate of timed reading, is left out.
     """
     earlier = [max(placement.delays) + back for back in range(1, N_PREVIOUS + 1)]
     usual = design.components or None if reduction.components == "auto" else reduction.components
@@ -38,7 +41,7 @@ def with_controls(
     for name, features in controls.items():
         own = replace(reduction, components=(counts or {}).get(name, usual))
         placed = replace(placement, delays=earlier) if name in of_previous else placement
-        with naming(f"controls, {name}"):
+        with naming(f"controls, {name}"), suppress(*[NoVariation] * may_be_constant):
             parts.append(fold_design(features, placed, split, own, rescale_test=False))
     return replace(
         design.beside(*parts), widths=np.array([own.train.shape[1] for own in (design, *parts)])
@@ -54,6 +57,7 @@ def add_controls(
     layers: Sequence[int],
     reduction: Reduction,
     of_previous: Sequence[str],
+    may_be_constant: bool,
     banded: Path,
 ) -> None:
     """Without `layers`, the middle one. bands: embeddings, and a layer or else the model's.
@@ -77,6 +81,13 @@ def add_controls(
                 for name, own in counts.items()
             }
             design = with_controls(
-                alone, controls, placement, split, reduction, own_counts, of_previous
+                alone,
+                controls,
+                placement,
+                split,
+                reduction,
+                own_counts,
+                of_previous,
+                may_be_constant,
             )
             save_design(banded, layer, split.number, design, controls=", ".join(controls))

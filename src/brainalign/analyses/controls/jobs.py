@@ -8,20 +8,35 @@ from brainalign.encoding.kept import KEPT
 from brainalign.encoding.settings import Search
 from brainalign.io.storage import fold_file, layer_file, layers_and_folds, load_arrays, save_arrays
 from brainalign.io.stored import load_recording
-from brainalign.study.stored import load_design
+from brainalign.study.stored import load_design, load_passages
 
 
 def fit_with_controls(
-    *, recording: Path, banded: Path, search: Search, controlled: Path, device: str
+    *,
+    recording: Path,
+    banded: Path,
+    alignment: Path,
+    search: Search,
+    controlled: Path,
+    device: str,
+    threads: int,
 ) -> None:
     device, brain = resolve_device(device), load_recording(recording)
     KEPT.is_keeping = True
-    layers, fits = layers_and_folds(banded)
+    (layers, fits), passages = layers_and_folds(banded), load_passages(alignment)
     for layer in layers:
         designs = {n: load_design(banded, layer, n) for n in fits}
-        r2, r = nested_scores(brain, list(designs.values()), search, device)
+        r2, r, unique = nested_scores(
+            brain, list(designs.values()), passages, search, device, threads
+        )
         folds = [fold for n, design in designs.items() for fold in design.by_fold(n)]
         names = load_arrays(fold_file(banded, layer, fits[0]), without=["train"])["controls"]
         save_arrays(
-            layer_file(controlled, layer), fold_r2=r2, fold_r=r, folds=folds, controls=names
+            layer_file(controlled, layer),
+            fold_r2=r2,
+            fold_r=r,
+            folds=folds,
+            controls=names,
+            passage_unique=unique.deviations(),
+            passage_shares=unique.fold_shares,
         )

@@ -6,15 +6,17 @@ from pathlib import Path
 from typing import Any
 
 from brainalign.analyses.controls.settings import PREVIOUS_WORDS, Keys
-from brainalign.analyses.time_shift.plan import tested_sets
+from brainalign.analyses.time_shift.plan import named_sets
 from brainalign.core.errors import InputError
 from brainalign.core.feature_set import Condition, FeatureSet, NamedSet
 from brainalign.core.keys import only
 from brainalign.core.spelling import suggestion
 from brainalign.encoding.settings import Search
+from brainalign.models.acoustic import Acoustic
 from brainalign.models.model import Model
+from brainalign.models.properties import Properties
 from brainalign.study.brain import Brain
-from brainalign.study.feature_sets import feature_set, layers_by_condition, usual_set
+from brainalign.study.feature_sets import feature_set, layers_by_condition, shown_sets, usual_set
 from brainalign.study.sizes import design_mb, fit_mb, fit_seconds, held_mb, largest_mb
 from brainalign.study.task import Needs, Task, call
 
@@ -26,46 +28,67 @@ _USUAL = (*_PROPERTIES, *_ACOUSTIC, *_OF_THE_MODEL)
 # A model may bear one of these names, and is then the control that the name stands for.
 _YIELDING = ("frequency", *_ACOUSTIC, PREVIOUS_WORDS)
 _PLAIN_KINDS = ("properties", "acoustic")  # They get controls only where they are named.
-_SEARCHES = 25  # what the three banded fits cost, as a multiple of a plain one
 
 
 def plan(brain: Brain) -> None:
     study, settings = brain.study, brain.study.settings(Keys).controls
-    names = _control_names(brain, settings.features)
-    if not (layers := layers_by_condition(_controlled_sets(brain, names, settings.for_))):
+    if is_default := settings.features is None:
+        names = _simplest_rival(brain)
+        sets = _sets_with_rival(brain, names, settings.for_)
+    else:
+        names = _control_names(brain, settings.features or [])
+        sets = _controlled_sets(brain, names, settings.for_)
+    if not (layers := layers_by_condition(sets)):
         return
 
     def controlled(subject: str, condition: Condition) -> Path:
-        return _fit(
-            brain, subject, condition, _designs(brain, subject, condition, layers[condition], names)
-        )
+        banded = _designs(brain, subject, condition, layers[condition], names, is_default)
+        return _fit(brain, subject, condition, banded, names)
 
     work = call(
         f"{_PACKAGE}.tables:gather_variances",
         group=brain.group,
         controlled=brain.of_subjects(controlled, layers),
+        is_cross_validated=brain.is_cross_validated,
     )
     means, folder = study.table("controls_group"), study.output / "channels/controls"
     writes = {"table": study.table("controls"), "means": means, "folder": folder}
-    study.add(Task("control_tables", work, writes, needs=Needs(1000)))
+    first = [controlled(own, next(iter(layers))) for own in brain.subjects]
+    needs = Needs(lambda _: 1000 + 3 * sum(map(largest_mb, first)))
+    study.add(Task("control_tables", work, writes, needs=needs))
     shown = study.config.figures
     work = call(f"{_PACKAGE}.present:draw", means=means, voxels=shown.voxels, regions=shown.regions)
     figure = study.figure("controls", work)
     study.report_parts.append(
-        call(f"{_PACKAGE}.present:present", means=means, figure=figure, names=settings.features)
+        call(
+            f"{_PACKAGE}.present:present",
+            means=means,
+            figure=figure,
+            names=settings.features or names,
+            is_asked=not is_default or bool(settings.for_),
+        )
     )
 
 
 def _designs(
-    brain: Brain, subject: str, condition: Condition, layers: list[int], names: Sequence[str]
+    brain: Brain,
+    subject: str,
+    condition: Condition,
+    layers: list[int],
+    names: Sequence[str],
+    is_default: bool,
 ) -> Path:
     timeline, alignment = brain.stories.timelines[subject], brain.alignment(subject)
-    sets, reduction = _bands(brain, names, condition), brain.designs.reduction(condition)
+    reduction = brain.designs.reduction(condition)
+    if is_default:  # A model may bear any of its names.
+        sets = {name: FeatureSet(_plain_model(brain, name), "learned", 0, 1) for name in names}
+    else:
+        sets = _bands(brain, names, condition)
     bands = {
         name: (brain.features(subject, own.condition), own.layer) for name, own in sets.items()
     }
     counts: dict[str, int | Path | None] = {}
-    for name in (name for name in sets if name in brain.study.models):
+    for name in (name for name in sets if name in brain.study.models and not is_default):
         count = brain.designs.reduction(sets[name].condition).components
         counts[name] = brain.designs.of(subject, sets[name].condition) if count == "auto" else count
     work = call(
@@ -77,6 +100,7 @@ def _designs(
         layers=layers,
         reduction=reduction,
         of_previous=[name for name in sets if name == PREVIOUS_WORDS and name not in counts],
+        may_be_constant=is_default,
     )
     folders, name = [folder for folder, _ in bands.values()], f"{timeline}/{condition}"
     needs = Needs(
@@ -86,24 +110,51 @@ def _designs(
     return brain.study.add(Task("control_design", work, writes, name, timeline, needs=needs))
 
 
-def _fit(brain: Brain, subject: str, condition: Condition, banded: Path) -> Path:
+def _fit(
+    brain: Brain, subject: str, condition: Condition, banded: Path, names: Sequence[str]
+) -> Path:
     recording, name = brain.recording(subject), f"{subject}/{condition}"
     search = only(Search, brain.study.config.encoding)
     work = call(
         f"{_PACKAGE}.jobs:fit_with_controls",
         recording=recording,
         banded=banded,
+        alignment=brain.alignment(subject),
         search=search,
     )
     largest = replace(search, penalty_search="himalaya")  # A GPU takes it, whatever the key says.
+    n_searches = 5 + 4 * len(names) * (len(names) > 1)
     needs = Needs(
         lambda threads: fit_mb(recording, banded, largest, threads) + 3 * held_mb(recording),
-        4 * _SEARCHES * brain.fit_seconds(subject, condition),
-        lambda: 5 * _SEARCHES * fit_seconds(recording, banded),
+        4 * n_searches * brain.fit_seconds(subject, condition),
+        lambda: 5 * n_searches * fit_seconds(recording, banded),
         can_use_gpu=True,
     )
     writes = {"controlled": brain.study.cache / f"controls/{name}"}
     return brain.study.add(Task("controls", work, writes, name, subject, "torch", needs))
+
+
+def _simplest_rival(brain: Brain) -> list[str]:
+    if not brain.dataset.has_words:
+        return ["envelope"] * bool(brain.dataset.subjects[brain.subjects[0]].audio)
+    return ["length", "frequency"] if brain.modality.samples_are_words else ["rate"]
+
+
+def _sets_with_rival(
+    brain: Brain, names: Sequence[str], named: Sequence[NamedSet] | None
+) -> list[FeatureSet]:
+    """Unless they are named, those of every model that is more than the rival itself."""
+    study = brain.study
+    if named and names:
+        return [feature_set("controls.for", own, study.models) for own in named]
+
+    def is_rival(model: Model) -> bool:
+        if isinstance(own := model.settings, Properties):
+            return not own.columns and set(own.properties) <= set(names)
+        return isinstance(own, Acoustic) and own.feature in names
+
+    sets = [*named_sets(study), *shown_sets(study)] if names else []
+    return [own for own in sets if not is_rival(study.models[own.model])]
 
 
 def _control_names(brain: Brain, given: Sequence[str]) -> list[str]:
@@ -142,7 +193,7 @@ def _controlled_sets(
     usual = [usual_set(model) for model in models.values() if model.kind not in _PLAIN_KINDS]
     sets = [
         own
-        for own in tested_sets(brain.study) or usual
+        for own in named_sets(brain.study) or usual
         if own.model not in names and has_controls(own)
     ]
     if names and not sets:

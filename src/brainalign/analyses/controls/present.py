@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from brainalign.core.feature_set import FEATURES
 from brainalign.core.spelling import listed
 from brainalign.io.tsv import read_tsv
 from brainalign.report.canvas import write_figure
-from brainalign.report.page import Page
+from brainalign.report.page import Page, Rank
 from brainalign.report.selection import rows_of_shown_regions
 from brainalign.report.style import BLUE, VERMILLION, bar_limits, legend_beside, panels_by_features
-from brainalign.report.wording import features_text, interval_text, over
+from brainalign.report.wording import interval_text, over
 
 _TITLES = {
     "r2_model": "Model",
@@ -23,6 +24,11 @@ _TITLES = {
     "unique": "Unique",
     "unique_low": "95% from",
     "unique_high": "to",
+}
+_RIVALS = {
+    "rate": "word rate",
+    "length, frequency": "word length and frequency",
+    "envelope": "the sound's envelope",
 }
 _USELESS_COLUMNS = (
     "Useless columns fit noise in training and so cost a little in the test, which is why a model "
@@ -35,9 +41,18 @@ def draw(*, means: Path, voxels: str, regions: list[str] | None, files: Sequence
     write_figure(variance_by_region(rows, note), rows, files)
 
 
-def present(page: Page, *, means: Path, figure: Sequence[Path], names: Sequence[str]) -> None:
+def present(
+    page: Page, *, means: Path, figure: Sequence[Path], names: Sequence[str], is_asked: bool
+) -> None:
+    """is_asked: whether the config names the controls or their feature sets."""
     group = read_tsv(means)
-    page.findings += map(_finding, page.main_rows(group))
+    for row in page.main_rows(group):
+        finding = f"{over(row)}, {page.name_of(row)} {gain_text(row, page.q)}."
+        page.findings.append(finding)
+        if is_asked:
+            page.headline(
+                Rank.CONTROL, finding, about=("controls", *(row[key] for key in FEATURES))
+            )
     columns = {name: (title, "{:.4f}") for name, title in _TITLES.items()}
     page.show_by_region(
         "Beyond the controls", group, columns, f"Held-out R². {_USELESS_COLUMNS}", means
@@ -54,16 +69,17 @@ def present(page: Page, *, means: Path, figure: Sequence[Path], names: Sequence[
     )
 
 
-def _finding(row: Mapping[str, Any]) -> str:
-    model, controls = f"{over(row)}, {features_text(row)}", f"its controls ({row['controls']})"
-    if row["unique"] <= 0:  # Its size is the cost of its columns, and says nothing of the brain.
-        return f"{model} is not shown to add anything to {controls}."
-    verdict = "" if row["unique_low"] > 0 else " So it is not shown to add anything."
-    return (
-        f"{model} adds an R² of {row['unique']:.4f}"
-        f"{interval_text(row['unique_low'], row['unique_high'], 4)} to {controls}, and shares "
-        f"{row['shared']:.4f} with them.{verdict}"
-    )
+def gain_text(row: Mapping[str, Any], q: float) -> str:
+    """What a feature set does, as in "adds an R² of 0.0123 to word rate"."""
+    if not (row["unique_low"] > 0 and row["q"] <= q):
+        # A size below 0 is the cost of its columns, and says nothing of the brain.
+        return f"is not shown to add anything to {controls_text(row)}"
+    interval = interval_text(row["unique_low"], row["unique_high"], 4)
+    return f"adds an R² of {row['unique']:.4f}{interval} to {controls_text(row)}"
+
+
+def controls_text(row: Mapping[str, Any]) -> str:
+    return _RIVALS.get(row["controls"], f"its controls ({row['controls']})")
 
 
 def variance_by_region(group: pd.DataFrame, note: str) -> Figure:

@@ -15,12 +15,14 @@ N_PREVIOUS = 4  # words, which last a little over a second
 
 @dataclass(frozen=True, kw_only=True)
 class Controls:
-    features: DistinctOrNone[str] = key(
-        [],
+    features: DistinctOrNone[str] | None = key(
+        None,
         "A list of word properties, `envelope`, `log_mel`, `embedding`, `untrained`, "
         "`previous_words`, and names under `models`.",
+        unset="`[rate]`; `[length, frequency]` where a sample is a word; "
+        "`[envelope]` without words",
     )
-    language: Filled = language_key()
+    language: Filled = language_key("auto")
     for_: Some[NamedSet] | None = key(
         None,
         "A list of the feature sets to control. `null` is those of the time-shift test,"
@@ -29,7 +31,9 @@ class Controls:
 
 
 def _in_full(given: Any) -> Any:
-    return {} if is_off(given) else given if isinstance(given, Mapping) else {"features": given}
+    if given is None or isinstance(given, Mapping):
+        return given or {}
+    return {"features": [] if is_off(given) else given}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +41,7 @@ class Keys:
     controls: Controls = key(
         {},
         "What a model must add to, as in `[rate, length, position, embedding, untrained]`.",
-        more="A bare list stands for `features`. See [Controls](evidence.md#controls).",
+        more="A bare list stands for `features`, and `[]` fits none. "
+        "See [Controls](evidence.md#controls).",
         short_form=_in_full,
     )

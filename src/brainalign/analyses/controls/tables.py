@@ -5,21 +5,26 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 from brainalign.analyses.controls.compute import variances
 from brainalign.core.feature_set import Condition
 from brainalign.core.scaling import mean_of_scored
-from brainalign.encoding.crossed import estimate
+from brainalign.encoding.intervals import estimate, interval_columns, with_deviations, within
 from brainalign.io.storage import load_layer
 from brainalign.io.tsv import write_tsv
 from brainalign.study.arguments import Group
-from brainalign.study.cohort import Channels, Cohort, by_fold, each_layer, layer_folder, with_data
+from brainalign.study.by_passage import spread_of, write_intervals
+from brainalign.study.cohort import Channels, Cohort, each_layer, layer_folder
+
+_AT_MOST_ALL = within(-np.inf, 1)
 
 
 def gather_variances(
     *,
     group: Group,
     controlled: Mapping[Condition, Sequence[Path]],
+    is_cross_validated: bool,
     table: Path,
     means: Path,
     folder: Path,
@@ -27,33 +32,48 @@ def gather_variances(
     cohort = Cohort(group)
     channels, own_rows, group_rows = Channels(cohort, group), [], []
     for features, folders in each_layer(controlled):
-        by_region, folds = [], []
+        unique, shared, by_region, shares, measured = [], [], [], [], []
         for subject, own in enumerate(folders):
             stored = load_layer(own, features.layer)
-            measures = variances(stored["fold_r2"], stored["fold_r"])
-            named = str(stored["controls"])
-            values = channels.as_scored(subject, np.array(list(measures.values())))
-            unique, shared = mean_of_scored(values[:2], 1)
-            channels.write(layer_folder(folder, features), subject, unique=unique, shared=shared)
-            by_region.append(cohort.means(subject, values))
-            folds.append(stored["folds"])
-            columns = dict(zip(measures, mean_of_scored(by_region[-1], 2).T, strict=True))
-            counts = cohort.counts(subject, ~np.isnan(unique))
-            own_rows.append(
-                cohort.rows(features, subject, **columns, n_channels=counts, controls=named)
+            measures, named = (
+                variances(stored["fold_r2"], stored["fold_r"]),
+                str(stored["controls"]),
             )
-        summary = pd.DataFrame(
-            [_summary(with_data(own), list(measures)) for own in by_fold(by_region, folds)]
-        )
-        group_rows.append(cohort.rows(features, **summary, controls=named))
+            values = mean_of_scored(
+                channels.as_scored(subject, np.array(list(measures.values()))), 1
+            )
+            deviations = channels.as_scored(subject, stored["passage_unique"])
+            unique.append(with_deviations(values[0], deviations))
+            shared.append(values[1])
+            shares.append(stored["passage_shares"])
+            by_region.append(cohort.means(subject, unique[-1]))
+            measured.append(cohort.means(subject, values).T)
+            alone = _AT_MOST_ALL(
+                estimate(by_region[-1][:, None], spread_of(shares[-1:], is_cross_validated))
+            )
+            columns = dict(zip(measures, measured[-1], strict=True))
+            columns |= {
+                "n_channels": cohort.counts(subject, ~np.isnan(values[0])),
+                "controls": named,
+            }
+            own_rows.append(
+                cohort.rows(
+                    features, subject, **columns, unique_low=alone.low, unique_high=alone.high
+                )
+            )
+        spread, place = spread_of(shares, is_cross_validated), layer_folder(folder, features)
+        write_intervals(channels, place, "unique", unique, spread, _AT_MOST_ALL, {"shared": shared})
+        found = interval_columns(np.stack(by_region, axis=1), spread, _AT_MOST_ALL)
+        columns = dict(zip(measures, mean_of_scored(np.array(measured)), strict=True))
+        columns |= {"unique_low": found.pop("low"), "unique_high": found.pop("high")}
+        columns |= {"n_subjects": np.isfinite(measured).sum(axis=0)[0], "controls": named}
+        # One-sided, since a unique R² below 0 is only the cost of useless columns.
+        found["p"] = np.where(found.pop("mean") > 0, found["p"] / 2, 1 - found["p"] / 2)
+        group_rows.append(cohort.rows(features, None, **columns, **found))
+    by_group = pd.concat(group_rows, ignore_index=True)
+    tested = by_group.dropna(subset="p").groupby("region")["p"]
+    by_group.insert(
+        by_group.columns.get_loc("p") + 1, "q", tested.transform(stats.false_discovery_control)
+    )
     write_tsv(pd.concat(own_rows), table)
-    write_tsv(pd.concat(group_rows), means)
-
-
-def _summary(values: np.ndarray, measures: Sequence[str]) -> dict[str, float]:
-    """From (measures, subjects, folds) of one region."""
-    mean = low = high = np.full(len(measures), np.nan)
-    if n_subjects := values.shape[1]:
-        mean, low, high, _ = estimate(values)
-    interval = {"unique_low": low[0], "unique_high": high[0]}
-    return {**dict(zip(measures, mean, strict=True)), **interval, "n_subjects": n_subjects}
+    write_tsv(by_group, means, unrounded=["p", "q"])

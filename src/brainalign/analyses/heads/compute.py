@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from brainalign.analyses.heads.arguments import Head
-from brainalign.encoding.crossed import estimate
+from brainalign.encoding.intervals import Spread, interval_columns
 
 MEAN = "mean"  # in place of a layer
 
@@ -24,12 +24,10 @@ def random_heads(
     return _named(order, (n_heads, len(layers)), layers)
 
 
-def change_rows(changes: np.ndarray, layers: Sequence[int]) -> pd.DataFrame:
-    """From (layers, subjects, folds) to a row for their mean, and one for each layer."""
-    mean, low, high, p = estimate(np.concatenate([changes.mean(axis=0, keepdims=True), changes]))
-    return pd.DataFrame(
-        {"layer": [MEAN, *layers], "r_change": mean, "low": low, "high": high, "p": p}
-    )
+def change_rows(changes: np.ndarray, layers: Sequence[int], spread: Spread) -> pd.DataFrame:
+    """From (layers, subjects, 1 + passages) to a row for their mean, and one for each layer."""
+    found = interval_columns(np.concatenate([changes.mean(axis=0, keepdims=True), changes]), spread)
+    return pd.DataFrame({"layer": [MEAN, *layers], "r_change": found.pop("mean"), **found})
 
 
 def _named(places: np.ndarray, shape: tuple[int, ...], layers: Sequence[int]) -> list[Head]:

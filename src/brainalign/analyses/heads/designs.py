@@ -37,7 +37,7 @@ def build_designs(
     alone at its own layer. designs: a folder for each timeline, with a subfolder for each head."""
     model = as_described(searched.model, searched.description)
     from brainalign.analyses.heads.network import load_altered
-    from brainalign.models.networks.hidden_states import embed_variants
+    from brainalign.models.networks.hidden_states import embed_variants, window_places
 
     facts = Description.load(searched.description).architecture
     depth, layers = facts.depth or 0, json.loads(reading.selection.read_text())
@@ -64,12 +64,14 @@ def build_designs(
             model.window_tokens,
             into=[vectors.get((n, layer + 1), unwanted) for n in numbers for layer in range(depth)],
         )
+        places = window_places(network, text, model.window_tokens)
         del network
-        _save_designs(vectors, text.stories, reading, designs, threads)
+        _save_designs(vectors, places, text.stories, reading, designs, threads)
 
 
 def _save_designs(
     vectors: Mapping[tuple[int, int], np.ndarray],
+    places: np.ndarray | None,
     lengths: Mapping[str, int],
     reading: Reading,
     folders: Sequence[Path],
@@ -79,10 +81,12 @@ def _save_designs(
     for (alignment, judges), folder in zip(reading.timelines, folders, strict=True):
         (placement, stories), jury = load_placement(alignment), load_jury(judges, threads)
         split = placement.fits[-1]
+        own_places = None if places is None else rows_of_stories(places, lengths, stories)
         for number, layer in with_progress(list(vectors), "designs"):
             own = rows_of_stories(np.asarray(vectors[number, layer]), lengths, stories)
             require_finite(own)
-            design = chosen_design(Features(own), placement, split, reading.reduction, jury)
+            features = Features(own, places=own_places)
+            design = chosen_design(features, placement, split, reading.reduction, jury)
             save_design(folder / str(number), layer, split.number, design)
 
 

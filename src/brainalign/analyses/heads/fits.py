@@ -7,19 +7,27 @@ import numpy as np
 from brainalign.core.devices import resolve_device
 from brainalign.core.progress import with_progress
 from brainalign.encoding.fits import Fitter
-from brainalign.encoding.metrics import correlation
+from brainalign.encoding.passages import PassageSums, correlation_terms
 from brainalign.encoding.settings import Search
 from brainalign.io.storage import layers_and_folds, save_arrays
 from brainalign.io.stored import load_recording
-from brainalign.study.stored import load_design
+from brainalign.study.stored import load_design, load_passages
 
 
 def fit_designs(
-    *, recording: Path, designs: Path, search: Search, scores: Path, device: str, threads: int
+    *,
+    recording: Path,
+    designs: Path,
+    alignment: Path,
+    search: Search,
+    scores: Path,
+    device: str,
+    threads: int,
 ) -> None:
     """Stores `gain` (subfolders, layers, channels) and `r` (the same, with folds before channels).
 
-    The gain is the mean R² on the inner folds, and so owes nothing to the test samples.
+    The gain is the mean R² on the inner folds, and so owes nothing to the test samples. The first
+    subfolder also gets `passage_r` (layers, passages, channels).
     """
     brain = load_recording(recording)
     kept, device = np.flatnonzero(brain.is_kept), resolve_device(device)
@@ -34,6 +42,10 @@ def fit_designs(
     shape = len(list(designs.glob("[0-9]*"))), len(layers)
     gain = np.full((*shape, len(brain.is_kept)), np.nan, np.float32)
     r = np.full((*shape, len(folds), len(brain.is_kept)), np.nan, np.float32)
+    passages, sums = (
+        load_passages(alignment),
+        [PassageSums(len(folds), r.shape[-1]) for _ in layers],
+    )
     for number, row in with_progress(list(np.ndindex(shape)), "fits"):
         whole = load_design(designs / str(number), layers[row], fit)
         for part, channels, fitter in parts:
@@ -45,6 +57,13 @@ def fit_designs(
             gain[number, row, channels] = found.gain
             predictions = np.split(found.values, np.cumsum(list(map(len, rows)))[:-1])
             for (fold, test), predicted in zip(tests.items(), predictions, strict=True):
-                recorded = part.data[test.test_samples[part.present(test.test_samples)]]
-                r[number, row, folds.index(fold), channels] = correlation(recorded, predicted)
-    save_arrays(scores, layers=layers, folds=folds, gain=gain, r=r)
+                samples = test.test_samples[part.present(test.test_samples)]
+                terms = correlation_terms(part.data[samples], predicted)
+                r[number, row, folds.index(fold), channels] = terms.mean(axis=0, dtype=np.float64)
+                if not number:
+                    sums[row].add(folds.index(fold), terms, passages[samples], channels)
+    by_passage = {
+        "passage_r": [own.deviations() for own in sums],
+        "passage_shares": sums[0].fold_shares,
+    }
+    save_arrays(scores, layers=layers, folds=folds, gain=gain, r=r, **by_passage)

@@ -18,16 +18,23 @@ from brainalign.io.storage import load_arrays
 from brainalign.io.stored import load_layout
 from brainalign.io.tsv import write_tsv
 from brainalign.study.arguments import Group
-from brainalign.study.cohort import Cohort, by_fold
+from brainalign.study.by_passage import spread_of
+from brainalign.study.cohort import Cohort
 
 
 class _Means(NamedTuple):
     """One subject's, over the region."""
 
     layers: list[int]
-    folds: np.ndarray
     gain: np.ndarray  # (1 + heads, layers), from the layers as learned
     r: np.ndarray  # (1 + heads, layers, folds)
+    deviations: np.ndarray  # (layers, passages), of the first r
+    fold_shares: np.ndarray
+
+    @property
+    def first_r(self) -> np.ndarray:
+        """(layers, 1 + passages)"""
+        return np.column_stack([np.nanmean(self.r[0], axis=1), self.deviations])
 
 
 def choose_heads(
@@ -44,7 +51,7 @@ def choose_heads(
 
 def choose_at_random(*, searched: Path, like: Path, seed: Sequence[int], heads: Path) -> None:
     """As many as `like` has, of those that are `searched` in any subject's scores."""
-    stored, size = load_arrays(searched, without=["r"]), len(load_heads(like))
+    stored, size = load_arrays(searched, without=["r", "passage_r"]), len(load_heads(like))
     rng = np.random.default_rng(seed)
     drawn = random_heads(len(stored["gain"]) - 1, stored["layers"].tolist(), size, rng)
     heads.write_text(json.dumps(drawn) + "\n")
@@ -80,17 +87,20 @@ def write_tables(
     for name, files in set_scores.items():
         altered, changes = _region_means(group, files, labels["region"]), []
         for subject, own in altered.items():
-            changes.append(own.r[0] - searched[subject].r[LEARNED])
+            changes.append(own.first_r - searched[subject].first_r)
             heads = " ".join(f"{layer}:{head}" for layer, head in load_heads(sets[name][subject]))
-            found = {"layer": own.layers, "r_change": np.nanmean(changes[-1], 1)}
+            found = {"layer": own.layers, "r_change": changes[-1][:, 0]}
             found["r"] = np.nanmean(own.r[0], 1)
             subject_rows.append(
                 pd.DataFrame({"set": name, "subject": subject, **found, "heads": heads})
             )
         if not altered:
             continue
-        table_of_folds = by_fold(changes, [own.folds for own in altered.values()])
-        summary = change_rows(table_of_folds, own.layers).assign(n_subjects=len(altered))
+        # The heads have one fit, even without test runs.
+        spread = spread_of([own.fold_shares for own in altered.values()], is_cross_validated=False)
+        summary = change_rows(np.stack(changes, axis=1), own.layers, spread).assign(
+            n_subjects=len(altered)
+        )
         group_rows.append(pd.DataFrame({"set": name, **summary}))
     write_tsv(pd.concat(subject_rows).assign(**labels), by_subject)
     write_tsv(pd.concat(group_rows).assign(**labels), means, unrounded=["p"])
@@ -119,11 +129,14 @@ def _region_means(group: Group, scores: Mapping[str, Path], region: str) -> dict
         number, stored = cohort.subjects.index(subject), load_arrays(path)
         geometry = load_layout(group.layouts[number]).geometry
         row = cohort.region_names.index(region)
-        gain, r = (
-            cohort.means(number, geometry.as_scored(stored[own]))[row] for own in ("gain", "r")
+        gain, r, deviations = (
+            cohort.means(number, geometry.as_scored(stored[own]))[row]
+            for own in ("gain", "r", "passage_r")
         )
         if np.isfinite(gain).all():
-            means[subject] = _Means(stored["layers"].tolist(), stored["folds"], gain, r)
+            means[subject] = _Means(
+                stored["layers"].tolist(), gain, r, deviations, stored["passage_shares"]
+            )
     if not means and len(scores) == len(cohort.subjects):
         raise InputError(f"heads.region: no subject has a scored channel in {region}.")
     return means

@@ -187,7 +187,11 @@ class _Search:
         brain, recording = self._brain, self._brain.recording(subject)
         search = only(Search, self._study.config.encoding)
         work = call(
-            f"{_PACKAGE}.fits:fit_designs", recording=recording, designs=designs, search=search
+            f"{_PACKAGE}.fits:fit_designs",
+            recording=recording,
+            designs=designs,
+            alignment=brain.alignment(subject),
+            search=search,
         )
         condition = Condition(self.model.name, "learned", self.context)
         n_variants = 1 + _USUAL_HEADS * (name == _EACH)

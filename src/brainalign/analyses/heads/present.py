@@ -43,8 +43,9 @@ def present(
         sets = sets.join(_agreement_by_set(read_tsv(agreement)))
     else:
         note += " Add the section agreement to the config to test these networks' grammar too."
-    page.findings.append(_finding(sets, heads["is_chosen"].sum(), first["model"], tested_on))
-    page.headline(Rank.OWN_QUESTION, page.findings[-1])
+    sentences = _finding(sets, heads["is_chosen"].sum(), first["model"], tested_on)
+    page.findings.append(" ".join(sentences))
+    page.headline(Rank.OWN_QUESTION, sentences[0])
     names = [_NAMES.get(own, own.replace(RANDOM, "Random set ")) for own in sets.index]
     columns = _COLUMNS | (_AGREEMENT_COLUMNS if agreement else {})
     page.show_table(
@@ -73,15 +74,15 @@ def _agreement_by_set(rows: pd.DataFrame) -> pd.DataFrame:
     return by_set.agg(agreement=("change", "mean"), gain=("gain", "sum"), loss=("loss", "sum"))
 
 
-def _finding(sets: pd.DataFrame, n_chosen: int, model: str, tested_on: str) -> str:
+def _finding(sets: pd.DataFrame, n_chosen: int, model: str, tested_on: str) -> list[str]:
     if not n_chosen:
-        return f"No head of {model} fits the training data better when it is uniform."
+        return [f"No head of {model} fits the training data better when it is uniform."]
     own = sets.loc[CHOSEN]
     sentences = [
         f"Making {counted(n_chosen, 'chosen head')} of {model} uniform changes r on {tested_on} "
-        f"by {own['r_change']:+.4f}{interval_text(own['low'], own['high'], 4)}."
+        f"by {own['r_change']:+.4f}{interval_text(own['low'], own['high'], 4)}, "
+        f"so {'a' if own['low'] > 0 else 'no'} gain is shown."
     ]
-    sentences.append("The interval backs a gain." if own["low"] > 0 else "A gain is not shown.")
     if BY_OTHERS in sets.index:
         change = sets.loc[BY_OTHERS, "r_change"]
         sentences.append(f"Heads chosen on other subjects change it by {change:+.4f}.")
@@ -90,4 +91,4 @@ def _finding(sets: pd.DataFrame, n_chosen: int, model: str, tested_on: str) -> s
         sentences.append(f"Of {counted(len(random), 'random set')}, {n_better} did as well.")
     if "agreement" in own:
         sentences.append(f"The mean agreement changes by {own['agreement']:+.3f}.")
-    return " ".join(sentences)
+    return sentences

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from brainalign.analyses.time_shift.compute import p_values, q_values
+from brainalign.analyses.time_shift.significance import p_values, q_values
 
 
 class LagTests(NamedTuple):

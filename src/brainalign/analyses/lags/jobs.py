@@ -24,13 +24,14 @@ def gather_lags(
     group: Group,
     scores: Results,
     shifted: Results,
+    layers: Mapping[Condition, Sequence[int]],
     controlled: Results,
     table: Path,
     electrodes: Path,
 ) -> None:
     """controlled: of those conditions that have controls."""
     by_lag, by_electrode = [], []
-    for features, folders in each_layer(shifted):
+    for features, folders in each_layer(shifted, layers, "lags.for"):
         condition, layer = features.condition, features.layer
         for n, subject in enumerate(group.subjects):
             sensors = load_layout(group.layouts[n]).geometry

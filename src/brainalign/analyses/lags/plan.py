@@ -1,9 +1,11 @@
 """The shifted fits of each patient, their tables and their figure."""
 
+from pathlib import Path
+
 from brainalign.analyses.lags.settings import Keys
-from brainalign.analyses.time_shift.plan import plan_shifted
-from brainalign.analyses.time_shift.settings import Keys as TimeShiftKeys
+from brainalign.analyses.time_shift.plan import plan_shifted, tests_every_set
 from brainalign.core.errors import InputError
+from brainalign.core.feature_set import Condition
 from brainalign.datasets.ieeg import Ieeg
 from brainalign.study.brain import Brain
 from brainalign.study.feature_sets import layers_by_condition, named_or_usual
@@ -21,16 +23,21 @@ def plan(brain: Brain) -> None:
     if not (named or (named is None and is_usual)):
         return
     layers = layers_by_condition(named_or_usual("lags.for", named, study.models))
-    n_shifts, q = study.settings(TimeShiftKeys).significance.shifts, study.config.significance.q
-    shifted = brain.of_subjects(
-        lambda name, own: plan_shifted(brain, name, own, layers[own], n_shifts, "lags"), layers
-    )
+    q = study.config.significance.q
+
+    def shifts_of(subject: str, condition: Condition) -> Path:
+        if tests_every_set(study):
+            return plan_shifted(brain, subject, condition)
+        return plan_shifted(brain, subject, condition, layers[condition], "lags")
+
+    shifted = brain.of_subjects(shifts_of, layers)
     controlled = brain.of_subjects(lambda name, own: study.cache / f"controls/{name}/{own}", layers)
     work = call(
         f"{_PACKAGE}.jobs:gather_lags",
         group=brain.group,
         scores=brain.of_subjects(brain.scores, layers),
         shifted=shifted,
+        layers=layers,
         controlled={own: paths for own, paths in controlled.items() if study.makes(paths[0])},
     )
     tables = {"table": study.table("lags"), "electrodes": study.table("electrodes")}

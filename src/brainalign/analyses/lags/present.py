@@ -36,21 +36,18 @@ def draw(*, table: Path, electrodes: Path, q: float, files: Sequence[Path]) -> N
 
 def present(page: Page, *, table: Path, electrodes: Path, figure: Sequence[Path], q: float) -> None:
     rows = _with_electrodes(table, electrodes)
-    for number, (_, own) in enumerate(rows.groupby(FEATURES, sort=False)):
+    for _, own in rows.groupby(FEATURES, sort=False):
         each = own.drop_duplicates(_ELECTRODE)
         passed = each[each["q"] <= q]
         finding = (
-            f"For {features_text(own.iloc[0])}, {len(passed)} of {counted(len(each), 'electrode')} "
-            f"pass the time-shift test over all lags, at q = {q:g}."
+            f"For {page.name_of(own.iloc[0])}, {len(passed)} of {counted(len(each), 'electrode')} "
+            f"pass the time-shift test over all lags, at q = {q:g}"
         )
         if len(passed):
-            means = own[own["q"] <= q].groupby("lag")["r"].mean()
-            finding += (
-                f" Their mean r is highest {1000 * means.idxmax():g} ms from the word's onset."
-            )
-        page.findings.append(finding)
-        if not number:
-            page.headline(Rank.OWN_QUESTION, finding)
+            lag = 1000 * own[own["q"] <= q].groupby("lag")["r"].mean().idxmax()
+            finding += f", and their mean r is highest {lag:g} ms from the word's onset"
+        page.findings.append(f"{finding}.")
+        page.headline(Rank.OWN_QUESTION, f"{finding}.")
     remedy = " Add controls: [previous_words] to see what is left without them."
     places = ", and its highest r at its place" * bool(rows["x"].notna().any())
     page.show_figure(

@@ -1,4 +1,8 @@
-"""The sentences that open the report: the best model, what it beats, and what backs that."""
+"""The sentences that open the report: the best model, what it beats, and what backs that.
+
+One family-wise test guards them all. A model that does not pass it is not said to beat anything,
+so a study of noise seldom opens with a finding, however many layers it has.
+"""
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
@@ -7,16 +11,18 @@ from typing import Any
 
 import pandas as pd
 
+from brainalign.analyses.ceiling.present import ceiling_text
+from brainalign.analyses.contrasts.present import comparison
+from brainalign.analyses.controls.present import controls_text, gain_text
 from brainalign.core.feature_set import FEATURES
-from brainalign.core.spelling import counted
-from brainalign.report.wording import interval_text, layer_text, voxel_set
+from brainalign.report.page import Page
+from brainalign.report.wording import interval_text, voxel_set
 
 
 @dataclass(frozen=True)
 class Headlines:
     tables: Mapping[str, pd.DataFrame]  # the rows of the region that the findings are about
-    chosen: pd.DataFrame  # each model's feature set in the figures, which no score has chosen
-    q: float
+    page: Page
 
     @cached_property
     def ranking(self) -> pd.DataFrame:
@@ -24,7 +30,7 @@ class Headlines:
         learned = self.tables["group"].query("attention == 'learned'").dropna(subset="r")
         highest = learned.loc[learned.groupby("model", sort=False)["r"].idxmax()]
         highest = highest.assign(
-            held_out=highest["r"], low=float("nan"), high=float("nan"), is_picked=True
+            held_out=highest["r"], low=highest["r_low"], high=highest["r_high"], is_picked=True
         )
         highest["n_candidates"] = highest["model"].map(learned["model"].value_counts())
         held_out = self.tables["best_layers"].query("measure == 'r'")
@@ -33,121 +39,98 @@ class Headlines:
         rows = rows.drop_duplicates("model").astype({"layer": int})
         return rows.sort_values("held_out", ascending=False, kind="stable")
 
-    @property
+    @cached_property
     def best(self) -> pd.Series:
-        return self.ranking.iloc[0]
+        """Of the models that have controls, if any has. The others are controls themselves."""
+        controlled = self.tables.get("controls_group", self.ranking)["model"]
+        return self.ranking.iloc[int(self.ranking["model"].isin(controlled).argmax())]
 
     @property
     def shown(self) -> pd.Series:
-        return self.chosen[self.chosen["model"] == self.best["model"]].iloc[0]
+        chosen = self.page.chosen
+        return chosen[chosen["model"] == self.best["model"]].iloc[0]
 
-    def best_model(self) -> Iterator[str]:
-        best, group, n_models = self.best, self.tables["group"], len(self.ranking)
-        has_choice = best["n_candidates"] > 1
-        who = best["model"] if has_choice else self._name(best)
-        rank = f" By this measure it is the best of {n_models} models." * (n_models > 1)
-        yield (
-            f"Over {voxel_set(group)}, {who} reaches a mean r of {best['held_out']:.3f}"
-            f"{interval_text(best['low'], best['high'], 3)} on held-out data.{rank}"
-        )
-        if has_choice and best["is_picked"]:
-            yield f"That is {self._name(best)}, which was picked for this r, so the r is too high."
-        elif has_choice:
-            yield (
-                "Its layer and context were chosen on other data. The commonest choice was "
-                f"{self._name(best)}, whose own r is {self._r(best):.3f}."
-            )
-        if (group["attention"] == "uniform").any():
-            yield "Layers with uniform attention are not counted."
-        if pd.isna(best["low"]):
-            yield "There are too few folds for an interval."
-
-    def backing(self) -> str:
+    @cached_property
+    def test(self) -> pd.Series | None:
         tested = self.tables.get("time_shift_group")
-        if tested is None or not len(tested := tested[tested["model"] == self.best["model"]]):
-            return "No calibrated test of this r was run."
-        if len(same := tested[_is_same(tested, self.best)]):
-            row = same.iloc[0]
-            verdict = "backs" if row["q"] <= self.q else "does not back"
-            numbers = f"p = {row['p']:.2g}, q = {row['q']:.2g}"
-            return f"The calibrated time-shift test {verdict} it ({numbers})."
-        return (
-            "That choice was not tested. The calibrated time-shift test backs "
-            f"{(tested['q'] <= self.q).sum()} of the model's "
-            f"{counted(len(tested), 'other tested layer')}."
+        if tested is None or not len(same := tested[_is_same(tested, self.best)]):
+            return None
+        return same.iloc[0]
+
+    @property
+    def is_refuted(self) -> bool:
+        return self.test is not None and not self.test["p_familywise"] <= self.page.q
+
+    @cached_property
+    def control(self) -> pd.Series | None:
+        return self._nearest_to_best(self.tables.get("controls_group"))
+
+    def first_finding(self) -> str:
+        best, has_choice = self.best, self.best["n_candidates"] > 1
+        who = f"the best layer of {best['model']}" if has_choice else self.page.name_of(best)
+        start = (
+            f"Over {voxel_set(self.tables['group'])}, {who} predicts held-out data at "
+            f"r = {best['held_out']:.3f}{interval_text(best['low'], best['high'], 3)}"
         )
+        if (control := self.control) is None:
+            return f"{start}, {self._backing()}."
+        if self.is_refuted:
+            rivals = controls_text(control)
+            return f"{start}, {self._backing()}, so it is not shown to add anything to {rivals}."
+        name = self.page.name_of(control) if has_choice else "it"
+        return f"{start}, {self._backing()}, and {name} {gain_text(control, self.page.q)}."
+
+    def choice_of_layer(self) -> Iterator[str]:
+        best, name = self.best, self.page.name_of(self.best)
+        if best["n_candidates"] == 1 or self.is_refuted:
+            return
+        if best["is_picked"]:
+            yield f"That layer is {name}, and its r runs high, since it was picked for that r."
+        else:
+            group = self.tables["group"]
+            yield (
+                f"That layer was chosen on other data than those that score it, and was most often "
+                f"{name}, whose own r is {group['r'][_is_same(group, best)].iloc[0]:.3f}."
+            )
 
     def against_next_model(self) -> Iterator[str]:
-        r = self.ranking[:2].set_index("model")["held_out"]
+        others = self.ranking[self.ranking["model"] != self.best["model"]]
+        pair = {self.best["model"], *others["model"][:1]}
         rows = self.tables["contrasts"].query("contrast == 'model' and measure == 'r'")
-        for _, row in rows[rows["model"].isin(r.index) & rows["model_b"].isin(r.index)].iterrows():
-            yield f"The model {self._comparison(row, r.to_dict())}"
+        for _, row in rows[rows["model"].isin(pair) & rows["model_b"].isin(pair)].iterrows():
+            sides = (f"the model {row[key]}" for key in ("model", "model_b"))
+            yield from self._comparison(row, *sides)
 
     def against_embedding(self, embedded: Collection[str]) -> Iterator[str]:
         """embedded: the models whose layer 0 is a word embedding."""
-        shown = self.shown
         rows = self.tables["contrasts"].query("contrast == 'layer' and measure == 'r'")
-        rows = rows[_is_same(rows, shown) & (rows["layer_b"].astype(str) == "0")]
-        lowest = "the word embedding" if shown["model"] in embedded else "layer 0"
+        rows = rows[_is_same(rows, self.shown) & (rows["layer_b"].astype(str) == "0")]
+        lowest = "the word embedding" if self.shown["model"] in embedded else "layer 0"
         for _, row in rows.iterrows():
-            sides = {self._name(shown): self._r(shown), lowest: self._r({**shown, "layer": 0})}
-            text = self._comparison(row, sides)
-            yield text[0].upper() + text[1:]
-
-    def beyond_controls(self) -> Iterator[str]:
-        for row in self._nearest_to_best(self.tables.get("controls_group")):
-            beyond = f"Beyond its controls ({row['controls']}), {self._name(row)}"
-            interval = interval_text(row["unique_low"], row["unique_high"], 4)
-            if row["unique_low"] > 0:
-                yield f"{beyond} adds an R² of {row['unique']:.4f}{interval}, which is above 0."
-            else:
-                change = f"R² changes by {row['unique']:+.4f}{interval}"
-                yield f"{beyond} is not shown to add anything: {change}."
+            yield from self._comparison(row, self.page.name_of(self.shown), lowest)
 
     def share_of_ceiling(self, has_repeats: bool) -> Iterator[str]:
-        rows = self.tables.get("ceiling_group")
-        start = "In the channels and runs whose repeats agree, the" if has_repeats else "The"
-        for row in self._nearest_to_best(None if rows is None else rows.dropna(subset="ratio")):
-            yield (
-                f"{start} noise ceiling is r = {row['ceiling']:.3f}, and {self._name(row)} reaches "
-                f"{row['ratio']:.0%} of it. This share has no interval, and is not tested."
-            )
+        if (row := self._nearest_to_best(self.tables.get("ceiling_group"))) is not None:
+            yield ceiling_text(row, self.page.name_of(row), has_repeats)
 
-    def _nearest_to_best(self, rows: pd.DataFrame | None) -> list[pd.Series]:
-        """The best layer's row, or else one of its model, or else the first."""
-        if rows is None or not len(rows):
-            return []
-        nearness = 1 * (rows["model"] == self.best["model"]) + _is_same(rows, self.best)
-        return [rows.iloc[int(nearness.argmax())]]
+    def _backing(self) -> str:
+        if self.test is None:
+            return "which was not tested"
+        count = len(self.tables["time_shift_group"])
+        among = f", allowing for the choice among {count} feature sets" * (count > 1)
+        verdict = "does not pass" if self.is_refuted else "passes"
+        return f"which {verdict} the time-shift test (p = {self.test['p_familywise']:.2g}{among})"
 
-    def _comparison(self, row: pd.Series, sides: Mapping[str, float]) -> str:
-        """From a contrast's row, and the r of its two sides under their names."""
-        (better, high_r), (worse, low_r) = sorted(sides.items(), key=lambda own: -own[1])
-        sign = 1 if row["difference"] >= 0 else -1
-        low, high = sorted([sign * row["low"], sign * row["high"]])
-        difference = abs(row["difference"])
-        digits = 3 if difference >= 0.001 else 4
-        size = f"{worse} (r = {high_r:.{digits}f} against {low_r:.{digits}f})."
-        gap = f"The difference is {difference:.{digits}f}{interval_text(low, high, digits)}"
-        if pd.isna(low):
-            return f"{better} scores above {size} There are too few folds to test this."
-        if low <= 0:
-            return f"{better} scores above {size} {gap}, so it may be chance."
-        if row["q"] <= self.q:
-            return f"{better} predicts better than {size} {gap}, and a paired test backs it."
-        return (
-            f"{better} scores above {size} {gap}. Among so many comparisons, that may still be "
-            f"chance (q = {row['q']:.2g})."
-        )
+    def _comparison(self, row: pd.Series, first: str, second: str) -> Iterator[str]:
+        if not self.is_refuted:
+            text = comparison(row, first, second, self.page.q)
+            yield text[0].upper() + text[1:]
 
-    def _name(self, row: Any) -> str:
-        group = self.tables["group"]
-        has_layers = group["layer"][group["model"] == row["model"]].any()
-        return layer_text(row) if has_layers else str(row["model"])
-
-    def _r(self, features: Any) -> float:
-        group = self.tables["group"]
-        return float(group["r"][_is_same(group, features)].iloc[0])
+    def _nearest_to_best(self, rows: pd.DataFrame | None) -> pd.Series | None:
+        """The best layer's row, or else one of its model."""
+        if rows is None or not len(rows := rows[rows["model"] == self.best["model"]]):
+            return None
+        return rows.iloc[int(_is_same(rows, self.best).argmax())]
 
 
 def _is_same(rows: pd.DataFrame, features: Any) -> pd.Series:

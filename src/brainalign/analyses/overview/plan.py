@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from brainalign.analyses.ceiling.plan import is_from_repeats
+from brainalign.analyses.controls.settings import Keys as ControlKeys
 from brainalign.models.properties import Properties
 from brainalign.study.brain import Brain
 from brainalign.study.task import call
@@ -48,16 +49,12 @@ def plan(brain: Brain) -> None:
         "controls_group",
         "ceiling_group",
     )
-    of_words = ["length", "frequency", "position"] if brain.dataset.has_words else []
-    controls = ["rate"] * bool(of_words and not brain.modality.samples_are_words) + of_words
-    has_audio = bool(brain.dataset.subjects[brain.subjects[0]].audio)
     study.report_parts.append(
         call(
             f"{_PACKAGE}.present:present",
             tables={name: path for name in names if (path := table(name))},
             figure=figure,
-            q=study.config.significance.q,
-            controls=controls + ["envelope"] * has_audio,
+            lacks_controls=study.settings(ControlKeys).controls.features == [],
             embedded=[name for name, own in models.items() if own.has_word_embedding],
             has_repeats=is_from_repeats(brain),
             tests_lags=bool(table("electrodes")),

@@ -2,12 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
-
-import yaml
 
 from brainalign.analyses.overview.depth import MOST_BANDS
 from brainalign.analyses.overview.headlines import Headlines
+from brainalign.core.feature_set import FEATURES
 from brainalign.io.tsv import read_tsv
 from brainalign.report.page import Page, Rank
 
@@ -23,7 +21,7 @@ _AS_GIVEN = "Each model has one layer and context, so none was chosen."
 _PICKED = "They were picked for having the highest r, so that r is too high."
 _CAPTION = "Every model's r by the depth of its layers."
 _BANDS = " Bands show the standard error over subjects."
-_ON_REPEATS = " The ceiling is that of the channels whose repeats agree, but each r is of all."
+_ON_CEILING = " The ceiling is of the channels that have one, but each r is of all."
 
 
 def present(
@@ -31,22 +29,20 @@ def present(
     *,
     tables: Mapping[str, Path],
     figure: Sequence[Path] | None,
-    q: float,
-    controls: Sequence[str],
+    lacks_controls: bool,
     embedded: Sequence[str],
     has_repeats: bool,
     tests_lags: bool,
 ) -> None:
-    """controls: those to suggest. embedded: the models whose layer 0 is a word embedding."""
+    """embedded: the models whose layer 0 is a word embedding."""
     read = {name: read_tsv(path) for name, path in tables.items()}
     read = {name: own[own["region"] == page.voxels] for name, own in read.items()}
-    found = Headlines(read, page.chosen, q)
-    backing = found.backing()
-    if tests_lags and "time_shift_group" not in read:
-        backing = "This mean over all lags is not tested, but each electrode is."
+    found = Headlines(read, page)
+    # It takes the place of the controls' own sentence on that feature set.
+    about = None if found.control is None else ("controls", *found.control[FEATURES])
+    page.headline(Rank.BEST, found.first_finding(), about)
     for rank, texts in [
-        (Rank.BEST, [" ".join([*found.best_model(), backing])]),
-        (Rank.CONTROL, found.beyond_controls()),
+        (Rank.CHOICE, found.choice_of_layer()),
         (Rank.COMPARISON, [*found.against_next_model(), *found.against_embedding(embedded)]),
         (Rank.DESCRIPTION, found.share_of_ceiling(has_repeats)),
     ]:
@@ -59,25 +55,19 @@ def present(
         rows, file = ranking.assign(name=ranking["model"]), "group" if is_picked else "best_layers"
         page.show_table("Models", rows, _COLUMNS, note, tables[file], is_main=True)
     is_tested = tests_lags or "time_shift_group" in read
-    _advise(page, found.shown, is_tested, [] if "controls_group" in read else controls)
+    _advise(page, is_tested, lacks_controls)
     if figure:
         bands = _BANDS * bool(read["group"]["n_subjects"].max() > 1 and len(ranking) <= MOST_BANDS)
-        page.show_figure(figure, _CAPTION + bands + _ON_REPEATS * has_repeats, is_main=True)
+        has_ceiling = "ceiling_group" in read and bool(read["ceiling_group"]["ceiling"].count())
+        page.show_figure(figure, _CAPTION + bands + _ON_CEILING * has_ceiling, is_main=True)
 
 
-def _advise(page: Page, shown: Any, is_tested: bool, controls: Sequence[str]) -> None:
-    context = shown["context"]
-    named = {"model": shown["model"], "layer": int(shown["layer"])}
-    named["context"] = context if context == "full" else int(context)
-    lines, missing = dict[str, Any](), []
-    if not is_tested:
-        lines["significance"] = {"time_shift": [named]}
-        missing.append("No calibrated test of the fit was run, so a score may be chance.")
-    if controls:
-        lines["controls"] = {"features": list(controls), "for": [dict(named)]}
-        missing.append("No control was run, so the words' timing or length may explain a score.")
-    if lines:
-        page.sections["advice"] = {
-            "text": " ".join([*missing, "Merge these lines into the config, and run it again."]),
-            "lines": yaml.safe_dump(lines, sort_keys=False, default_flow_style=None),
-        }
+def _advise(page: Page, is_tested: bool, lacks_controls: bool) -> None:
+    untested = (
+        "Under significance.rule: paper, no calibrated test is run, so a score may be chance."
+    )
+    uncontrolled = (
+        "The config switches the controls off, so the words' timing or length may explain a score."
+    )
+    if missing := [untested] * (not is_tested) + [uncontrolled] * lacks_controls:
+        page.sections["advice"] = " ".join(missing)

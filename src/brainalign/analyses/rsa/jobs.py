@@ -14,7 +14,9 @@ from brainalign.core.feature_set import Condition, FeatureSet
 from brainalign.core.progress import with_progress
 from brainalign.core.scaling import zscore, zscore_runs
 from brainalign.core.timeline import run_labels
+from brainalign.encoding.places import PlaceEffect
 from brainalign.encoding.projection import sample_features
+from brainalign.encoding.settings import Reduction
 from brainalign.io.stored import load_features, load_recording
 from brainalign.io.tsv import write_tsv
 from brainalign.study.arguments import Group
@@ -31,7 +33,7 @@ def compare_geometries(
     layers: Mapping[Condition, tuple[Path, Path]],
     alignments: Sequence[Path],
     settings: Rsa,
-    resampling: str,
+    reduction: Reduction,
     table: Path,
     means: Path,
     between: Path,
@@ -51,7 +53,7 @@ def compare_geometries(
         )
         for own, folder in with_progress(sets, "layers"):
             features = load_features(folder, own.layer, stories)
-            found.add(zscore_runs(sample_features(features, placement, resampling), runs))
+            found.add(zscore_runs(sample_features(features, placement, reduction), runs))
         for subject in (n for n, own in enumerate(alignments) if own == alignment):
             brain, masks = load_recording(group.recordings[subject]), cohort.regions[subject].masks
             rho = found.with_regions(brain, [masks.get(n, slice(0)) for n in cohort.region_names])
@@ -75,17 +77,24 @@ def compare_geometries(
             "empty. Choose euclidean to fill them.",
             table,
         )
-    write_tsv(_between_layers(sets, settings).assign(dataset=group.dataset), between)
+    rows_between = _between_layers(sets, settings, reduction.standardise)
+    write_tsv(rows_between.assign(dataset=group.dataset), between)
 
 
-def _between_layers(sets: Sequence[tuple[FeatureSet, Path]], settings: Rsa) -> pd.DataFrame:
+def _between_layers(
+    sets: Sequence[tuple[FeatureSet, Path]], settings: Rsa, standardise: bool
+) -> pd.DataFrame:
     """Over words rather than samples, so that no recording's timing has a say."""
     n_words = len(load_features(sets[0][1], sets[0][0].layer).vectors)
     found = Geometries(
         len(sets), n_words, settings.items, settings.distance, settings.word_gap, "rsa.word_gap"
     )
     for own, folder in with_progress(sets, "layers"):
-        found.add(zscore(load_features(folder, own.layer).vectors.astype(np.float64)))
+        features = load_features(folder, own.layer)
+        vectors = features.vectors.astype(np.float64)
+        if standardise and features.places is not None:
+            PlaceEffect.of(vectors, features.places).remove(vectors, features.places)
+        found.add(zscore(vectors))
     first = pd.DataFrame([own for own, _ in sets])
     return first.merge(first.add_suffix("_b"), how="cross").assign(
         rho=found.with_each_other().ravel()

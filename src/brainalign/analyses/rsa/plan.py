@@ -1,9 +1,13 @@
 """One task for all layers and subjects."""
 
+from dataclasses import replace
+
 from brainalign.analyses.rsa.settings import Keys
 from brainalign.core.errors import InputError
+from brainalign.core.keys import only
 from brainalign.core.spelling import suggestion
 from brainalign.datasets.responses import ResponseTable
+from brainalign.encoding.settings import Reduction
 from brainalign.io.formats.npy import stored_shape
 from brainalign.study.brain import Brain
 from brainalign.study.sizes import design_mb, held_mb, megabytes
@@ -40,7 +44,7 @@ def plan(brain: Brain) -> None:
         layers=layers,
         alignments=alignments,
         settings=settings,
-        resampling=study.config.encoding.resampling,
+        reduction=replace(only(Reduction, study.config.encoding), components=None),
     )
 
     def memory(_: int) -> float:

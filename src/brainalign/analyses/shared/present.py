@@ -11,11 +11,9 @@ from brainalign.io.tsv import read_tsv
 from brainalign.report.canvas import write_figure
 from brainalign.report.page import Page, Rank
 from brainalign.report.selection import rows_of_region
-from brainalign.report.sensors import PEAK_CAUTION, patients_apart, peak_findings, topographies
+from brainalign.report.sensors import as_picked, patients_apart, peak_findings, topographies
 from brainalign.report.wording import voxel_set
 from brainalign.study.means import by_location_and_time
-
-_OPENING_PAIRS = 2
 
 
 def draw(*, results: PairResults, dataset: str, is_implanted: bool, files: Sequence[Path]) -> None:
@@ -39,13 +37,14 @@ def present(page: Page, *, table: Path, figure: Sequence[Path] | None, is_implan
         rows = patients_apart(rows) if is_implanted else rows
         peaks = list(peak_findings(rows, "pair", "shared", "shared accuracy"))
         page.findings += peaks
-        page.headline(Rank.OWN_QUESTION, " ".join([*peaks[:_OPENING_PAIRS], PEAK_CAUTION]))
+        for peak in peaks:
+            page.headline(Rank.OWN_QUESTION, as_picked(peak))
         caption = "The accuracy that two feature sets share, by location and time"
         page.show_figure(figure, f"{caption} (the paper's Figure 8).")
         return
     for pair, rows in rows_of_region(read_tsv(table), page.voxels).groupby("pair", sort=False):
         first = rows.iloc[0]
-        page.findings.append(
+        page.state(
             f"Over {voxel_set(rows)}, the pair {pair} ({first['first']}; {first['second']}) has "
             f"a shared accuracy of {rows['shared'].mean():.3f}."
         )

@@ -11,10 +11,10 @@ from brainalign.analyses.surprisal_gain.compute import likelihood_gains, slopes
 from brainalign.analyses.surprisal_gain.settings import SurprisalGain
 from brainalign.core.errors import InputError, naming
 from brainalign.core.feature_set import Condition
-from brainalign.core.scaling import mean_of_scored
 from brainalign.core.stimulus import bare
 from brainalign.encoding.alignment import delayed_features
-from brainalign.encoding.crossed import estimate
+from brainalign.encoding.intervals import interval_columns
+from brainalign.encoding.passages import PassageSums
 from brainalign.encoding.placement import Placement
 from brainalign.io.stored import load_features
 from brainalign.io.tsv import write_tsv
@@ -22,6 +22,7 @@ from brainalign.io.words import read_words
 from brainalign.models.frequency import zipf_frequencies
 from brainalign.models.properties import column_numbers
 from brainalign.models.text import Text
+from brainalign.study.by_passage import spread_of
 from brainalign.study.stored import load_placement
 
 
@@ -45,13 +46,14 @@ def gather_gains(
         nats = _with_spill_over(load_features(folder, 1).vectors * math.log(2), placement)
         for column, response in enumerate(responses):
             labels = {"model": condition.model, "context": condition.context, "region": response}
-            by_fold, found = [], []
+            by_passage, shares, found = [], [], []
             for name, own in values.items():
                 gains = likelihood_gains(own[:, column], baseline, nats, placement.splits)
                 if n_words := np.isfinite(gains).sum():
-                    by_fold.append(
-                        [mean_of_scored(gains[split.test]) for split in placement.splits]
-                    )
+                    sums, is_tested = PassageSums(1, 1), np.isfinite(gains)
+                    sums.add(0, gains[is_tested, None], np.asarray(placement.passages)[is_tested])
+                    by_passage.append([np.nanmean(gains), *sums.deviations()[:, 0]])
+                    shares.append(sums.fold_shares)
                     weights = slopes(own[:, column], baseline, nats)
                     found.append(
                         {"subject": name, **labels, "n_words": n_words, "gain": np.nanmean(gains)}
@@ -62,16 +64,18 @@ def gather_gains(
                     )
             if found:
                 mean = pd.DataFrame(found)[["gain", "slope", "summed_slope"]].mean()
-                centre, low, high, _ = map(float, estimate(np.array(by_fold)))
-                # The folds differ a little in their numbers of words.
-                moved = mean["gain"] - centre
-                interval = {"low": low + moved, "high": high + moved, "n_subjects": len(found)}
-                group_rows.append(labels | mean.to_dict() | interval)
+                spread = spread_of(shares, is_cross_validated=not placement.folding.held_out)
+                interval = {
+                    k: own.item()
+                    for k, own in interval_columns(np.array(by_passage), spread).items()
+                    if k != "mean"
+                }
+                group_rows.append(labels | mean.to_dict() | interval | {"n_subjects": len(found)})
                 rows += found
     if not rows:
         raise InputError("surprisal_gain: too few words have both a response and a frequency.")
     write_tsv(pd.DataFrame(rows).assign(dataset=dataset), table)
-    write_tsv(pd.DataFrame(group_rows).assign(dataset=dataset), means)
+    write_tsv(pd.DataFrame(group_rows).assign(dataset=dataset), means, unrounded=["p"])
 
 
 def _baseline(words: Path, placement: Placement, settings: SurprisalGain) -> np.ndarray:

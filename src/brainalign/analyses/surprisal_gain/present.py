@@ -26,8 +26,8 @@ _NOTE = (
 def present(page: Page, *, means: Path, settings: SurprisalGain) -> None:
     rows = read_tsv(means)
     rows["name"] = rows["model"] + ", context: " + rows["context"].map(context_text)
-    page.findings += (_highest_gain(own) for _, own in rows.groupby("model", sort=False))
-    page.headline(Rank.OWN_QUESTION, _highest_gain(rows))
+    page.findings += (_highest_gain(own, page.q) for _, own in rows.groupby("model", sort=False))
+    page.headline(Rank.OWN_QUESTION, _highest_gain(rows, page.q))
     page.show_table("What surprisal adds", rows, _COLUMNS, _NOTE, means, is_main=True)
     column = settings.frequency_column
     page.describe(
@@ -39,14 +39,17 @@ def present(page: Page, *, means: Path, settings: SurprisalGain) -> None:
     )
 
 
-def _highest_gain(rows: pd.DataFrame) -> str:
+def _highest_gain(rows: pd.DataFrame, q: float) -> str:
+    """Bonferroni's rule allows for the choice of the highest."""
     best = rows.loc[rows["gain"].idxmax()]
-    verdict = "The interval backs a gain." if best["low"] > 0 else "A gain is not shown."
+    name = f"the surprisal of {best['model']} (context: {context_text(best['context'])})"
+    if not (best["gain"] > 0 and len(rows) * best["p"] <= q):
+        return (
+            f"Beyond length, frequency and position, {name} is not shown to predict any response."
+        )
+    highest = f", which is the highest of {len(rows)} gains and holds after allowing for that"
     return (
-        f"Beyond length, frequency and position, the model {best['model']} (context: "
-        f"{context_text(best['context'])}) changes the held-out log-likelihood of {best['region']} "
-        f"by {best['gain']:+.4f} nats per word{interval_text(best['low'], best['high'], 4)}, with "
-        f"a slope of {best['slope']:.3g} per nat. "
-        + ("There are too few folds to test this." if pd.isna(best["low"]) else verdict)
-        + f" It is the highest of {len(rows)} gains, so it runs high." * (len(rows) > 1)
+        f"Beyond length, frequency and position, {name} raises the held-out log-likelihood of "
+        f"{best['region']} by {best['gain']:.4f} nats per word"
+        f"{interval_text(best['low'], best['high'], 4)}{highest * (len(rows) > 1)}."
     )

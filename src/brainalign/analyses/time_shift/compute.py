@@ -1,26 +1,47 @@
-"""r at every shift, and its p and q.
+"""Held-out r at every shift of the recording against the words.
 
 Every shift refits the ridge, so the null also holds what folds gain by training on each other's
-test samples. At a fixed penalty a fit is linear in the recording, and so one cross-correlation
-for each direction of the design gives all shifts at once. Test runs are never trained on, so there
-the fit stays as it is, and only their recordings are shifted.
+test samples. At a fixed penalty a fit is linear in the recording, so one matrix product serves many
+shifts and channels. Test runs are never trained on, so there the fit stays as it is, and only their
+recordings are shifted.
+
+All presentations of a stimulus are averaged first. They are one observation at the true timing, and
+would pass for several at any other.
 """
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
-from scipy import fft, stats
+from scipy import fft, linalg, sparse
 
-from brainalign.core.blocks import for_each_block
+from brainalign.core.arrays import as_slice
+from brainalign.core.blocks import for_each_block, split
 from brainalign.core.recording import Recording
-from brainalign.core.scaling import zscore
-from brainalign.core.timeline import run_ranges
+from brainalign.core.scaling import column_products, zscore
+from brainalign.encoding.costs import channels_at_once, shift_count
+from brainalign.encoding.decomposition import NATIVE_THREADS
 from brainalign.encoding.design import Design
 from brainalign.encoding.fits import Fit
 
 _CHANNELS_PER_BLOCK = 64
-_TIE = 1e-6  # in r; above the rounding of float32
+_COLUMNS_PER_PRODUCT = 512  # shifts x channels, which stay in the processor's cache
+_MOST_OPERATOR_VALUES = 50_000_000  # of the folds that share a product
+
+_Prediction = tuple[np.ndarray, np.ndarray]  # a fold's samples, and (samples, channels)
+
+
+@dataclass(frozen=True)
+class Shifting:
+    most: int | Literal["auto"] = "auto"
+    step: float = 1  # in samples. Subjects with different TRs take that of the longest.
+
+    def draw(self, n_samples: int, n_channels: int) -> tuple[np.ndarray, np.ndarray]:
+        """The shifts in steps, and in samples."""
+        count = shift_count(self.most, n_samples, n_channels)
+        steps = draw_shifts(int(round(n_samples / self.step, 6)), count)
+        return steps, np.rint(steps * self.step).astype(int)
 
 
 def draw_shifts(n_samples: int, most: int) -> np.ndarray:
@@ -35,44 +56,27 @@ def draw_shifts(n_samples: int, most: int) -> np.ndarray:
 
 
 def shifted_scores(
-    brain: Recording, designs: Sequence[Design], n_shifts: int, threads: int = 1
+    brain: Recording,
+    designs: Sequence[Design],
+    moments: Sequence[int] | None,
+    shifting: Shifting,
+    threads: int = 1,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The shifts in samples, and r as (shifts, channels), with NaN for the channels left out."""
-    if brain.is_observed is not None:
-        return _shifted_responses(brain, designs, n_shifts)
-    shifts = draw_shifts(len(brain.data), n_shifts)
-    return shifts, brain.on_all_channels(shifted_r(brain.data[:], designs, shifts, threads))
+    """The shifts in steps, and r as (shifts, channels), with NaN for the channels left out.
 
-
-def shifted_test_scores(
-    brain: Recording, fits: Sequence[Fit], n_shifts: int, threads: int = 1
-) -> tuple[np.ndarray, np.ndarray]:
-    """As `shifted_scores`, for the folds of one fit. The test runs are joined into one circle."""
-    if brain.is_observed is not None:
-        return _shifted_test_responses(brain, fits, n_shifts)
-    samples = np.concatenate([fit.test_samples for fit in fits])
-    recorded, shifts = brain.data[samples], draw_shifts(len(samples), n_shifts)
-    folds = run_ranges([len(fit.test_samples) for fit in fits])
-    predicted = np.zeros_like(recorded)
-    predicted[brain.present(samples)] = np.concatenate([zscore(fit.predicted()) for fit in fits])
-    kept = np.empty((len(shifts), recorded.shape[1]), np.float32)
-
-    def fill(channels: slice) -> None:
-        series, guesses = (own[:, channels].T.astype(float) for own in (recorded, predicted))
-        kept[:, channels] = np.mean([_slid_r(series, guesses, f) for f in folds], 0)[:, shifts].T
-
-    for_each_block(fill, recorded.shape[1], _CHANNELS_PER_BLOCK, threads)
-    return shifts, brain.on_all_channels(kept)
-
-
-def _shifted_responses(
-    brain: Recording, designs: Sequence[Design], n_shifts: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """A response's circle holds its own words alone."""
+    designs: one for each fold. moments: as in `Placement`.
+    """
+    labels = _labels(brain, moments)
+    if brain.is_observed is None:
+        circle = np.unique(labels, return_inverse=True)[1]
+        steps, shifts = shifting.draw(int(circle.max()) + 1, brain.data.shape[1])
+        r = shifted_r(brain.data, designs, shifts, threads, circle)
+        return steps, brain.on_all_channels(r)
+    # A response's circle holds its own words alone.
     responses = brain.responses()
-    shifts = draw_shifts(min(own.has_any_data.sum() for own in responses), n_shifts)
-    r = np.full((len(shifts), len(brain.is_kept)), np.nan, np.float32)
-    for channel, response in zip(np.flatnonzero(brain.is_kept), responses, strict=True):
+    steps, shifts = shifting.draw(min(len(set(labels[own.has_any_data])) for own in responses), 1)
+    r = np.full((len(shifts), len(responses)), np.nan, np.float32)
+    for at, response in enumerate(responses):
         present = response.has_any_data
         rank = present.cumsum() - 1
         own = [
@@ -84,30 +88,35 @@ def _shifted_responses(
             for design in (d.for_present(present) for d in designs if d.where_scorable(response))
         ]
         if own:
-            r[:, channel] = shifted_r(response.data[present], own, shifts)[:, 0]
-    return shifts, r
+            circle = np.unique(labels[present], return_inverse=True)[1]
+            r[:, at] = shifted_r(response.data[present], own, shifts, 1, circle)[:, 0]
+    return steps, brain.on_all_channels(r)
 
 
-def _shifted_test_responses(
-    brain: Recording, fits: Sequence[Fit], n_shifts: int
+def shifted_test_scores(
+    brain: Recording,
+    fits: Sequence[Fit],
+    moments: Sequence[int] | None,
+    shifting: Shifting,
+    threads: int = 1,
 ) -> tuple[np.ndarray, np.ndarray]:
-    curves = {}
+    """As `shifted_scores`, for the folds of one fit. The test runs are joined into one circle."""
+    labels = _labels(brain, moments)
+    if brain.is_observed is None:
+        circle = _TestCircle(brain, [_with_gaps(brain, fit) for fit in fits], labels)
+        steps, shifts = shifting.draw(*circle.recorded.shape)
+        return steps, brain.on_all_channels(circle.r(shifts, threads))
+    circles = {}
     for at, response in enumerate(brain.responses()):
-        if own := list(filter(None, (fit.of_response(at) for fit in fits))):
-            samples = np.concatenate([fit.test_samples for fit in own])
-            series = response.data[samples[response.present(samples)]].T.astype(float)
-            guesses = [zscore(fit.predicted()) for fit in own]
-            joined, folds = np.vstack(guesses).T.astype(float), run_ranges(map(len, guesses))
-            curves[at] = np.mean([_slid_r(series, joined, fold)[0] for fold in folds], axis=0)
-    shifts = draw_shifts(min(map(len, curves.values()), default=1), n_shifts)
-    r = np.full((len(shifts), len(brain.is_kept)), np.nan, np.float32)
-    for at, curve in curves.items():
-        r[:, np.flatnonzero(brain.is_kept)[at]] = curve[shifts]
-    return shifts, r
-
-
-def channel_tests(r: np.ndarray) -> dict[str, np.ndarray]:
-    return {"r": r[0], "p": p_values(r), "q": q_values(r), "p_familywise": familywise_p_values(r)}
+        own = filter(None, (fit.of_response(at) for fit in fits))
+        folds = [(f.test_samples[response.present(f.test_samples)], f.predicted()) for f in own]
+        if folds:
+            circles[at] = _TestCircle(response, folds, labels)
+    steps, shifts = shifting.draw(min((len(c.recorded) for c in circles.values()), default=1), 1)
+    r = np.full((len(shifts), brain.data.shape[1]), np.nan, np.float32)
+    for at, circle in circles.items():
+        r[:, at] = circle.r(shifts, 1)[:, 0]
+    return steps, brain.on_all_channels(r)
 
 
 def shifted_r(
@@ -115,114 +124,139 @@ def shifted_r(
     designs: Sequence[Design],
     shifts: np.ndarray,
     threads: int = 1,
+    circle: np.ndarray | None = None,
 ) -> np.ndarray:
-    """(shifts, channels): held-out r, as a mean over folds, when sample i + shift stands for i.
+    """(shifts, channels): held-out r, as a mean over folds, when place i + shift stands for i.
 
-    recording: (samples, channels). designs: one for each fold, with consecutive test samples.
+    recording: (samples, channels). circle: each sample's place, where some share one.
     """
-    folds = [_Fold(design, len(recording)) for design in designs]
-    r = np.empty((len(shifts), recording.shape[1]), np.float32)
-
-    def fill(channels: slice) -> None:
-        series = np.ascontiguousarray(recording[:, channels].T, np.float32)
-        r[:, channels] = np.mean([fold.r(series) for fold in folds], axis=0)[:, shifts].T
-
-    for_each_block(fill, recording.shape[1], _CHANNELS_PER_BLOCK, threads)
-    return r
-
-
-def p_values(r: np.ndarray) -> np.ndarray:
-    """One-sided, from (shifts, tests) with the unshifted row first. NaN stays NaN."""
-    return np.where(np.isnan(r[0]), np.nan, (r >= r[0] - _TIE).mean(axis=0))
-
-
-def familywise_p_values(r: np.ndarray) -> np.ndarray:
-    """Against each shift's highest r over all tests. One test among thousands can pass it."""
-    highest = np.sort(np.fmax.reduce(r, axis=1))
-    return np.where(np.isnan(r[0]), np.nan, 1 - np.searchsorted(highest, r[0] - _TIE) / len(r))
-
-
-def q_values(r: np.ndarray) -> np.ndarray:
-    """The false discovery rate, by Benjamini and Hochberg, against the pooled null of all tests.
-
-    Delays let a refit follow a signal for a few shifts, so a real effect's own p is seldom under
-    4 / shifts: too coarse for thousands of tests. Each test's r is scaled by its own null before
-    pooling, and its q is never below its own p.
-    """
-    q, is_tested = p_values(r), ~np.isnan(r[0])
-    if is_tested.any():
-        scaled = r[:, is_tested] - np.median(r[:, is_tested], axis=0)
-        scaled /= np.maximum(np.median(np.abs(scaled), axis=0), _TIE)
-        pooled = 1 - np.searchsorted(np.sort(scaled, axis=None), scaled[0]) / scaled.size
-        q[is_tested] = np.maximum(q[is_tested], stats.false_discovery_control(pooled))
-    return q
-
-
-def _slid_r(series: np.ndarray, guesses: np.ndarray, fold: range) -> np.ndarray:
-    """(channels, every shift from 0 up): r of a fold's centred guesses with the shifted series."""
-    circle, own = series.shape[1], np.zeros_like(guesses)
-    own[:, fold] = guesses[:, fold]
-    product = fft.irfft(fft.rfft(series) * fft.rfft(own).conj(), circle)
-    squares = (own**2).sum(axis=1, keepdims=True) * _variation(series, fold)
-    return np.asarray(product / np.sqrt(np.where(squares > 1e-8, squares, np.inf)))
-
-
-def _variation(series: np.ndarray, window: range) -> np.ndarray:
-    """At every shift, the window's sum of squares about its mean."""
-    circle, length = series.shape[1], len(window)
-    unrolled = series[:, np.arange(window.start, window.stop - 1 + circle) % circle]
-    values = np.pad(unrolled.astype(float), [(0, 0), (1, 0)])
-    running = np.cumsum([values, values**2], axis=2)
-    total, squares = running[..., length:] - running[..., :-length]
-    return np.asarray(squares - total**2 / length)
+    circle = np.arange(len(recording)) if circle is None else circle
+    r = np.zeros((len(shifts), recording.shape[1]), np.float32)
+    for folds in _sharing_products(designs, circle):
+        for part in split(r.shape[1], channels_at_once(*recording.shape)):
+            folds.add_r(_merged(circle, recording[:, part])[1], shifts, r[:, part], threads)
+    return r / len(designs)
 
 
 class _Fold:
-    """The prediction is U S V' y_train, for an orthonormal U. So its product with y_test, and its
-    length, follow from S V' y_train and U' y_test."""
+    """Its prediction is Q A y_train, for an orthonormal Q. So the prediction's product with y_test,
+    and its length, follow from A y_train and Q' y_test."""
 
-    def __init__(self, design: Design, n_samples: int) -> None:
-        train, test = design.train_samples, design.test_samples
-        left, singular, axes = np.linalg.svd(design.train.astype(float), full_matrices=False)
-        eigenvalues = singular**2
+    def __init__(self, design: Design, circle: np.ndarray) -> None:
+        trained, train = _merged(circle[design.train_samples], design.train.astype(float))
+        tested, test = _merged(circle[design.test_samples], design.test.astype(float))
+        is_wide = train.shape[1] > len(train)
+        gram = train @ train.T if is_wide else train.T @ train
         # The design alone sets the penalty: one chosen on the unshifted recording would favour it.
-        penalty = eigenvalues[singular > 1e-5 * singular[0]].mean()
-        hat = design.test @ axes.T * (singular / (eigenvalues + penalty))
-        directions, gains, mixing = np.linalg.svd(hat, full_matrices=False)
-        kept = gains > 1e-5 * gains[0]
-        weights = gains[kept, None] * mixing[kept] @ left.T
-        self._train = _Filters(weights, train, test[-1] + 1, n_samples)
-        self._test = _Filters(directions.T[kept], test, test[0], n_samples)
-        self._window = range(test[0], test[-1] + 1)
+        eigenvalues = np.linalg.eigvalsh(gram)
+        gram[np.diag_indices_from(gram)] += eigenvalues[
+            eigenvalues > 1e-10 * eigenvalues[-1]
+        ].mean()
+        directions, mixing = np.linalg.qr(test - test.mean(axis=0))
+        factor = linalg.cho_factor(gram, overwrite_a=True)
+        weights = (
+            linalg.cho_solve(factor, train @ mixing.T).T
+            if is_wide
+            else linalg.cho_solve(factor, mixing.T).T @ train.T
+        )
+        self.weights = np.zeros((len(weights), circle.max() + 1), np.float32)
+        self.weights[:, trained] = weights
+        # A last row sums the test samples.
+        self._directions = np.vstack([directions.T, np.ones(len(test))]).astype(np.float32)
+        self._rows = as_slice(tested)
 
-    def r(self, series: np.ndarray) -> np.ndarray:
-        """From (channels, samples) to (channels, every shift from 0 up)."""
-        train, test = self._train.spectrum(series), self._test.spectrum(series)
-        product, power = np.zeros((2, *series.shape), np.float32)
-        for direction in range(self._train.count):
-            predicted = self._train.apply(direction, train)
-            product += predicted * self._test.apply(direction, test)
-            power += predicted * predicted
-        variation = _variation(series, self._window)
-        is_defined = (power > 1e-10) & (variation > 1e-8)
-        return np.asarray(product / np.sqrt(np.where(is_defined, power * variation, np.inf)))
+    def r(self, predicted: np.ndarray, series: np.ndarray) -> np.ndarray:
+        """predicted: its weights times the series (places, columns)."""
+        test = series[self._rows]
+        recorded, power = self._directions @ test, column_products(predicted, predicted)
+        variation = column_products(test, test) - recorded[-1] ** 2 / len(test)
+        squares = np.where((power > 1e-10) & (variation > 1e-4), power * variation, np.inf)
+        return np.asarray(column_products(predicted, recorded[:-1]) / np.sqrt(squares))
 
 
-class _Filters:
-    """Weights (count, samples) on an arc of the circle from `start`, slid around all of it."""
+class _Folds:
+    """Those whose weights are applied together, since one large product is the fastest."""
 
-    def __init__(self, weights: np.ndarray, samples: np.ndarray, start: int, circle: int) -> None:
-        offsets = (samples - start) % circle
-        self.count, self._circle = len(weights), circle
-        self._unrolled = (start + np.arange(circle + offsets.max())) % circle
-        self._length = fft.next_fast_len(len(self._unrolled), real=True)
-        padded = np.zeros((self.count, self._length))
-        padded[:, offsets] = weights
-        self._spectra = fft.rfft(padded).conj().astype(np.complex64)
+    def __init__(self, folds: Sequence[_Fold]) -> None:
+        self._folds, self._weights = folds, np.vstack([own.weights for own in folds])
+        self._edges = np.cumsum([len(own.weights) for own in folds])[:-1]
 
-    def spectrum(self, series: np.ndarray) -> np.ndarray:
-        return np.asarray(fft.rfft(series[:, self._unrolled], self._length))
+    def add_r(self, series: np.ndarray, shifts: np.ndarray, r: np.ndarray, threads: int) -> None:
+        """series: (places, channels). r: (shifts, channels)."""
+        places = np.arange(len(series))[:, None]
 
-    def apply(self, which: int, spectrum: np.ndarray) -> np.ndarray:
-        filtered = fft.irfft(spectrum * self._spectra[which], self._length, overwrite_x=True)
-        return np.asarray(filtered[:, : self._circle])
+        def fill(channels: slice) -> None:
+            block = np.ascontiguousarray(series[:, channels], np.float32)
+            for some in split(len(shifts), _COLUMNS_PER_PRODUCT // block.shape[1]):
+                rolled = block.take(places + shifts[some], 0, mode="wrap").reshape(len(block), -1)
+                predicted = np.split(self._weights @ rolled, self._edges)
+                for fold, own in zip(self._folds, predicted, strict=True):
+                    r[some, channels] += fold.r(own, rolled).reshape(-1, block.shape[1])
+
+        with NATIVE_THREADS.limit(limits=1):
+            for_each_block(fill, series.shape[1], _CHANNELS_PER_BLOCK, threads)
+
+
+def _sharing_products(designs: Sequence[Design], circle: np.ndarray) -> Iterator[_Folds]:
+    folds: list[_Fold] = []
+    for design in designs:
+        folds.append(_Fold(design, circle))
+        if sum(own.weights.size for own in folds) > _MOST_OPERATOR_VALUES or design is designs[-1]:
+            yield _Folds(folds)
+            folds = []
+
+
+class _TestCircle:
+    """The test runs end to end. A cross-correlation gives a fold's r at all shifts."""
+
+    def __init__(self, brain: Recording, folds: Sequence[_Prediction], labels: np.ndarray) -> None:
+        samples = np.concatenate([own for own, _ in folds])
+        _, firsts, inverse = np.unique(labels[samples], return_index=True, return_inverse=True)
+        places = np.zeros(len(labels), int)
+        places[samples] = firsts.argsort().argsort()[inverse]  # in the order of the test runs
+        self.recorded = _merged(places[samples], brain.data[samples])[1]
+        self._folds = [_merged(places[own], predicted) for own, predicted in folds]
+
+    def r(self, shifts: np.ndarray, threads: int) -> np.ndarray:
+        length, n_channels = self.recorded.shape
+        r = np.zeros((len(shifts), n_channels), np.float32)
+
+        def slid(spectrum: np.ndarray, places: np.ndarray, values: np.ndarray) -> np.ndarray:
+            padded = np.zeros((len(values), length))
+            padded[:, places] = values
+            return np.asarray(fft.irfft(spectrum * fft.rfft(padded).conj(), length)[:, shifts])
+
+        def fill(channels: slice) -> None:
+            series = self.recorded[:, channels].T.astype(float)
+            values, squares = fft.rfft([series, series**2])
+            for places, predicted in self._folds:
+                guesses, ones = (
+                    zscore(predicted[:, channels].astype(float)).T,
+                    np.ones((1, len(places))),
+                )
+                spread = slid(squares, places, ones) * len(places) - slid(values, places, ones) ** 2
+                scale = np.sqrt(np.where(spread > 1e-8, spread, np.inf))
+                r[:, channels] += (slid(values, places, guesses) / scale).T
+
+        for_each_block(fill, n_channels, _CHANNELS_PER_BLOCK, threads)
+        return r / len(self._folds)
+
+
+def _labels(brain: Recording, moments: Sequence[int] | None) -> np.ndarray:
+    return np.arange(len(brain.runs)) if moments is None else np.asarray(moments)
+
+
+def _with_gaps(brain: Recording, fit: Fit) -> _Prediction:
+    """A word without an epoch keeps its place as zeros, so that all subjects share one circle."""
+    predicted = np.zeros((len(fit.test_samples), brain.data.shape[1]), np.float32)
+    predicted[brain.present(fit.test_samples)] = zscore(fit.predicted())
+    return fit.test_samples, predicted
+
+
+def _merged(places: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct places in ascending order, and the mean of each one's rows."""
+    if (np.diff(places) > 0).all():
+        return places, rows
+    distinct, inverse, counts = np.unique(places, return_inverse=True, return_counts=True)
+    weights = (1 / counts[inverse]).astype(rows.dtype)
+    return distinct, sparse.csr_array((weights, (inverse, np.arange(len(places))))) @ rows

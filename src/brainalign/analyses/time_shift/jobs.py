@@ -3,17 +3,17 @@
 import logging
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from brainalign.analyses.time_shift.compute import (
-    channel_tests,
-    shifted_scores,
-    shifted_test_scores,
-)
-from brainalign.analyses.time_shift.tables import GroupMean, RegionTest, region_table
+from brainalign.analyses.time_shift.compute import Shifting, shifted_scores, shifted_test_scores
+from brainalign.analyses.time_shift.significance import channel_tests
+from brainalign.analyses.time_shift.tables import GroupMean, RegionTest, group_mean, region_table
 from brainalign.core.feature_set import Condition, usual_layer
+from brainalign.core.progress import with_progress
+from brainalign.encoding.fdp import fdp_threshold
 from brainalign.io.storage import (
     folds_of_layer,
     layer_file,
@@ -26,12 +26,10 @@ from brainalign.io.stored import load_layout, load_recording
 from brainalign.io.tsv import write_tsv
 from brainalign.study.arguments import Group
 from brainalign.study.cohort import Channels, Cohort, each_layer, layer_folder
-from brainalign.study.stored import load_design, load_fit
+from brainalign.study.stored import load_design, load_fit, load_placement
 
-_CONCATENATED = (
-    "Without encoding.test_runs, the time-shift test fits a joined model with one penalty for all "
-    "its parts. Its p holds, but its r can be far below the model's score."
-)
+_KEY = "significance.time_shift"
+_TESTS = ("p", "q", "p_familywise")
 
 log = logging.getLogger(__name__)
 
@@ -40,77 +38,98 @@ def score_shifted(
     *,
     recording: Path,
     layout: Path,
+    alignment: Path,
     folder: Path,
     holds_fits: bool,
-    layers: Sequence[int],
-    n_shifts: int,
+    layers: Sequence[int] | None,
+    n_shifts: int | Literal["auto"],
+    period: float,
     shifted: Path,
     threads: int,
 ) -> None:
-    """folder: of the designs to refit, or of the fits of test runs. No layers: the middle one."""
-    brain, places = load_recording(recording), load_layout(layout)
-    for layer in layers or [usual_layer(layers_and_folds(folder)[0])]:
-        folds = folds_of_layer(folder, layer, "significance.time_shift")
+    """folder: of the designs to refit, or of the fits of test runs. period: of the shifts."""
+    brain, places, stored = (
+        load_recording(recording),
+        load_layout(layout),
+        layers_and_folds(folder)[0],
+    )
+    how = load_placement(alignment)[0].moments, Shifting(n_shifts, period / places.timeline.tr)
+    for layer in with_progress(
+        stored if layers is None else layers or [usual_layer(stored)], "layers"
+    ):
+        folds = folds_of_layer(folder, layer, _KEY)
         if holds_fits:
             fits = [load_fit(folder, layer, n) for n in folds]
-            shifts, r = shifted_test_scores(brain, fits, n_shifts, threads)
+            steps, r = shifted_test_scores(brain, fits, *how, threads)
         else:
             designs = [load_design(folder, layer, n) for n in folds]
-            if designs[0].has_parts_apart:
-                log.warning(_CONCATENATED)
-            shifts, r = shifted_scores(brain, designs, n_shifts, threads)
-        seconds = np.round(shifts * places.timeline.tr, 6)
-        save_arrays(layer_file(shifted, layer), r=places.geometry.as_scored(r), shifts=seconds)
+            steps, r = shifted_scores(brain, designs, *how, threads)
+        r, seconds = places.geometry.as_scored(r), np.round(steps * period, 6)
+        save_arrays(layer_file(shifted, layer), r=r, shifts=seconds, **channel_tests(r))
 
 
 def gather_tests(
     *,
     group: Group,
     shifted: Mapping[Condition, Sequence[Path]],
-    significance: Mapping[Condition, Sequence[Path]],
+    scores: Mapping[Condition, Sequence[Path]],
+    drawn: Mapping[Condition, Sequence[int]],
+    is_named: bool,
     q: float,
     table: Path,
     means: Path,
     curves: Path,
     folder: Path,
 ) -> None:
+    """drawn: the layers that get their curves and maps. is_named: whether the user chose them."""
     cohort = Cohort(group)
-    channels = Channels(cohort, group)
-    own_tests: list[list[RegionTest]] = [[] for _ in group.subjects]
-    group_tests, curve_rows = [], []
-    for features, folders in each_layer(shifted):
-        files = [layer_file(own, features.layer) for own in folders]
-        shifts = [load_arrays(file, without=["r"])["shifts"] for file in files]
-        place, pooled = layer_folder(folder, features), GroupMean(shifts, channels.common)
-        for subject, file in enumerate(files):
-            stored = load_arrays(file)
-            by_channel, by_region = channel_tests(stored["r"]), cohort.means(subject, stored["r"])
-            channels.write(place, subject, **by_channel)
-            by_rule = load_layer(significance[features.condition][subject], features.layer)
-            kept = by_rule["significant"]
+    channels, detailed = Channels(cohort, group), dict(each_layer(shifted, drawn, _KEY))
+    files = {
+        own: [layer_file(f, own.layer) for f in folders] for own, folders in each_layer(shifted)
+    }
+    pooled, named, own_rows = {own: GroupMean() for own in files}, detailed if is_named else {}, []
+    for subject in range(len(group.subjects)):
+        tests = []
+        for features, own in files.items():
+            stored = load_arrays(own[subject])
+            by_region = cohort.means(subject, stored["r"])
+            pooled[features].add(stored["shifts"], by_region.T)
+            accuracy = load_layer(scores[features.condition][subject], features.layer)["accuracy"]
+            by_paper = fdp_threshold(accuracy, q)[1]
             counted = {
-                "n_channels": ~np.isnan(by_channel["p"]),
-                "n_significant": by_channel["q"] <= q,
-                "n_familywise": by_channel["p_familywise"] <= q,
-                "n_fdp": kept,
-                "n_both": kept & (by_channel["q"] <= q),
+                "n_channels": ~np.isnan(stored["p"]),
+                "n_significant": stored["q"] <= q,
+                "n_familywise": stored["p_familywise"] <= q,
+                "n_fdp": by_paper,
+                "n_both": by_paper & (stored["q"] <= q),
             }
             counts = {name: cohort.counts(subject, which) for name, which in counted.items()}
-            own_tests[subject].append(RegionTest(features, by_region, counts))
-            pooled.add(subject, stored["shifts"], stored["r"], by_region)
-        by_region, n_subjects = pooled.regions()
-        group_tests.append(RegionTest(features, by_region, {"n_subjects": n_subjects}))
-        for shift, r in zip(pooled.shifts, by_region.T, strict=True):
-            curve_rows.append(cohort.rows(features, shift=shift, r=r))
-        if channels.common and len(files) > 1:
-            channels.write(place, None, **channel_tests(pooled.channels()))
-    by_group = region_table(cohort, None, group_tests)
-    write_tsv(pd.concat(region_table(cohort, *own) for own in enumerate(own_tests)), table)
-    write_tsv(by_group, means)
+            tests.append(RegionTest(features, stored["shifts"], by_region.T, counts))
+            if features in detailed:
+                columns = {"r": stored["r"][0]} | {name: stored[name] for name in _TESTS}
+                channels.write(layer_folder(folder, features), subject, **columns)
+        own_rows.append(region_table(cohort, subject, tests, named))
+    write_tsv(pd.concat(own_rows), table)
+
+    tests = [
+        RegionTest(f, own.shifts, own.r(), {"n_subjects": own.counts}) for f, own in pooled.items()
+    ]
+    write_tsv(by_group := region_table(cohort, None, tests, named), means)
+    curve_rows = []
+    for features in detailed:
+        own_mean, regions = pooled[features], cohort.rows(features, shift=0.0, r=0.0)
+        rows = pd.concat([regions] * len(own_mean.shifts))
+        curve_rows.append(
+            rows.assign(shift=own_mean.shifts.repeat(len(regions)), r=own_mean.r().ravel())
+        )
+        if channels.common and len(group.subjects) > 1:
+            r = group_mean(files[features], channels.common.channels)
+            channels.write(layer_folder(folder, features), None, r=r[0], **channel_tests(r))
     write_tsv(pd.concat(curve_rows), curves)
     if (smallest := by_group["smallest_p"].max()) > q:
         log.warning(
             "The group's time-shift test cannot give p below %.3g, which is above q. Raise "
-            "significance.shifts. Subjects with different TRs have few shifts in common.",
+            "significance.shifts. Subjects with recordings of different lengths have fewer shifts "
+            "in common.",
             smallest,
         )

@@ -1,49 +1,66 @@
 """Each subject's shifted fits, and the tables and the figure of the test."""
 
-from functools import partial
+from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
 
-from brainalign.analyses.accuracy.plan import thresholds
 from brainalign.analyses.time_shift.settings import Keys
 from brainalign.core.feature_set import Condition, FeatureSet
+from brainalign.encoding.costs import shift_count
 from brainalign.encoding.settings import Classification
+from brainalign.io.formats.npy import stored_shape
 from brainalign.study.brain import Brain
-from brainalign.study.feature_sets import feature_set, layers_by_condition
-from brainalign.study.sizes import fit_size, largest_mb, megabytes, score_mb
+from brainalign.study.feature_sets import feature_set, layers_by_condition, shown_sets
+from brainalign.study.sizes import fit_size, held_mb, largest_mb, megabytes, score_mb
 from brainalign.study.study import Study
 from brainalign.study.task import Needs, Task, call
 
 _JOBS, _PRESENT = "brainalign.analyses.time_shift.jobs", "brainalign.analyses.time_shift.present"
 
 
-def tested_sets(study: Study) -> list[FeatureSet]:
+def named_sets(study: Study) -> list[FeatureSet]:
     named = study.settings(Keys).significance.time_shift
     return [feature_set("significance.time_shift", own, study.models) for own in named]
 
 
+def tests_every_set(study: Study) -> bool:
+    return study.config.significance.rule == "time_shift"
+
+
 def plan(brain: Brain) -> None:
-    study = brain.study
-    if not (layers := layers_by_condition(tested_sets(study))):
+    study, named = brain.study, named_sets(brain.study)
+    if not (named or tests_every_set(study)):
         return
-    n_shifts, q = study.settings(Keys).significance.shifts, study.config.significance.q
-    shifted = brain.of_subjects(
-        lambda name, own: plan_shifted(brain, name, own, layers[own], n_shifts), layers
-    )
-    significance = brain.of_subjects(partial(thresholds, brain), layers)
+    q, drawn = study.config.significance.q, layers_by_condition(named or shown_sets(study))
+    if tests_every_set(study):
+        shifted = brain.of_subjects(lambda *own: plan_shifted(brain, *own), brain.conditions)
+    else:
+        shifted = brain.of_subjects(
+            lambda name, own: plan_shifted(brain, name, own, drawn[own]), drawn
+        )
     work = call(
-        f"{_JOBS}:gather_tests", group=brain.group, shifted=shifted, significance=significance, q=q
+        f"{_JOBS}:gather_tests",
+        group=brain.group,
+        shifted=shifted,
+        scores=brain.of_subjects(brain.scores, shifted),
+        drawn=drawn,
+        is_named=bool(named),
+        q=q,
     )
     tables = {"table": study.table("time_shift"), "means": study.table("time_shift_group")}
     curves, folder = study.table("time_shift_curves"), study.output / "channels/time_shift"
-    needs = Needs(lambda _: 500 + 12 * largest_mb(*chain(*shifted.values())))
+    files = list(chain(*shifted.values()))
+    needs = Needs(
+        lambda _: 500 + (8 + 2 * len(drawn)) * largest_mb(*files),
+        measured_seconds=lambda: megabytes(*files) / 50,
+    )
     study.add(
         Task("time_shift_tables", work, {**tables, "curves": curves, "folder": folder}, needs=needs)
     )
     voxels, unit = study.config.figures.voxels, brain.modality.shift_unit
     work = call(f"{_PRESENT}:draw", means=tables["means"], curves=curves, voxels=voxels, unit=unit)
     figure = study.figure("time_shift", work)
-    how = {"q": q, "n_shifts": n_shifts, "is_refitted": not study.config.encoding.test_runs}
+    how = {"q": q, "is_refitted": not study.config.encoding.test_runs, "is_named": bool(named)}
     study.report_parts.append(call(f"{_PRESENT}:present", **tables, figure=figure, **how))
 
 
@@ -51,37 +68,59 @@ def plan_shifted(
     brain: Brain,
     subject: str,
     condition: Condition,
-    layers: list[int],
-    n_shifts: int,
+    layers: Sequence[int] | None = None,
     purpose: str = "time_shift",
 ) -> Path:
-    recording = brain.recording(subject)
-    designs = brain.designs.of(subject, condition)
-    name = f"{subject}/{condition}"
-    has_test_runs = bool(brain.study.config.encoding.test_runs)
-    folder = brain.fits(subject, condition) if has_test_runs else designs
+    """layers: None is all, and an empty list the middle one."""
+    study, name = brain.study, f"{subject}/{condition}"
+    if study.makes(shifted := study.cache / f"{purpose}/{name}"):
+        return shifted
+    recording, designs = brain.recording(subject), brain.designs.of(subject, condition)
+    has_test_runs, most = (
+        bool(study.config.encoding.test_runs),
+        study.settings(Keys).significance.shifts,
+    )
     work = call(
         f"{_JOBS}:score_shifted",
         recording=recording,
         layout=brain.layout(subject),
-        folder=folder,
+        alignment=brain.alignment(subject),
+        folder=brain.fits(subject, condition) if has_test_runs else designs,
         holds_fits=has_test_runs,
         layers=layers,
-        n_shifts=n_shifts,
+        n_shifts=most,
+        period=brain.longest_period,
     )
 
+    def n_values() -> float:
+        n_samples, n_channels = stored_shape(recording, "data")
+        return min(shift_count(most, n_samples, n_channels), n_samples) * n_channels
+
     def memory(_: int) -> float:
-        (n_samples, _, n_channels), _ = fit_size(recording, designs)
-        result = 12e-6 * min(n_shifts, n_samples) * n_channels
-        if has_test_runs:
-            return score_mb(recording, designs, Classification(trials=1), False) + result
-        return 2 * megabytes(recording) + 100 * largest_mb(designs) + result
+        if has_test_runs:  # They are fewer than all samples, and may take more shifts.
+            return (
+                score_mb(recording, designs, Classification(trials=1), False)
+                + 24e-6 * n_values()
+                + 200
+            )
+        n_folds = len(list(designs.glob("layer-*"))) // max(
+            1, len(list(designs.glob("*_fold-1.npz")))
+        )
+        return (
+            2 * held_mb(recording) + (12 + n_folds) * largest_mb(designs) + 24e-6 * n_values() + 500
+        )
 
     def seconds() -> float:
-        per_megabyte = 0.01 if has_test_runs else 1.5 * largest_mb(designs)
-        return max(1, len(layers)) * megabytes(recording) * per_megabyte
+        (n_samples, n_columns, _), n_fits = fit_size(recording, designs)
+        return (
+            n_fits * n_values() * (1e-7 + (0 if has_test_runs else 5e-11 * n_samples * n_columns))
+        )
 
-    needs = Needs(memory, 15 * len(layers) * brain.fit_seconds(subject, condition), seconds)
+    guess = (
+        (0.2 if has_test_runs else 3)
+        * brain.n_fits(condition)
+        * brain.fit_seconds(subject, condition)
+    )
     label = name if purpose == "time_shift" else f"{purpose}/{name}"
-    writes = {"shifted": brain.study.cache / f"{purpose}/{name}"}
-    return brain.study.add(Task("time_shift", work, writes, label, subject, needs=needs))
+    needs = Needs(memory, guess, seconds)
+    return study.add(Task("time_shift", work, {"shifted": shifted}, label, subject, needs=needs))

@@ -1,26 +1,27 @@
 """The test's figure, and its part of the report."""
 
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
 
+from brainalign.core.feature_set import FEATURES
 from brainalign.core.spelling import counted
 from brainalign.io.tsv import read_tsv
 from brainalign.report.canvas import write_figure
-from brainalign.report.page import Page
+from brainalign.report.page import Page, Rank
 from brainalign.report.selection import rows_of_region
 from brainalign.report.style import BLUE, VERMILLION, legend_beside, panels_by_features
-from brainalign.report.wording import FDR_REFERENCE, features_text, over, voxel_set
+from brainalign.report.wording import FDR_REFERENCE, over, voxel_set
 from brainalign.study.means import ROW_KEYS
 
 _COLUMNS = {
     "r": ("r", "{:.3f}"),
     "p": ("p", "{:.3g}"),
     "q": ("q", "{:.3g}"),
+    "p_familywise": ("Family-wise p", "{:.3g}"),
     "smallest_p": ("Smallest attainable p", "{:.3g}"),
 }
 
@@ -37,28 +38,39 @@ def present(
     means: Path,
     figure: Sequence[Path],
     q: float,
-    n_shifts: int,
     is_refitted: bool,
+    is_named: bool,
 ) -> None:
     tests, group = read_tsv(table).query("n_channels > 0"), read_tsv(means)
-    for row in page.main_rows(group):
+    drawn = group.merge(read_tsv(figure[-1])[FEATURES].drop_duplicates())
+    for row in page.main_rows(drawn):
         own = tests.merge(pd.DataFrame([row])[ROW_KEYS])
-        page.findings += [_time_shift(row, own, q), _by_channel(own, tests["n_channels"].max(), q)]
-    note, how = "For the group.", "within the test runs, against the unchanged predictions"
+        finding = _time_shift(row, page.name_of(row), q)
+        page.findings += [finding, *_by_subject(own, q), *_by_paper(own, q)]
+        if (
+            is_named and len(group.drop_duplicates(FEATURES)) > 1
+        ):  # A lone one opens the page anyway.
+            page.headline(Rank.OWN_QUESTION, finding)
+    note = "For the group. The family-wise p allows for picking the best of all feature sets."
+    how = "within the test runs, against the unchanged predictions"
     if is_refitted:
         note += " This r is at a fixed penalty, so it differs a little from the scores."
         how = "and refitted at a penalty set by the design alone"
-    page.show_by_region("Time-shift test", group, _COLUMNS, note, means)
+    shown = group[group["region"] == page.voxels]
+    shown = pd.concat([drawn, shown]).drop_duplicates(ROW_KEYS)
+    page.show_by_region("Time-shift test", shown, _COLUMNS, note, means)
     page.show_figure(
         figure,
         "The null of the time-shift test. A real effect stands above the curve at a shift of 0.",
     )
+    fewest, most = tests["n_shifts"].agg(["min", "max"])
     page.describe(
         "evidence",
         "For the time-shift test, the recordings were shifted circularly, equally for all "
-        f"subjects, in up to {n_shifts} ways, {how}. "
+        f"subjects, in {f'{fewest} to ' * int(fewest < most)}{most} ways, {how}. "
         "The p values of r were one-sided, and were adjusted for the false discovery rate against "
-        "the pooled null of all channels or regions (Benjamini and Hochberg, 1995).",
+        "the pooled null of all channels or regions (Benjamini and Hochberg, 1995). The best of "
+        "several feature sets was tested against each shift's highest standardised r.",
         cites=[FDR_REFERENCE],
     )
 
@@ -79,34 +91,33 @@ def time_shift_curves(curves: pd.DataFrame, unit: str) -> Figure:
     return figure
 
 
-def _time_shift(row: Mapping[str, Any], subjects: pd.DataFrame, q: float) -> str:
+def _time_shift(row: Mapping[str, Any], name: str, q: float) -> str:
     verdict = "passes" if row["q"] <= q else "does not pass"
-    alone = f" Alone, {(subjects['q'] <= q).sum()} of {len(subjects)} subjects pass."
     return (
-        f"{over(row)}, {features_text(row)} {verdict} the time-shift test: p = {row['p']:.2g}, "
-        f"q = {row['q']:.2g}. With {counted(row['n_shifts'], 'shift')}, the smallest attainable p "
-        f"is {row['smallest_p']:.2g}.{alone * (len(subjects) > 1)}"
+        f"{over(row)}, {name} {verdict} the time-shift test (p = {row['p']:.2g} and "
+        f"q = {row['q']:.2g}, from {counted(row['n_shifts'], 'shift')})."
     )
 
 
-def _by_channel(subjects: pd.DataFrame, n_channels: int, q: float) -> str:
-    ours, theirs, both = (subjects[name] for name in ("n_significant", "n_fdp", "n_both"))
+def _by_subject(subjects: pd.DataFrame, q: float) -> Iterator[str]:
+    if len(subjects) > 1:
+        n_passing = (subjects["q"] <= q).sum()
+        yield f"Tested one by one, it passes in {n_passing} of the {len(subjects)} subjects."
     total = subjects["n_channels"].sum()
-    text = (
-        f"Channel by channel, {ours.sum() / total:.1%} pass that test at q ≤ {q:g}, and "
-        f"{subjects['n_familywise'].sum() / total:.1%} at a family-wise error of {q:g}. "
+    yield (
+        f"Channel by channel, {subjects['n_significant'].sum() / total:.1%} pass at a false "
+        f"discovery rate of {q:g}, and {subjects['n_familywise'].sum() / total:.1%} at a "
+        f"family-wise error rate of {q:g}."
     )
-    if n_channels < 1 / q:
-        return text + f"The paper's rule does not apply to under {math.ceil(1 / q)} channels."
-    text += f"The paper's rule keeps {theirs.sum() / total:.1%}."
-    if n_apart := ((ours > 0) != (theirs > 0)).sum():
-        text += (
-            f" The two disagree: in {n_apart} of {counted(len(subjects), 'subject')} only one of "
-            f"them finds anything, which in {((ours == 0) & (theirs > 0)).sum()} is the paper's."
+
+
+def _by_paper(subjects: pd.DataFrame, q: float) -> Iterator[str]:
+    """Its rule cannot keep fewer than 1 / q channels."""
+    if subjects["n_channels"].max() >= 1 / q:
+        kept, both = (
+            subjects[name].sum() / subjects["n_channels"].sum() for name in ("n_fdp", "n_both")
         )
-    if 2 * both.sum() < max(ours.sum(), theirs.sum()):
-        text += (
-            f" The two disagree on the channels: {both.sum() / total:.1%} pass both. The paper's "
-            "rule judges whole searchlights, and noise that the brain shares can mislead it."
+        yield (
+            f"The paper's rule on accuracies keeps {kept:.1%} of the channels, and {both:.1%} pass "
+            "both that rule and the test."
         )
-    return text

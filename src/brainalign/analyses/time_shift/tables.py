@@ -1,62 +1,82 @@
 """From r at every shift to the time-shift test's tables, for a subject or the group."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import reduce
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from brainalign.analyses.time_shift.compute import p_values, q_values
+from brainalign.analyses.time_shift.significance import p_values, q_values, selection_p_values
 from brainalign.core.feature_set import FeatureSet
 from brainalign.core.volume import OUTSIDE
-from brainalign.io.regions.space import CommonSpace
+from brainalign.io.storage import load_arrays
 from brainalign.study.cohort import Cohort
 
 
 class RegionTest(NamedTuple):
     labels: FeatureSet
-    r: np.ndarray  # (regions, shifts)
+    shifts: np.ndarray
+    r: np.ndarray  # (shifts, regions)
     counts: dict[str, Any]
 
 
-def region_table(cohort: Cohort, subject: int | None, tests: Sequence[RegionTest]) -> pd.DataFrame:
-    """q is over all the regions and layers of one subject, or of the group."""
-    q = q_values(np.concatenate([test.r for test in tests]).T).reshape(len(tests), -1)
-    rows = []
-    for (labels, r, counts), own_q in zip(tests, q, strict=True):
-        floor = {"n_shifts": r.shape[1] - 1, "smallest_p": 1 / r.shape[1]}
-        rows.append(
-            cohort.rows(labels, subject, r=r[:, 0], p=p_values(r.T), q=own_q, **floor, **counts)
+def region_table(
+    cohort: Cohort, subject: int | None, tests: Sequence[RegionTest], named: Collection[FeatureSet]
+) -> pd.DataFrame:
+    """q is over all regions and feature sets. Those that were named beforehand are a family of
+    their own, which the others do not dilute."""
+    shifts = reduce(np.intersect1d, [own.shifts for own in tests])
+    r = np.stack([own.r[np.isin(own.shifts, shifts)] for own in tests], axis=1)
+    q, is_named = np.empty(r.shape[1:]), np.array([own.labels in named for own in tests])
+    for family in (np.ones_like(is_named), is_named):
+        q[family] = q_values(r[:, family].reshape(len(r), -1)).reshape(-1, r.shape[2])
+    familywise = np.array([selection_p_values(own) for own in r.transpose(2, 0, 1)]).T
+    floor = {"n_shifts": len(r) - 1, "smallest_p": 1 / len(r)}
+    return pd.concat(
+        cohort.rows(
+            own.labels,
+            subject,
+            r=r[0, at],
+            p=p_values(r[:, at]),
+            q=q[at],
+            **floor,
+            **own.counts,
+            p_familywise=familywise[at],
         )
-    return pd.concat(rows)
+        for at, own in enumerate(tests)
+    )
 
 
 class GroupMean:
     """The mean over subjects at the shifts that all of them have, in seconds."""
 
-    def __init__(self, shifts: Sequence[np.ndarray], common: CommonSpace | None) -> None:
-        self.shifts = np.array([0, *np.setdiff1d(reduce(np.intersect1d, shifts), 0)])
-        self._matches = common.channels if common else []
-        n_common = len(self._matches[0]) if self._matches else 0
-        self._total = np.zeros((len(self.shifts), n_common))
-        self._counts = np.zeros(n_common, int)
-        self._by_region: list[np.ndarray] = []
+    def __init__(self) -> None:
+        self.shifts, self.counts, self._total = np.empty(0), np.empty(0, int), np.empty(0)
 
-    def add(self, subject: int, shifts: np.ndarray, r: np.ndarray, by_region: np.ndarray) -> None:
-        rows = np.flatnonzero(np.isin(shifts, self.shifts))  # Both have 0 first, and then ascend.
-        self._by_region.append(by_region[:, rows])
-        if self._matches:
-            own = self._matches[subject]
-            has_data = (own != OUTSIDE) & ~np.isnan(r[0, own])
-            self._total[:, has_data] += r[np.ix_(rows, own[has_data])]
-            self._counts += has_data
+    def add(self, shifts: np.ndarray, r: np.ndarray) -> None:
+        """shifts: 0, and then ascending. r: (shifts, tests), with NaN for a test without data."""
+        if not self.shifts.size:
+            self.shifts, self.counts, self._total = (
+                shifts,
+                np.zeros(r.shape[1], int),
+                np.zeros_like(r),
+            )
+        is_shared = np.isin(self.shifts, shifts)
+        self._total = self._total[is_shared] + np.nan_to_num(r[np.isin(shifts, self.shifts)])
+        self.shifts, self.counts = self.shifts[is_shared], self.counts + ~np.isnan(r[0])
 
-    def regions(self) -> tuple[np.ndarray, np.ndarray]:
-        counts = np.isfinite(self._by_region).sum(axis=0)
-        return np.nansum(self._by_region, axis=0) / np.where(counts, counts, np.nan), counts[:, 0]
+    def r(self, fewest: float = 1) -> np.ndarray:
+        """NaN where fewer subjects have data."""
+        return np.asarray(self._total / np.where(self.counts >= fewest, self.counts, np.nan))
 
-    def channels(self) -> np.ndarray:
-        """NaN where under half of the subjects have data, as in the group maps."""
-        enough = 2 * self._counts >= len(self._matches)
-        return np.asarray(self._total / np.where(enough, self._counts, np.nan))
+
+def group_mean(files: Sequence[Path], channels: Sequence[np.ndarray]) -> np.ndarray:
+    """(shifts, common channels), with NaN where under half of the subjects have data, as in the
+    group maps. channels: as in `CommonSpace`."""
+    mean = GroupMean()
+    for file, own in zip(files, channels, strict=True):
+        stored = load_arrays(file)
+        mean.add(stored["shifts"], np.where(own == OUTSIDE, np.nan, stored["r"][:, own]))
+    return mean.r(len(files) / 2)

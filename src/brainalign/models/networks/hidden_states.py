@@ -1,7 +1,5 @@
 """The states of a Hugging Face model's layers, pooled for each word."""
 
-import logging
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
@@ -22,9 +20,8 @@ from brainalign.models.networks.windows import Window
 from brainalign.models.text import FULL, Embedded, Text
 
 _CPU_TOKENS = 2048
-_POSITIONS = re.compile(r"\b(wpe|embed_positions|position_embeddings)\.weight")
-
-log = logging.getLogger(__name__)
+_LONGEST_SHORT_CONTEXT = 40  # words. In such a window all words have nearly the same place.
+_USUAL_WINDOW = 1024  # tokens
 
 
 def hidden_states(
@@ -39,15 +36,19 @@ def hidden_states(
     transformers.logging.set_verbosity_error()
     network = Network.load(checkpoint, device)
     warn_of_capitals(text, checkpoint.source, partial(plain_tokens, network.tokenizer))
-    if text.context == FULL and any(_POSITIONS.search(key) for key in network.model.state_dict()):
-        log.warning(
-            "At a context of full, a word's position in its window can dominate the layers of %s. "
-            "Compare with a context of a fixed number of words.",
-            checkpoint.source,
-        )
     distinct = list({str(own): own for own in variants}.values())
     embedded = embed_variants(network, text, distinct, pooling, window_tokens)
-    return [Embedded(embedded[distinct.index(own)]) for own in variants]
+    places = window_places(network, text, window_tokens)
+    return [Embedded(embedded[distinct.index(own)], places=places) for own in variants]
+
+
+def window_places(network: Network, text: Text, window_tokens: int) -> np.ndarray | None:
+    """As `Features.places`: that of each word's last token."""
+    if isinstance(text.context, int) and text.context <= _LONGEST_SHORT_CONTEXT:
+        return None
+    length = min(window_tokens if text.context == FULL else _USUAL_WINDOW, network.token_limit)
+    stops = [window.stop for window in network.windows(text, window_tokens)]
+    return np.array(stops, np.float32) / length
 
 
 def embed_variants(

@@ -1,7 +1,6 @@
 """The designs of one model and context, for all subjects who share a timeline."""
 
 import json
-import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -30,14 +29,6 @@ from brainalign.study.stored import (
     save_design,
 )
 
-_SAMPLES_FOR_MORE = 2500  # Ten stories have little more, and 100 components double their r.
-_FEW_COMPONENTS = (
-    "Ten components are few for a study of this size, and may reach only half the r that a model "
-    "can give. Set encoding.components to auto."
-)
-
-log = logging.getLogger(__name__)
-
 
 def build_designs(
     *,
@@ -57,17 +48,12 @@ def build_designs(
     folding = replace(placement.folding, n_training_runs=n_training_runs)
     placement, jury = replace(placement, folding=folding), load_jury(judges, threads)
     layers = selected if layers is None else layers or [usual_layer(selected)]
-    could_use_more = False
     for layer in with_progress(layers, "layers"):
         features = load_features(embeddings, layer, stories)
         for split in placement.fits:
             with naming(f"models.{model}, layer {layer}"):
                 design = chosen_design(features, placement, split, reduction, jury)
             save_design(designs, layer, split.number, design)
-            is_large = len(split.train) >= _SAMPLES_FOR_MORE and features.vectors.shape[1] >= 30
-            could_use_more |= is_large and design.components == reduction.components == 10
-    if could_use_more:
-        log.warning(_FEW_COMPONENTS)
 
 
 def join_designs(

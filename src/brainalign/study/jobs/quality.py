@@ -55,8 +55,7 @@ def check_quality(
                 f"The runs of {subject} differ in their lengths from those of another subject who "
                 "heard the same stories. Check the files, or read them with dataset.kind: files."
             )
-        splits = placement.folding.splits(timeline, placement.moments)
-        check_folds(timeline, encoding, scoring, file, splits)
+        check_folds(timeline, encoding, scoring, file, placement.every_split)
         if channels and len(channels) != n_channels:
             raise InputError(
                 f"dataset.channels names {len(channels)} channels, but {file} has "
@@ -98,8 +97,8 @@ def check_quality(
             )
     if others := [own for own in group.subjects if tested[own] != tested[first]]:
         log.warning(
-            "encoding.test_runs: %s and %s are tested on different words. Check that the runs' "
-            "names mean the same story in both.",
+            "encoding.test_runs: %s and %s are tested on different words, so the group's mean is "
+            "over different stories.",
             *(first, others[0]),
         )
     if short := [name for name, count in unscored.items() if count]:
@@ -108,7 +107,7 @@ def check_quality(
             "counted for each response, are not scored.",
             *(counted(len(short), "reader"), short[0], sum(unscored.values())),
         )
-    _warn_of_copies(signatures)
+    _refuse_copies(signatures)
     write_tsv(pd.DataFrame(rows), table)
 
 
@@ -127,7 +126,7 @@ def _scored_folds(brain: Recording, splits: Sequence[Split], subject: str) -> np
     return found
 
 
-def _warn_of_copies(signatures: Mapping[str, Any]) -> None:
+def _refuse_copies(signatures: Mapping[str, Any]) -> None:
     """In the cleaned data, so that a copy in other units or another format is found too."""
     runs = [
         (f"run {number} of {subject}" if len(own) > 1 else subject, signature)
@@ -140,8 +139,8 @@ def _warn_of_copies(signatures: Mapping[str, Any]) -> None:
     tree = KDTree([signature for _, signature in runs])
     for copies in dict.fromkeys(map(tuple, tree.query_ball_point(tree.data, COPY_DISTANCE))):
         if len(copies) > 1:
-            log.warning(
-                "The recordings of %s hold the same data. Each counts as a measurement of its "
-                "own, which makes errors and p values too small. Check the files.",
-                listed(runs[at][0] for at in copies),
+            raise InputError(
+                f"The recordings of {listed(runs[at][0] for at in copies)} hold the same data, "
+                "and would count as separate measurements. Correct the files, or leave the copies "
+                "out of dataset.subjects or dataset.run_names."
             )

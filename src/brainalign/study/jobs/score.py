@@ -24,7 +24,7 @@ from brainalign.io.provenance import PROVENANCE, write_provenance
 from brainalign.io.storage import layer_file, layers_and_folds, save_arrays
 from brainalign.io.stored import load_layout, load_recording
 from brainalign.study.arguments import Fitted
-from brainalign.study.stored import load_design, load_fit
+from brainalign.study.stored import load_design, load_fit, load_passages
 
 
 def score_channels(
@@ -38,7 +38,8 @@ def score_channels(
 ) -> None:
     (subject,), device = subjects, resolve_device(device)
     brain, fits = _opened(subject, device, threads)
-    found = score_by_channel(brain, fits, *layers_and_folds(subject.folder), how, device, threads)
+    which, passages = layers_and_folds(subject.folder), load_passages(subject.alignment)
+    found = score_by_channel(brain, fits, *which, passages, how, device, threads)
     _save(found, scores, subject, device, outdated)
 
 
@@ -57,6 +58,7 @@ def score_locations(
         Reader(
             cast(SensorBins, load_layout(own.layout).geometry),
             partial(_opened, own, device, threads),
+            load_passages(own.alignment),
         )
         for own in subjects
     ]
@@ -83,12 +85,16 @@ def _save(
     **more: Any,
 ) -> None:
     """outdated: a folder of fits that these scores did not come from."""
-    for layer, (scores, edges) in found.items():
+    for layer, (scores, edges, sums) in found.items():
         by_fold = {
             name: getattr(scores, name).astype(np.float32) for name in ("fold_accuracy", "fold_r")
         }
+        by_passage = {"passage_r": sums.deviations(), "passage_shares": sums.fold_shares}
         save_arrays(
-            layer_file(folder, layer), **vars(scores) | by_fold, penalty_edges=edges, **more
+            layer_file(folder, layer),
+            **vars(scores) | by_fold | by_passage,
+            penalty_edges=edges,
+            **more,
         )
     if subject.search is None:
         shutil.copy(subject.folder / PROVENANCE, folder)

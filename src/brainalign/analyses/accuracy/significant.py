@@ -1,0 +1,13 @@
+"""Where a study says which channels are significant."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from brainalign.core.feature_set import Condition
+
+
+@dataclass(frozen=True)
+class Significant:
+    subjects: Mapping[Condition, Sequence[Path]]  # each subject's folder
+    group: Mapping[Condition, Sequence[Path]]  # one folder, where several subjects have maps

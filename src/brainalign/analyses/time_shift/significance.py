@@ -1,0 +1,55 @@
+"""From r as (shifts, tests), with the unshifted row first, to p and q."""
+
+import numpy as np
+from scipy import stats
+
+_TIE = 1e-6  # in r; above the rounding of float32
+
+
+def channel_tests(r: np.ndarray) -> dict[str, np.ndarray]:
+    return {"p": p_values(r), "q": q_values(r), "p_familywise": familywise_p_values(r)}
+
+
+def p_values(r: np.ndarray) -> np.ndarray:
+    """One-sided. NaN stays NaN."""
+    return np.where(np.isnan(r[0]), np.nan, (r >= r[0] - _TIE).mean(axis=0))
+
+
+def familywise_p_values(r: np.ndarray) -> np.ndarray:
+    """Against each shift's highest r over all tests. One test among thousands can pass it."""
+    highest = np.sort(np.fmax.reduce(r, axis=1))
+    n_as_high = len(r) - np.searchsorted(highest, r[0] - _TIE)
+    return np.where(np.isnan(r[0]), np.nan, n_as_high / len(r))
+
+
+def selection_p_values(r: np.ndarray) -> np.ndarray:
+    """Family-wise over feature sets, so that it holds for one that was picked as the best.
+
+    Narrow features have wider nulls, and would set the bar for all, so each is standardised.
+    """
+    p, is_tested = p_values(r), ~np.isnan(r[0])
+    if is_tested.any():
+        standardised = familywise_p_values(_standardised(r[:, is_tested]))
+        p[is_tested] = np.maximum(p[is_tested], standardised)
+    return p
+
+
+def q_values(r: np.ndarray) -> np.ndarray:
+    """The false discovery rate, by Benjamini and Hochberg, against the pooled null of all tests.
+
+    A test's own p is too coarse for thousands of tests. So each one's r is standardised by its own
+    null, and compared with all of them. Its q is never below its own p.
+    """
+    q, is_tested = p_values(r), ~np.isnan(r[0])
+    if is_tested.any():
+        scaled = _standardised(r[:, is_tested])
+        n_as_high = scaled.size - np.searchsorted(np.sort(scaled, axis=None), scaled[0])
+        pooled = stats.false_discovery_control(n_as_high / scaled.size)
+        q[is_tested] = np.maximum(q[is_tested], pooled)
+    return q
+
+
+def _standardised(r: np.ndarray) -> np.ndarray:
+    """By medians, which the few shifts near a real effect leave alone."""
+    scaled = r - np.median(r, axis=0)
+    return np.asarray(scaled / np.maximum(np.median(np.abs(scaled), axis=0), _TIE))

@@ -1,0 +1,60 @@
+"""Stored scores with their deviations by passage, and their intervals channel by channel."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from brainalign.core.blocks import split
+from brainalign.core.volume import OUTSIDE
+from brainalign.encoding.intervals import Bounding, Spread, estimate, with_deviations
+from brainalign.study.cohort import Channels
+
+_CHANNELS_AT_ONCE = 2048
+
+
+def r_by_passage(stored: Mapping[str, np.ndarray]) -> np.ndarray:
+    """(1 + passages, channels), from a layer's scores."""
+    return with_deviations(stored["r"].astype(np.float32), stored["passage_r"])
+
+
+def spread_of(fold_shares: Sequence[np.ndarray], is_cross_validated: bool) -> Spread:
+    """fold_shares: each subject's `PassageSums.fold_shares`."""
+    return Spread(
+        np.array([own.sum(axis=0) / own.sum() for own in fold_shares]), is_cross_validated
+    )
+
+
+def write_intervals(
+    channels: Channels,
+    folder: Path,
+    name: str,
+    values: Sequence[np.ndarray],
+    spread: Spread,
+    bounded: Bounding = lambda found: found,
+    further: Mapping[str, Sequence[np.ndarray]] = {},
+) -> None:
+    """Each subject's table and maps, and the group's where the channels correspond.
+
+    values: each subject's (1 + passages, channels). further: other columns, by subject.
+    """
+
+    def columns(by_subject: np.ndarray, own: Spread) -> dict[str, np.ndarray]:
+        parts = (
+            by_subject[..., part].transpose(2, 0, 1)
+            for part in split(by_subject.shape[2], _CHANNELS_AT_ONCE)
+        )
+        found = np.hstack([bounded(estimate(part, own))[:3] for part in parts])
+        found[:, 2 * np.isfinite(by_subject[:, 0]).sum(axis=0) < len(by_subject)] = np.nan
+        return dict(zip((name, f"{name}_low", f"{name}_high"), found, strict=True))
+
+    for subject, own in enumerate(values):
+        found = columns(own[None], spread._replace(shares=spread.shares[[subject]]))
+        others = {key: column[subject] for key, column in further.items()}
+        channels.write(folder, subject, **{name: found[name]} | others | found)
+    if channels.common and len(values) > 1:
+        matched = zip(values, channels.common.channels, strict=True)
+        stacked = np.array(
+            [np.where(at == OUTSIDE, np.float32("nan"), own[:, at]) for own, at in matched]
+        )
+        channels.write(folder, None, **columns(stacked, spread))
