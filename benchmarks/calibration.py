@@ -1,153 +1,194 @@
-"""How often each test reports what is not there, and finds what is, in SIMULATED studies."""
+"""How often a study reports what is not there, and finds what is, in SIMULATED studies.
 
+Every study takes the default settings, through the steps of the workflow: cleaning, splits,
+`components: auto`, fits, the time-shift test, word rate as the control, and the intervals.
+"""
+
+import logging
+import sys
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from brainalign.encoding.crossed import estimate
 from scipy import ndimage, signal, stats
 from threadpoolctl import threadpool_limits
 
-from brainalign.analyses.time_shift.compute import (
-    draw_shifts,
-    familywise_p_values,
-    p_values,
-    q_values,
-    shifted_r,
-)
+from brainalign.analyses.controls.compute import nested_scores, variances
+from brainalign.analyses.controls.design import with_controls
+from brainalign.analyses.time_shift.compute import Shifting, shifted_scores, shifted_test_scores
+from brainalign.analyses.time_shift.significance import p_values, q_values, selection_p_values
+from brainalign.api.experiment import Experiment
 from brainalign.core.features import Features
-from brainalign.core.neighbours import searchlights
+from brainalign.core.recording import Recording
 from brainalign.core.scaling import zscore
-from brainalign.core.split import Folding
-from brainalign.core.timeline import Timeline
-from brainalign.encoding.design import Design, fold_design
 from brainalign.encoding.fdp import fdp_threshold
-from brainalign.encoding.metrics import correlation, searchlight_accuracy
-from brainalign.encoding.placement import Placement
-from brainalign.encoding.settings import Reduction
-from brainalign.encoding.trials import draw_trials
-from shorthand import fit_ridge
-from timing import PENALTIES, THREADS
+from brainalign.encoding.fits import Fitter
+from brainalign.encoding.intervals import estimate, with_deviations
+from brainalign.encoding.passages import PassageSums, correlation_terms
+from brainalign.encoding.scores import score_by_channel
+from brainalign.study.by_passage import spread_of
+from timing import THREADS
 
-Q, N_SAMPLES, WORDS_PER_SAMPLE = 0.05, 360, 4
-TIMELINE = Timeline([N_SAMPLES], tr=2)
-FOLDING = Folding(4, gap=5)
-FOLDS = FOLDING.splits(TIMELINE)
+Q, TR, RUN, N_RUNS, WIDTH = 0.05, 2, 100, 4, 12
+SENTENCE_WORDS, SENTENCE_SECONDS, PRESENTATIONS = 12, 10, 4
 
 
 class Scenario(NamedTuple):
-    grid: tuple[int, int, int]
-    n_subjects: int
-    n_studies: int
+    n_studies: int = 400
+    n_subjects: int = 2
+    grid: tuple[int, int, int] = (4, 3, 2)
+    n_layers: int = 2
+    has_artefacts: bool = True  # drift, and a response and bright volumes at each run's start
+    has_repeats: bool = False
+    has_test_runs: bool = False
     effect: float = 0  # the planted signal's size against the noise, in a quarter of the channels
+    shifts: int | str = "auto"
 
 
+PLANTED = Scenario(100, has_artefacts=False, effect=0.4, n_layers=1)
 SCENARIOS = {
-    "null, voxels": Scenario((8, 8, 6), 2, 400),
-    "null, regions": Scenario((6, 1, 1), 16, 400),
-    "planted, voxels": Scenario((8, 8, 6), 2, 40, 0.4),
-    "planted, regions": Scenario((6, 1, 1), 16, 40, 0.4),
+    "null, folds": Scenario(),
+    "null, test runs": Scenario(has_test_runs=True),
+    "null, repeated sentences": Scenario(has_repeats=True),
+    "null, repeated sentences, test runs": Scenario(has_repeats=True, has_test_runs=True),
+    "null, 12 layers, 100 shifts": Scenario(n_layers=12, shifts=100),
+    "null, 8 subjects": Scenario(n_subjects=8, grid=(6, 1, 1)),
+    "planted, folds": PLANTED,
+    "planted, folds, 100 shifts": PLANTED._replace(shifts=100),
+    "planted, test runs": PLANTED._replace(has_test_runs=True),
 }
+
+
+class Study(NamedTuple):
+    words: list[str]
+    onsets: np.ndarray
+    layers: list[np.ndarray]
+    recordings: np.ndarray  # (subjects, samples, channels)
+    is_planted: np.ndarray
 
 
 def slow(values: np.ndarray) -> np.ndarray:
     return zscore(signal.lfilter([1], [1, -0.5], values, axis=0))
 
 
-def designs_of(vectors: np.ndarray) -> list[Design]:
-    positions = np.arange(len(vectors)) / WORDS_PER_SAMPLE
-    placed = positions * TIMELINE.tr, positions.astype(int), positions
-    placement = Placement(TIMELINE, *placed, [1, 2, 3, 4], FOLDING, [own.number for own in FOLDS])
-    whole = Reduction(components=None)
-    return [fold_design(Features(vectors), placement, fold, whole) for fold in FOLDS]
+def stimulus(scenario: Scenario, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """Each word's number, which a repeated one shares, and its onset."""
+    seconds = RUN * N_RUNS * TR
+    if not scenario.has_repeats:
+        return np.arange(2 * seconds), np.sort(rng.uniform(0, seconds, 2 * seconds))
+    count = seconds // SENTENCE_SECONDS
+    # Test runs have sentences of their own, as they must.
+    halves = np.split(np.arange(count) // PRESENTATIONS, 1 + scenario.has_test_runs)
+    order, within = np.hstack(list(map(rng.permutation, halves))), np.arange(SENTENCE_WORDS)
+    onsets = SENTENCE_SECONDS * np.arange(count)[:, None] + 0.4 * within + 0.1
+    return (SENTENCE_WORDS * order[:, None] + within).ravel(), onsets.ravel()
 
 
-def simulate(
-    scenario: Scenario, vectors: np.ndarray, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
-    """The recordings (samples, subjects x channels), and which channels follow the vectors.
+def simulate(scenario: Scenario, rng: np.random.Generator) -> Study:
+    """A brain-wide component is as large as the smooth local noise. Half of it is common to all
+    subjects, and is a response to the words that no layer knows of. Among artefacts, each layer
+    also has a dimension that rises through each run, and one that marks its start."""
+    (numbers, onsets), n_samples = stimulus(scenario, rng), RUN * N_RUNS
+    lags = TR * np.arange(n_samples)[:, None] - onsets
+    hrf, is_near = np.zeros(lags.shape), (lags > 0) & (lags < 30)
+    hrf[is_near] = stats.gamma.pdf(lags[is_near], 6) - stats.gamma.pdf(lags[is_near], 16) / 6
 
-    A brain-wide component is as large as the smooth local noise. Half of its variance is common to
-    all subjects, like a response to the stimulus that the model knows nothing of.
-    """
-    shape = (N_SAMPLES, scenario.n_subjects, int(np.prod(scenario.grid)))
+    def of_words(width: int) -> np.ndarray:
+        return slow(rng.standard_normal((numbers.max() + 1, width)))[numbers]
+
+    layers = [of_words(WIDTH) for _ in range(scenario.n_layers)]
+    shape = (n_samples, scenario.n_subjects, int(np.prod(scenario.grid)))
     white = rng.standard_normal((*shape[:2], *scenario.grid))
-    local = slow(ndimage.gaussian_filter(white, 1, axes=(2, 3, 4)).reshape(N_SAMPLES, -1))
-    wide = slow(rng.standard_normal(shape[:2]) + rng.standard_normal((N_SAMPLES, 1)))
+    local = slow(ndimage.gaussian_filter(white, 1, axes=(2, 3, 4)).reshape(n_samples, -1))
+    wide = (slow(rng.standard_normal(shape[:2])) + zscore(hrf @ of_words(1))) / np.sqrt(2)
     data = (local.reshape(shape) + wide[..., None]) / np.sqrt(2)
     is_planted = (np.arange(shape[2]) < shape[2] / 4) & bool(scenario.effect)
-    pooled = vectors.reshape(N_SAMPLES, WORDS_PER_SAMPLE, -1).mean(axis=1)
-    response = signal.lfilter([0, 0.4, 1, 0.9, 0.4], [1], pooled, axis=0)
-    tuning = rng.standard_normal((vectors.shape[1], scenario.n_subjects))
-    data[..., is_planted] += scenario.effect * zscore(response @ tuning)[..., None]
-    return zscore(data.reshape(N_SAMPLES, -1)).astype(np.float32), is_planted
+    tuning = rng.standard_normal((WIDTH, scenario.n_subjects))
+    data[..., is_planted] += scenario.effect * zscore(hrf @ layers[0] @ tuning)[..., None]
+    if scenario.has_artefacts:
+        seconds, time = onsets % (RUN * TR), TR * (np.arange(n_samples) % RUN)[:, None, None]
+        for own in layers:
+            own[:, :2] += np.column_stack([3 * seconds / (RUN * TR), 3 * np.exp(-seconds / 5)])
+        data += 3 * time / (RUN * TR) * rng.normal(1, 1, shape[1:])
+        data += 3 * np.sin(np.pi * time / 15) * (time < 15) + 20 * (time < 4)
+    return Study(list(map(str, numbers)), onsets, layers, data.transpose(1, 0, 2), is_planted)
 
 
-def held_out(data: np.ndarray, designs: list[Design]) -> list[list[np.ndarray]]:
-    return [
-        [
-            zscore(data[own.test_samples]),
-            fit_ridge(own.train, zscore(data[own.train_samples]), PENALTIES).predict(own.test),
-        ]
-        for own in designs
+def analysed(scenario: Scenario, seed: int) -> dict[str, float]:
+    """For each kind of claim, whether the study makes it."""
+    study, n = simulate(scenario, np.random.default_rng(seed)), scenario.n_subjects
+    options = {"tr": TR, "runs": [RUN] * N_RUNS, "words": study.words, "trials": 200}
+    options |= {"test_runs": [3, 4]} if scenario.has_test_runs else {}
+    by_name = {str(at): own for at, own in enumerate(study.recordings)}
+    experiment = Experiment.of(study.onsets, by_name, [None] * n, options)
+    placement, encoding = experiment.placement, experiment.encoding
+    # Each channel is fitted by itself, so the subjects can stand side by side.
+    data = np.hstack([own.data for own in experiment.brains])
+    brain = Recording(data, experiment.brains[0].runs, *np.zeros((2, data.shape[1]), bool))
+    fitter, how = Fitter(brain, encoding, "cpu", 1), (placement.moments, Shifting(scenario.shifts))
+
+    def by_subject(score: np.ndarray, sums: PassageSums) -> tuple:
+        values = with_deviations(score, sums.deviations()).reshape(-1, n, len(study.is_planted))
+        return values.mean(axis=2).T, spread_of([sums.fold_shares] * n, not scenario.has_test_runs)
+
+    designs, shifted, scored = list(map(experiment.designs, study.layers)), [], []
+    for at, own in enumerate(designs):
+        fits = {}
+        for design, split in zip(own, placement.fits, strict=True) if at < 2 else ():
+            fits |= fitter.fit_folds(design, split.number)
+        test = shifted_test_scores if scenario.has_test_runs else shifted_scores
+        r = test(brain, list(fits.values()) if scenario.has_test_runs else own, *how)[1]
+        shifted.append(r.reshape(len(r), n, -1))
+        if fits:
+            sums, r = PassageSums(len(fits), data.shape[1]), 0
+            for row, fit in enumerate(fits.values()):
+                terms = correlation_terms(data[fit.test_samples], fit.predicted())
+                sums.add(row, terms, placement.passages[fit.test_samples])
+                r += terms.mean(axis=0) / len(fits)
+            scored.append(by_subject(r, sums))
+        if at == 0:
+            how_scored = placement.folds, placement.passages, experiment.scoring
+            accuracy = score_by_channel(brain, lambda _, fold: fits[fold], [0], *how_scored)  # noqa: B023
+
+    means = np.array([own.mean(axis=(1, 2)) for own in shifted]).T
+    maps = {"subject": q_values(shifted[0][:, 0]), "group": q_values(shifted[0].mean(axis=1))}
+    found = {"first finding": selection_p_values(means).min() <= Q}
+    found["one layer's p"] = p_values(means)[0] <= Q
+    for name, q in maps.items():
+        found[f"{name}'s map"] = (q <= Q).any()
+        if scenario.effect:
+            found[f"{name}'s map: planted channels found"] = (q <= Q)[study.is_planted].mean()
+            found[f"{name}'s map: false"] = (q <= Q)[~study.is_planted].sum() / max(1, sum(q <= Q))
+    first = accuracy[0].scores.accuracy[: len(study.is_planted)]
+    found["paper's rule"] = fdp_threshold(first, Q)[1].any()
+    rate = {"rate": Features(np.ones((len(study.words), 1)), np.array([True]))}
+    banded = [
+        with_controls(design, rate, placement, split, encoding)
+        for design, split in zip(designs[0], placement.fits, strict=True)
     ]
-
-
-def study(scenario: Scenario, seed: int) -> list[dict[str, float | str]]:
-    """For each test and map: whether it reports anything, and how much of it was planted."""
-    rng, n = np.random.default_rng(seed), scenario.n_subjects
-    vectors, rival = (slow(rng.standard_normal((N_SAMPLES * WORDS_PER_SAMPLE, 10))) for _ in "ab")
-    data, is_planted = simulate(scenario, vectors, rng)
-    designs = designs_of(vectors)
-    rows: list[dict[str, float | str]] = []
-
-    def note(test: str, found: np.ndarray, **further: float) -> None:
-        power = found[is_planted].mean() if scenario.effect else np.nan
-        false = (found & ~is_planted).sum() / max(1, found.sum())
-        rows.append({"test": test, "any": found.any(), "power": power, "false": false, **further})
-
-    r = shifted_r(data, designs, draw_shifts(N_SAMPLES, 1000)).reshape(N_SAMPLES, n, -1)
-    for level, own in [*(("subject", r[:, s]) for s in range(n)), ("group", r.mean(axis=1))]:
-        p = p_values(own)
-        note(f"time shift, {level}", q_values(own) <= Q, **{"p <= 0.05": (p <= 0.05).mean()})
-        note(f"family-wise, {level}", familywise_p_values(own) <= Q)
-    folds = held_out(data, designs)
-    near = searchlights(np.argwhere(np.ones(scenario.grid)), 2 * (len(is_planted) > 6))
-    trials = [draw_trials(np.zeros(len(f.test)), 20, 1000, "contiguous", rng) for f in FOLDS]
-    for own in np.arange(data.shape[1]).reshape(n, -1) if len(is_planted) >= 1 / Q else []:
-        accuracy = [
-            searchlight_accuracy(recorded[:, own], predicted[:, own], near, drawn)
-            for (recorded, predicted), drawn in zip(folds, trials, strict=True)
-        ]
-        note("paper's rule, subject", fdp_threshold(np.mean(accuracy, axis=0), Q)[1])
-    if not scenario.effect:
-        ours, theirs = (
-            [correlation(*f) for f in fs] for fs in (folds, held_out(data, designs_of(rival)))
-        )
-        table = np.subtract(ours, theirs).reshape(len(FOLDS), n, -1).mean(axis=2).T
-        rows.append({"test": "contrast, group", "any": estimate(table).p <= Q})
-        rows.append({"test": "contrast, one subject", "any": estimate(table[:1]).p <= Q})
-        rows.append(
-            {
-                "test": "t-test over subjects",
-                "any": stats.ttest_1samp(table.mean(axis=1), 0).pvalue <= Q,
-            }
-        )
-    return rows
+    r2, r, sums = nested_scores(brain, banded, placement.passages, encoding)
+    unique = by_subject(variances(r2, r)["unique"].mean(axis=0), sums)
+    found["adds to word rate"] = estimate(*unique).low > 0
+    found["r excludes 0"] = estimate(*scored[0]).p <= Q
+    if scored[1:]:
+        difference, spread = scored[0][0] - scored[1][0], scored[0][1]
+        found["contrast"] = estimate(difference, spread).p <= Q
+        found["contrast, one subject"] = estimate(difference[:1], spread).p <= Q
+    return found
 
 
 def main() -> None:
+    """Arguments: the starts of the names of the scenarios to run."""
+    logging.disable(logging.WARNING)
     with ProcessPoolExecutor(THREADS, initializer=threadpool_limits, initargs=(1,)) as pool:
         for name, scenario in SCENARIOS.items():
-            studies = pool.map(partial(study, scenario), range(scenario.n_studies))
-            rows = pd.DataFrame([row for own in studies for row in own]).astype({"any": float})
-            shares = 100 * rows.groupby("test", sort=False).mean().dropna(axis=1, how="all")
-            print(
-                f"Simulated, {name}: {scenario}, in percent\n{shares.round(1).fillna('')}\n",
-                flush=True,
-            )
+            if name.startswith(tuple(sys.argv[1:]) or ""):
+                studies = pool.map(partial(analysed, scenario), range(scenario.n_studies))
+                shares = 100 * pd.DataFrame(studies).astype(float).mean()
+                print(f"Simulated, {name}: {scenario}, in percent")
+                print(shares.round(1).to_string(), end="\n\n", flush=True)
 
 
 if __name__ == "__main__":

@@ -106,7 +106,7 @@ def fold_design(
     reduction: Reduction,
     rescale_test: bool = True,
 ) -> Design:
-    """Reduce, align, delay, filter and z-score word vectors. The number of components must be chosen.
+    """Reduce, align, delay, filter and z-score word vectors, at a chosen number of components.
 
     Training rows are z-scored by run and then together, from themselves alone.
     rescale_test: false only centres the test rows, so that a trend keeps its slope.

@@ -21,6 +21,7 @@ from brainalign.encoding.separation import (
     can_be_scored,
     folds_of_words,
     leave_enough,
+    leave_plenty,
     splits_by_words,
     without_tested_words,
     words_in_reach,
@@ -136,7 +137,9 @@ def _with_repeats_apart(placement: Placement, repeats: Repeats, label: str) -> P
     contiguous = replace(placement, moments=repeats.moments, first_words=repeats.first_words)
     finding = f"{label} presents some words more than once."
     if not (
-        folding.held_out or folding.folds == "runs" or leave_enough(contiguous.every_split, 0.5)
+        folding.held_out
+        or folding.folds == "runs"
+        or leave_plenty(contiguous.every_split, repeats.moments)
     ):
         is_heard = placement.samples != UNCOVERED
         by_words = replace(

@@ -61,9 +61,16 @@ def splits_by_words(
     return splits
 
 
-def leave_enough(splits: Sequence[Split], share: float = 0.25) -> bool:
-    """Whether each has this share of its test samples to train on."""
-    return all(len(own.train) >= share * len(own.test) for own in splits)
+def leave_enough(splits: Sequence[Split]) -> bool:
+    return all(4 * len(own.train) >= len(own.test) for own in splits)
+
+
+def leave_plenty(splits: Sequence[Split], moments: Sequence[int]) -> bool:
+    """Whether each trains on half as much of the stimulus as it tests, counting repeats once."""
+    return all(
+        2 * len({moments[at] for at in own.train}) >= len({moments[at] for at in own.test})
+        for own in splits
+    )
 
 
 def can_be_scored(splits: Sequence[Split]) -> bool:
