@@ -1,6 +1,7 @@
 """BIDS as scanners and fMRIPrep leave it. All of it is SIMULATED."""
 
 import json
+from contextlib import nullcontext
 from pathlib import Path
 
 import nibabel as nib
@@ -10,6 +11,7 @@ import pytest
 from scipy import ndimage
 
 from brainalign.core.errors import InputError
+from brainalign.io.checks import Checks
 from brainalign.io.recordings.registration import check_registration
 from brainalign.workflow.plan import plan_study
 from plain_study import TR, config_of, response, scores, write_story
@@ -107,14 +109,36 @@ def test_flagged_first_volumes_do_not_make_noise_predictable(column, keys):
     assert "non-steady-state" in plan_study(config).dataset.settings.methods_details()[0]
 
 
-def test_bright_first_volumes_without_flags_draw_a_warning():
+def test_bright_first_volumes_are_taken_out_without_flags_too():
     write_noise_with_bright_starts("")
-    r, log = score(bids() | {"models": RATE})
-    assert r > 0.15
-    assert "dataset.trim: [4, 0]" in log
-    r, log = score(bids(trim=[4, 0]))
+    r, log = score(bids(trim=[0, 0]) | {"models": RATE})
     assert abs(r) < 0.05
-    assert "brighter" not in log
+    assert "in each of the 3 runs" in log
+
+
+def test_so_are_those_of_a_later_hearing():
+    write_story(Path("a.tsv"), 0)
+    hearings = np.random.default_rng(0).normal(100, 1, (2, N, 30))
+    hearings[1, :3] += 40
+    for repeat, values in enumerate(hearings, start=1):
+        np.save(f"s1_a_{repeat}.npy", values)
+    config = config_of(words="{run}.tsv", recordings="s{subject}_{run}_{repeat}.npy")
+    config["dataset"] |= {"trim": [0, 0], "high_pass": None}
+    run_tasks(".", config, "prepare")
+    data = np.load("results/cache/recordings/1.npz")["data"]
+    assert abs(data[:3].mean()) < 0.3
+    assert np.corrcoef(data[3:].ravel(), hearings.mean(axis=0)[3:].ravel())[0, 1] > 0.97
+
+
+def test_flags_for_another_number_of_volumes_are_refused():
+    write_run("task-x", heard(f"{func('bids', 'task-x')}_events.tsv", 0))
+    table = f"{func(DERIVED, 'task-x')}_desc-confounds_timeseries.tsv"
+    write_table(table, non_steady_state_outlier00=np.arange(N + 4) == 0)
+    with pytest.raises(
+        InputError, match=r"124 rows for 120 volumes.*flags to dataset\.skip_checks"
+    ):
+        run_tasks(".", bids(), "prepare")
+    assert "124 rows" in run_tasks(".", bids(skip_checks=["flags"]), "prepare").log
 
 
 @pytest.mark.parametrize("table", ["confounds.tsv", "confounds.npy"])
@@ -159,11 +183,20 @@ def test_words_that_are_on_the_scans_clock_already_are_not_moved():
     assert "start_time" not in log
 
 
-def test_where_the_events_do_not_tell_the_clock_a_warning_names_both():
-    write_late_story("task-x", "words.tsv", 0, 12, duration=np.nan)
-    log = run_tasks(".", bids(words="words.tsv"), "prepare").log
-    assert "at 12 s" in log
-    assert "set dataset.start_time to 0. If they are timed from the stimulus, set it to -12" in log
+@pytest.mark.parametrize("duration", [np.nan, 2 * N])
+def test_words_that_fit_two_clocks_are_refused(duration):
+    write_late_story("task-x", "words.tsv", 0, 12, duration)
+    pd.read_csv("words.tsv", sep="\t").query("onset > 12").to_csv("words.tsv", index=False)
+    with pytest.raises(InputError, match=r"at 12 s.*set dataset\.start_time to -12.*set it to 0"):
+        run_tasks(".", bids(words="words.tsv"), "prepare")
+    assert score(bids(words="words.tsv", start_time=-12))[0] > 0.8
+
+
+def test_late_stimuli_on_the_clock_of_one_words_file_are_refused():
+    for run in (1, 2):
+        write_late_story(f"task-x_run-{run}", "words.tsv", 0, 12)
+    with pytest.raises(InputError, match=r"at 12 s.*dataset\.start_time"):
+        run_tasks(".", bids(words="words.tsv"), "prepare")
 
 
 def head(shift, seed):
@@ -182,15 +215,24 @@ def test_runs_in_scanner_space_are_refused_if_the_head_moved(shift):
         run_tasks(".", bids(words="part{run}.tsv"), "prepare")
 
 
-@pytest.mark.parametrize(
-    ("shift", "is_scanner_space", "warning"),
-    [(0, False, ""), (0, True, "may not be aligned"), (2, False, "are not aligned")],
-)
-def test_other_runs_draw_a_warning_only_in_doubt(caplog, shift, is_scanner_space, warning):
-    images = [head(own, seed).mean(axis=3) for seed, own in enumerate([0, (shift, 0, 0)])]
-    check_registration(images, ["a", "b"], is_scanner_space)
-    assert warning in caplog.text
-    assert bool(warning) == bool(caplog.text)
+def test_any_runs_that_lie_apart_are_refused_unless_the_check_is_skipped(caplog):
+    images = [head(own, seed).mean(axis=3) for seed, own in enumerate([0, (2, 0, 0)])]
+    with pytest.raises(InputError, match=r"not aligned.*Register.*registration to dataset\.skip"):
+        check_registration(images, ["a", "b"], False)
+    check_registration(images, ["a", "b"], False, Checks(skip_checks=["registration"]))
+    assert "not aligned" in caplog.text
+
+
+@pytest.mark.parametrize(("degrees", "is_refused"), [(0, False), (0.5, False), (5, True)])
+def test_a_head_that_turned_in_scanner_space_is_refused(caplog, degrees, is_refused):
+    rng, grid = np.random.default_rng(0), np.mgrid[-20:20, -24:24, -12:12]
+    inside = np.linalg.norm(grid.T / [14, 19, 9], axis=-1).T < 1
+    first = 20 + inside * (700 + 3000 * ndimage.gaussian_filter(rng.normal(size=inside.shape), 2))
+    sensitivity = 1.3 + grid[0] / 100
+    other = sensitivity * ndimage.rotate(first, degrees, reshape=False, order=1, mode="nearest")
+    with pytest.raises(InputError, match="not aligned") if is_refused else nullcontext():
+        check_registration([first, other + rng.normal(0, 5, first.shape)], ["a", "b"], True)
+    assert not caplog.text
 
 
 BY_DIRECTION = [("task-x_dir-PA", "part1"), ("task-x_dir-AP", "part2")]
@@ -224,7 +266,10 @@ def test_runs_that_are_numbered_within_each_acquisition_follow_scans_tsv():
     )
     assert [name for name, _ in pairs(words="part{index}.tsv")] == names
     assert score(bids(words="part{index}.tsv"))[0] > 0.85
-    assert "get the same words" in run_tasks(".", bids(words="part{run}.tsv"), "prepare").log
+    with pytest.raises(InputError, match=r"get the same words.*\{index\}"):
+        pairs(words="part{run}.tsv")
+    shared = pairs(words="part{run}.tsv", skip_checks=["shared_words"])
+    assert [words for _, words in shared] == ["part1", "part1", "part2"]
 
 
 @pytest.mark.parametrize("times", [(None, None), ("23:55:00", "00:05:00")])

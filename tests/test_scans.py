@@ -12,7 +12,9 @@ from brainalign.core.errors import InputError
 from brainalign.core.recording import Recording
 from brainalign.core.timeline import Timeline
 from brainalign.encoding.cleaning import clean
+from brainalign.io.checks import Checks
 from brainalign.io.recordings import nifti
+from brainalign.io.recordings.masks import read_mask
 from brainalign.io.recordings.neighbourhoods import read_pairs
 from brainalign.io.recordings.scans import read_scans
 from lab_files import write_gifti
@@ -132,3 +134,38 @@ def test_a_neighbour_out_of_range_is_refused(tmp_path, index):
         InputError, match=r"n\.npy has the index .* in row 1, which is out of range"
     ):
         read_pairs(tmp_path / "n.npy", 2)
+
+
+def save_with_tr(step, unit):
+    bold = nib.Nifti1Image(BOLD, AFFINE)
+    bold.header.set_zooms((*bold.header.get_zooms()[:3], step))
+    bold.header.set_xyzt_units("mm", unit)
+    bold.to_filename("timed.nii")
+
+
+@pytest.mark.parametrize(
+    ("step", "unit"),
+    [(2, "sec"), (2000, "msec"), (2000, "unknown"), (2, "msec"), (1, "sec"), (0, "sec")],
+)
+def test_a_header_with_the_tr_in_any_unit_or_with_a_placeholder_passes(caplog, step, unit):
+    save_with_tr(step, unit)
+    read("timed.nii", mask="mask.nii")
+    assert not caplog.text
+
+
+@pytest.mark.parametrize(("step", "unit", "seconds"), [(1.5, "sec", 1.5), (1000, "msec", 1)])
+def test_a_header_with_another_tr_is_refused_unless_it_is_overruled(caplog, step, unit, seconds):
+    save_with_tr(step, unit)
+    with pytest.raises(InputError, match=rf"timed\.nii gives a TR of {seconds} s.*dataset\.tr"):
+        read("timed.nii", mask="mask.nii")
+    read_scans([["timed.nii"]], {"mask": ["mask.nii"]}, tr=2, checks=Checks(skip_checks=["tr"]))
+    assert "gives a TR" in caplog.text
+
+
+def test_a_region_that_is_a_map_of_probabilities_must_be_thresholded():
+    chances = np.linspace(0, 1, INSIDE.size, dtype=np.float32).reshape(INSIDE.shape)
+    save("map.nii", chances)
+    with pytest.raises(InputError, match=r"regions\.masks\.a: map\.nii .* Threshold it"):
+        read_mask("map.nii", key="regions.masks.a")
+    save("map.nii", chances * (chances > 0.2))
+    assert read_mask("map.nii", key="regions.masks.a").n_channels == (chances > 0.2).sum()

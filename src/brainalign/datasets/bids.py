@@ -159,20 +159,23 @@ def _subject(settings: Bids, name: str, runs: Sequence[Run], roots: Sequence[Pat
         for table in applying_to(scan, roots, _CONFOUNDS)[:1]
         if has_flags(str(table))
     }
-    subject = make_subject(settings, name, runs, given=given)
-    return replace(subject, flags=flags, caution=_shared_words(settings.words, runs))
+    if "shared_words" not in settings.skip_checks:  # Planning gives no warnings.
+        _refuse_shared_words(settings, runs)
+    return replace(make_subject(settings, name, runs, given=given), flags=flags)
 
 
-def _shared_words(pattern: str, runs: Sequence[Run]) -> str:
+def _refuse_shared_words(settings: Bids, runs: Sequence[Run]) -> None:
     """BIDS numbers the runs of each direction apart, so `{run}` need not name one run."""
+    pattern = settings.words
     for a, b in combinations(runs if "run" in placeholders(pattern) else [], 2):
         is_one_task = all(a.values.get(name) == b.values.get(name) for name in ("session", "task"))
         if is_one_task and fill(pattern, a.values) == fill(pattern, b.values):
-            return (
-                f"{Path(a.file).name} and {Path(b.file).name} have one run number, and so get the "
-                "same words. If their words differ, write {index}, {dir} or {acq} in dataset.words."
+            settings.fail(
+                "shared_words",
+                f"{Path(a.file).name} and {Path(b.file).name} have one run number, and so would "
+                "get the same words.",
+                "Write {index}, {dir} or {acq} in dataset.words. If both had the same words",
             )
-    return ""
 
 
 def _with_late_events(subject: Subject, roots: Sequence[Path]) -> Subject:

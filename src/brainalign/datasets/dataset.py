@@ -15,6 +15,7 @@ from brainalign.core.timeline import Timeline
 from brainalign.core.timing import Timing
 from brainalign.datasets.modality import FMRI, EpochReading, FmriReading, Modality, ResponseReading
 from brainalign.datasets.run_order import Run, runs_called
+from brainalign.io.checks import ALL_CHECKS, Checks
 from brainalign.io.formats.suffixes import AUDIO, GIFTI, NIFTI, is_format
 from brainalign.io.words import read_words
 from brainalign.io.words.entries import WordFormat
@@ -39,7 +40,10 @@ class Subject:
     audio: Sequence[File] = ()  # likewise one, or one for each run. It may stand in for the words.
     audio_starts: Sequence[float] = (0,)  # likewise, on the words' clock. Empty if it is not known.
     n_values: float = 0  # a guess at samples x channels, by which work is cut into jobs
-    caution: str = ""  # found while planning, which cannot warn; its job says it
+    checks: Checks = ALL_CHECKS
+    # Of continuous MEG and EEG, as far as the config or BIDS says:
+    is_start_known: bool = True
+    onsets_count_gaps: bool | None = None
     # By the number of the run, since only some may have one:
     flags: Mapping[int, File] = field(default_factory=dict)  # tables of non-steady-state volumes
     late_events: Mapping[int, File] = field(default_factory=dict)  # not starting with the scan

@@ -9,10 +9,12 @@ from typing import cast
 
 from brainalign.core.errors import InputError
 from brainalign.core.files import File
+from brainalign.core.keys import only
 from brainalign.core.spelling import listed, suggestion
 from brainalign.datasets.dataset import Repeat, Subject
 from brainalign.datasets.own_files import OwnFiles
 from brainalign.datasets.run_order import Run, Sorter, as_listed, by_name, with_index
+from brainalign.io.checks import Checks
 from brainalign.io.disk import size_on_disk
 from brainalign.io.patterns import (
     NoMatch,
@@ -151,6 +153,7 @@ def make_subject(
         words,
         replace(settings.timing_of(name), n_word_files=len(words)),
         n_values=n_bytes / 4,
+        checks=only(Checks, settings),
         companions={key: paths for key, paths in files.items() if paths},
         audio=audio,
         audio_starts=_audio_starts(settings, words, audio),

@@ -12,18 +12,21 @@ from nibabel.cifti2.cifti2 import Cifti2HeaderError
 from brainalign.core.errors import InputError
 from brainalign.core.geometry import Cifti
 from brainalign.core.limits import check_matrix_limits
+from brainalign.io.checks import ALL_CHECKS, Checks
 from brainalign.io.recordings.masks import reading_image
-from brainalign.io.recordings.nifti import compare_tr
+from brainalign.io.recordings.nifti import check_tr
 
 
-def read_cifti(path: Path, tr: float) -> tuple[np.ndarray, Cifti, list[str]]:
+def read_cifti(
+    path: Path, tr: float, checks: Checks = ALL_CHECKS
+) -> tuple[np.ndarray, Cifti, list[str]]:
     """(samples, channels), their places, and each one's parcel or brain structure."""
     image, series, places = _open(path)
     if not isinstance(series, axes.SeriesAxis):
         raise InputError(f"{path} holds no time series. Give a .dtseries.nii or .ptseries.nii.")
     check_matrix_limits(path, len(series), len(places))
     if series.unit == "SECOND":
-        compare_tr(series.step, path, tr)
+        check_tr(series.step, 1, path, tr, checks)
     names = [str(name) for name in places.name]
     if isinstance(places, axes.BrainModelAxis):
         names = [name.removeprefix("CIFTI_STRUCTURE_").lower() for name in names]

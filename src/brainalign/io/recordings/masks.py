@@ -20,6 +20,11 @@ def read_mask(
 ) -> Volume:
     """The voxels that are in every one of the masks."""
     image, values = _read_3d(key, paths[0])
+    if key.startswith("regions") and _fades_out(values):
+        raise InputError(
+            f"{key}: {paths[0]} holds values that fade to 0, as a map of probabilities does, and "
+            "all of them would count. Threshold it, and save it with 1 in the region."
+        )
     mask = Volume.of_mask(image, values != 0, order)
     for path in paths[1:]:
         other, values = _read_3d(key, path)
@@ -50,6 +55,12 @@ def reading_image(name: str | Path) -> Iterator[None]:
         raise InputError(
             f"{name} cannot be read ({error}). It may be cut short, or not be a NIfTI image."
         ) from error
+
+
+def _fades_out(values: np.ndarray) -> bool:
+    """A map that was thresholded keeps its distance from 0, and labels are whole numbers."""
+    sizes = np.abs(values[values != 0], dtype=float)
+    return bool((sizes != sizes.round()).any() and sizes.min() < sizes.max() / 50)
 
 
 def _read_3d(key: str, path: str | Path) -> tuple[nib.Nifti1Pair, np.ndarray]:

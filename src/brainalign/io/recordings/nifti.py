@@ -12,24 +12,24 @@ from brainalign.core.blocks import split
 from brainalign.core.errors import InputError
 from brainalign.core.limits import check_limit, check_matrix_limits
 from brainalign.core.volume import Volume
+from brainalign.io.checks import Checks
 from brainalign.io.recordings.masks import reading_image
 
 _VALUES_PER_BLOCK = 10_000_000
-_SECONDS_PER_UNIT = {"sec": 1.0, "msec": 0.001}
+_SECONDS_PER_UNIT = {"sec": 1.0, "msec": 1e-3, "usec": 1e-6}
 
 log = logging.getLogger(__name__)
 
 
 def read_run(
-    path: Path, volume: Volume, volume_name: str, tr: float, smoothing: float | None
+    path: Path, volume: Volume, volume_name: str, tr: float, smoothing: float | None, checks: Checks
 ) -> tuple[np.ndarray, np.ndarray]:
     """(samples, channels), and an image of each voxel's root mean square."""
     image = _open(path)
     volume.check_grid(image, path, volume_name)
     check_matrix_limits(path, image.shape[3], volume.n_channels)
     step, unit = image.header.get_zooms()[3], image.header.get_xyzt_units()[1]
-    if step != 1:  # whatever the unit
-        compare_tr(step * _SECONDS_PER_UNIT.get(unit, 1.0), path, tr)
+    check_tr(float(step), _SECONDS_PER_UNIT.get(unit, 1), path, tr, checks)
     squares = np.zeros(image.shape[:3])
     values = np.empty((image.shape[3], volume.n_channels), np.float32)
     for samples, volumes in _blocks(image, path):
@@ -38,9 +38,18 @@ def read_run(
     return values, np.sqrt(squares / len(values), dtype=np.float32)
 
 
-def compare_tr(stated: float, path: Path, tr: float) -> None:
-    if stated not in (0, 1) and not math.isclose(stated, tr, rel_tol=1e-3):  # Those mean unset.
-        log.warning("The header of %s gives a TR of %g s, but %g s is used.", path, stated, tr)
+def check_tr(step: float, unit: float, path: Path, tr: float, checks: Checks) -> None:
+    """step: the header's. unit: the seconds in the unit that the header names."""
+    if step == 1 or not 0 < step < math.inf:  # Programs write these where they know no TR.
+        return
+    # Headers often name the wrong unit, or none. No TR is a thousand times another.
+    readings = [step * unit, step * unit / 1000, step * unit * 1000]
+    if not any(math.isclose(seconds, tr, rel_tol=1e-3) for seconds in readings):
+        checks.fail(
+            "tr",
+            f"The header of {path} gives a TR of {readings[0]:g} s, but the study has {tr:g} s.",
+            "Correct dataset.tr, or in BIDS the sidecar. If it is the header that is wrong",
+        )
 
 
 def compute_mask(path: Path) -> Volume:
@@ -59,7 +68,7 @@ def compute_mask(path: Path) -> Volume:
         inside &= compute_epi_mask(mean, opening=1, exclude_zeros=True).get_fdata() > 0
     if not inside.any():
         raise InputError(f"No brain is found in {path}. Give dataset.mask.")
-    log.warning(
+    log.info(
         "Without dataset.mask, a mask is computed from each subject's first run. "
         "The target check writes it out, to look at."
     )

@@ -25,9 +25,11 @@ class Presentation(NamedTuple):
 def read_presentation(events: Path) -> Presentation | None:
     """None if the events hold no stimulus, or one that starts with the scan."""
     try:
-        rows = [row for _, row in read_rows(events, ["onset"])]
-    except (InputError, OSError):  # The words are elsewhere, so the study can do without them.
+        rows = [row for _, row in read_rows(events, ["onset"])] if events.stat().st_size else []
+    except OSError:  # DataLad may not have fetched them.
         return None
+    except InputError as error:
+        raise InputError(f"{error} Or set dataset.start_time, and it is not read.") from error
     spans = [
         (onset, onset + (read_number(row.get("duration", "")) or 0), row.get("stim_file", ""))
         for row in rows
@@ -58,7 +60,7 @@ def onset_of_file(events: Path, sound: str) -> float | None:
 
 
 def start_time(events: Path, words: str, onsets: Sequence[float]) -> float:
-    """That of the run's first volume on the clock of its words. It is 0 unless they rule 0 out."""
+    """That of the run's first volume on the clock of its words. They must allow only one."""
     if not (played := read_presentation(events)):
         return 0
     first, last = min(onsets), max(onsets)
@@ -71,23 +73,22 @@ def start_time(events: Path, words: str, onsets: Sequence[float]) -> float:
             *(finding, words, -played.onset),
         )
         return -played.onset
-    if fits_stimulus or not fits_scan:
-        log.warning(
-            "%s, but the words of %s are taken as timed from the first volume. If they are, set "
-            "dataset.start_time to 0. If they are timed from the stimulus, set it to %g.",
-            *(finding, words, -played.onset),
+    if fits_stimulus or not fits_scan or played.duration == math.inf:
+        raise InputError(
+            f"{finding}, and the words of {words} do not show their clock. If they are timed from "
+            f"the stimulus, set dataset.start_time to {-played.onset:g}. If they are timed from "
+            "the first volume, set it to 0."
         )
     return 0
 
 
-def warn_of_one_clock(events: Sequence[str], words: str) -> None:
+def refuse_one_clock(events: Sequence[str], words: str) -> None:
     """Where each run's part of one words file starts is written nowhere."""
     for file in events:
         if played := read_presentation(Path(file)):
-            log.warning(
-                "%s starts the stimulus at %g s, but the runs are taken to follow each other "
-                "without a pause on the clock of %s. List the time of each run's first volume on "
-                "that clock in dataset.start_time, or set it to 0 if this is right.",
-                *(file, played.onset, words),
+            raise InputError(
+                f"{file} starts the stimulus at {played.onset:g} s, and nothing says where each "
+                f"run lies on the clock of {words}. List the time of each run's first volume on "
+                "that clock in dataset.start_time, or set it to 0 if the runs follow each other "
+                "from 0 without a pause."
             )
-            return

@@ -9,6 +9,7 @@ import numpy as np
 from brainalign.core.errors import InputError
 from brainalign.core.geometry import Cifti
 from brainalign.core.volume import Volume
+from brainalign.io.checks import ALL_CHECKS, Checks
 from brainalign.io.formats.arrays import read_matrix
 from brainalign.io.formats.suffixes import CIFTI, GIFTI, NIFTI, is_format
 from brainalign.io.recordings.cifti import read_cifti
@@ -47,6 +48,7 @@ def read_scans(
     mask_order: str = "numpy",
     smoothing: float | None = None,
     is_scanner_space: bool = False,
+    checks: Checks = ALL_CHECKS,
     keep: Callable[[np.ndarray], np.ndarray] = np.asarray,
 ) -> Scans:
     """runs: the file of each run, or its hemispheres' files. keep: may move a matrix to disk."""
@@ -54,11 +56,11 @@ def read_scans(
     heads = {}
     for files in runs:
         if is_format(files[0], CIFTI):
-            values = _read_cifti(files[0], scans, tr)
+            values = _read_cifti(files[0], scans, tr, checks)
             shape = values.shape
         elif is_format(files[0], NIFTI) and scans.volume:
             values, heads[files[0]] = read_run(
-                Path(files[0]), scans.volume, scans.volume_name, tr, smoothing
+                Path(files[0]), scans.volume, scans.volume_name, tr, smoothing, checks
             )
             shape = (*scans.volume.channels.shape, len(values))
         else:
@@ -72,7 +74,7 @@ def read_scans(
             )
         scans.matrices.append(keep(values))
         scans.shapes.append(" x ".join(map(str, shape)))
-    check_registration(list(heads.values()), list(heads), is_scanner_space)
+    check_registration(list(heads.values()), list(heads), is_scanner_space, checks)
     return scans
 
 
@@ -110,8 +112,8 @@ def _with_geometry(first: Path, companions: Companions, mask_order: str) -> Scan
     return Scans()
 
 
-def _read_cifti(file: str, scans: Scans, tr: float) -> np.ndarray:
-    values, places, names = read_cifti(Path(file), tr)
+def _read_cifti(file: str, scans: Scans, tr: float, checks: Checks) -> np.ndarray:
+    values, places, names = read_cifti(Path(file), tr, checks)
     if scans.cifti and not scans.cifti.has_channels_of(places):
         raise InputError(
             f"{file} has other vertices, voxels or parcels than the first run. Give the same."

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from typing import ClassVar, Literal, NamedTuple
 
 from brainalign.core.keys import Distinct, Positive, key
+from brainalign.io.checks import Checks
 from brainalign.io.words.pauses import is_usual_mark
 
 
 @dataclass(frozen=True, kw_only=True)
-class WordFormat:
+class WordFormat(Checks):
     """The keys of `dataset` that say how to read its words."""
 
     heading: ClassVar[str] = "Reading the words"
@@ -24,9 +25,10 @@ class WordFormat:
         "The column of the words table that holds the onsets.",
         unset="[by its name](words.md#tables)",
     )
-    word_rows: dict[str, str] | None = key(
+    word_rows: dict[str, str | Distinct[str]] | None = key(
         None,
-        "Keeps the rows of the words table with these values, as in `{trial_type: word}`.",
+        "Keeps the rows of the words table with these values, as in `{trial_type: word}` or "
+        "`{trial_type: [word, nonword]}`.",
         unset="all rows",
     )
     run_column: str | None = key(

@@ -28,9 +28,9 @@ from brainalign.io.large import Spool
 from brainalign.io.recordings.confounds import read_confounds
 from brainalign.io.recordings.harry_potter import check_times
 from brainalign.io.recordings.neighbourhoods import read_pairs
-from brainalign.io.recordings.presentation import start_time, warn_of_one_clock
+from brainalign.io.recordings.presentation import refuse_one_clock, start_time
 from brainalign.io.recordings.scans import Companions, Scans, read_scans, read_stacked_repeats
-from brainalign.io.recordings.steady_state import has_flags, read_flags
+from brainalign.io.recordings.steady_state import read_flags
 from brainalign.io.stored import save_layout, writing_recording
 from brainalign.io.words import read_words
 
@@ -46,8 +46,6 @@ def prepare_fmri(
     layout: Path,
 ) -> None:
     files, companions = [run[0] for run in subject.runs], subject.companions
-    if subject.caution:
-        log.warning(subject.caution)
     clock = _timing(subject, reading)
     repeats = [own.files for at in sorted(subject.repeats) for own in subject.repeats[at]]
     scans = read_scans(
@@ -59,6 +57,7 @@ def prepare_fmri(
         mask_order=reading.mask_order,
         smoothing=reading.smoothing,
         is_scanner_space=reading.is_scanner_space,
+        checks=subject.checks,
         keep=Spool(recording.parent).keep,
     )
     lengths = [len(matrix) for matrix in scans.matrices[: len(files)]]
@@ -76,10 +75,9 @@ def prepare_fmri(
     found, signatures = replace(cleaner.findings(positions), neighbours=neighbours), []
     report_left_out(found, files[0])
     for number in cleaner.copied_runs:
-        log.warning(
-            "Two repeats of %s hold the same data, which makes the noise ceiling too high. "
-            "Check the files.",
-            files[number],
+        raise InputError(
+            f"Two repeats of {files[number]} hold the same data, which would pass for a perfect "
+            "noise ceiling. Remove the copy, or put the right file in its place."
         )
     with writing_recording(recording, found) as write:
         while runs:
@@ -104,8 +102,16 @@ def _hearings(
         if subject.repeats:
             raise InputError("dataset.recordings: {repeat} needs a file for each run. Add {run}.")
         firsts = deque(np.split(firsts.pop(), np.cumsum(lengths)[:-1]))
-    wanted, flags, n_bright = reading.confounds, _flags(subject, lengths), []
+    wanted, flags = reading.confounds, _flags(subject, lengths)
+    with_bright: list[int] = []
     tables = _confounds(subject.companions, wanted, lengths) if wanted else [None] * len(lengths)
+
+    def hearing(
+        number: int, raw: np.ndarray, table: np.ndarray | None, flags: np.ndarray
+    ) -> Hearing:
+        if n_bright := n_bright_at_start(raw, stored.trim, flags):
+            with_bright.append(number)
+        return raw, _with_flags(table, flags | (np.arange(len(raw)) < n_bright))
 
     def repeats(number: int) -> Iterator[Hearing]:
         for repeat in subject.repeats.get(number, []):
@@ -117,22 +123,23 @@ def _hearings(
                 )
             if repeat.confounds and wanted:
                 table = read_confounds(Path(repeat.confounds), wanted, len(raw))
-                own_flags = np.array(read_flags(Path(repeat.confounds), len(raw)))
-            yield raw, _with_flags(table, own_flags)
+                own_flags = np.array(read_flags(Path(repeat.confounds), len(raw), subject.checks))
+            yield hearing(number, raw, table, own_flags)
 
     for number, (table, own_flags) in enumerate(zip(tables, flags, strict=True)):
-        raw, confounds = firsts.popleft(), _with_flags(table, own_flags)
-        n_bright.append(n_bright_at_start(raw, stored.trim, own_flags))
+        raw = firsts.popleft()
         name = reading.stacked_repeats
         stacked = read_stacked_repeats(files[number], name, raw.shape) if name else iter(())
         first = next(stacked, raw)  # Where a file holds its repeats, its recording is their mean.
-        yield chain(((own, confounds) for own in chain([first], stacked)), repeats(number))
-    if most := max(n_bright):
+        stored_hearings = (
+            hearing(number, own, table, own_flags) for own in chain([first], stacked)
+        )
+        yield chain(stored_hearings, repeats(number))
+    if with_bright:
         log.warning(
             "%s: run %d starts with far brighter volumes, as a scanner gives before its steady "
-            "state. They can make noise look predictable. Drop them with dataset.trim: [%d, %d].",
-            *(files[n_bright.index(most) % len(files)], n_bright.index(most) + 1),
-            *(most, stored.trim[1]),
+            "state. They are regressed out, in each of the %d runs that have such.",
+            *(files[with_bright[0] % len(files)], with_bright[0] + 1, len(set(with_bright))),
         )
 
 
@@ -142,7 +149,7 @@ def _timing(subject: Subject, reading: FmriReading) -> Timing:
         return subject.timing
     words, starts = subject.companions["words"], [0.0] * len(subject.runs)
     if len(words) != len(starts):
-        warn_of_one_clock(list(subject.late_events.values()), words[0])
+        refuse_one_clock(list(subject.late_events.values()), words[0])
         return subject.timing
     for number, events in subject.late_events.items():
         onsets = read_words(Path(words[number]), reading.word_format).onsets
@@ -156,8 +163,8 @@ def _flags(subject: Subject, runs: Sequence[int]) -> list[np.ndarray]:
     n_files = len(subject.runs if subject.flags else tables)
     lengths = runs if n_files == len(runs) else [sum(runs)]
     flags = [
-        read_flags(Path(tables[number]), length)
-        if number in tables and has_flags(tables[number])
+        read_flags(Path(tables[number]), length, subject.checks)
+        if number in tables
         else [False] * length
         for number, length in enumerate(lengths)
     ]

@@ -1,6 +1,5 @@
 """Features that come in a file for each run or sound, put on one timeline."""
 
-import logging
 import shutil
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import cycle, islice
@@ -11,17 +10,16 @@ import numpy as np
 
 from brainalign.core.errors import InputError, naming
 from brainalign.core.timeline import run_ranges
-from brainalign.encoding.coverage import length_findings
 from brainalign.encoding.frames import by_word, low_passed
 from brainalign.encoding.placement import Placement
+from brainalign.io.checks import ALL_CHECKS, Checks
 from brainalign.io.formats.arrays import read_array
 from brainalign.io.provenance import PROVENANCE, write_provenance
 from brainalign.io.storage import layer_file, load_arrays, save_arrays, stored_layers
+from brainalign.study.jobs.sound_length import check_lengths
 from brainalign.study.stored import load_placement
 
 _Part = TypeVar("_Part")
-
-log = logging.getLogger(__name__)
 
 
 def sample_sounds(
@@ -51,6 +49,7 @@ def sample_files(
     by_words: bool,
     name: str,
     sampled: Path,
+    checks: Checks = ALL_CHECKS,
 ) -> None:
     """files: each layer's, one for all runs or one for each. rows: what they are, or their rate."""
     placement, n_words = load_placement(alignment)[0], load_arrays(alignment)["n_words"].tolist()
@@ -66,8 +65,8 @@ def sample_files(
                 ]
                 onsets = np.split(placement.onsets, np.cumsum(n_words)[:-1])
                 timeline = None if by_words else placement.timeline
-                for finding in length_findings(lengths, starts, onsets, timeline):
-                    log.warning("At %g Hz, %s Check `rows` and dataset.audio_start.", rows, finding)
+                keys = f"`rows`, which is {rows:g} Hz, and dataset.audio_start"
+                check_lengths(lengths, starts, onsets, timeline, checks, keys)
                 parts = ((own, rows) for own in _for_each_run(matrices, placement))
                 vectors = _on_timeline(parts, starts, placement, by_words)
             kind = "words" if rows == "words" else "samples"

@@ -1,6 +1,5 @@
 """Reading the stories, and placing a subject's words on the samples."""
 
-import logging
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
 from pathlib import Path
@@ -14,7 +13,6 @@ from brainalign.core.split import Folding
 from brainalign.core.stimulus import Stimulus, word_numbers
 from brainalign.core.timeline import Timeline
 from brainalign.core.timing import Timing
-from brainalign.encoding.coverage import length_findings
 from brainalign.encoding.placement import place_words
 from brainalign.encoding.settings import Lags
 from brainalign.io.audio import Sound
@@ -26,9 +24,8 @@ from brainalign.io.words.entries import WordFormat
 from brainalign.io.words.runs import Source
 from brainalign.models.kind import ModelKind
 from brainalign.models.passages import NOTES
+from brainalign.study.jobs.sound_length import check_lengths
 from brainalign.study.stored import save_placement
-
-log = logging.getLogger(__name__)
 
 
 def read_stories(
@@ -102,8 +99,7 @@ def align_words(
     if sounds := [(own, Sound(own).seconds) for own in audio]:
         onsets = [text.onsets for text in texts]
         timed = None if isinstance(clock, Timing) else timeline
-        for finding in length_findings(sounds, audio_starts, onsets, timed):
-            log.warning("%s Check that they belong together, and dataset.audio_start.", finding)
+        check_lengths(sounds, audio_starts, onsets, timed, how)
     named = list(zip(files, texts, strict=True))
     placement = place_words(
         named, timeline, folding, lags, recording, isinstance(clock, Timing), is_haemodynamic
