@@ -1,12 +1,16 @@
 """EDF, BDF, EEGLAB and BrainVision files, SIMULATED and written here by their specifications."""
 
+from dataclasses import replace
+
 import hdf5storage
+import mne
 import numpy as np
 import pytest
 from scipy.io import savemat
 
 from brainalign.core.errors import InputError
 from brainalign.core.stimulus import Stimulus
+from brainalign.io.recordings.continuous import read_continuous
 from brainalign.io.recordings.epochs import Bins, Opening, read_with_mne
 
 BINS, SECONDS, RATE = Bins([0, 0.4], 0.1), 12, 100
@@ -23,8 +27,10 @@ def expected(n_channels, rate=RATE):
     return np.stack([microvolts(times, at).mean(axis=2) for at in range(n_channels)], axis=1)
 
 
-def read(path):
-    return 1e6 * read_with_mne(path, WORDS, BINS, 0, Opening(["eeg"]))[0]
+def read(path, counts_gaps=None):
+    return (
+        1e6 * read_with_mne(path, WORDS, BINS, None, Opening(["eeg"], counts_gaps=counts_gaps))[0]
+    )
 
 
 def write_edf(path, rates, n_records=SECONDS):
@@ -127,11 +133,91 @@ def continuous():
 
 
 @pytest.mark.parametrize("layout", ["nested", "fdt"])
-def test_a_continuous_eeglab_set_is_cut_at_the_onsets(tmp_path, caplog, layout):
+def test_a_continuous_eeglab_set_is_cut_at_the_onsets(tmp_path, layout):
     cut = [{"type": "boundary", "latency": 1100.5, "duration": 250.0}]
     write_set(tmp_path / "a.set", continuous()[..., None], layout=layout, event=cut)
     np.testing.assert_allclose(read(tmp_path / "a.set"), expected(2), atol=1e-3)
-    assert "Stretches were cut out" in caplog.text
+
+
+def write_with_gap(path, seconds, notes=()):
+    """Only those seconds of the session are kept. notes: (time, text), for EDF."""
+    values = continuous().reshape(2, SECONDS, RATE)[:, seconds]
+    if path.suffix == ".set":
+        steps = enumerate(np.diff(seconds, prepend=-1) - 1)
+        cuts = [
+            {"type": "boundary", "latency": at * RATE + 0.5, "duration": float(n * RATE)}
+            for at, n in steps
+            if n
+        ]
+        return write_set(path, values.reshape(2, -1, 1), event=cuts)
+    fields = [(0, 8), ("X X X X", 80), ("Startdate X X X X", 80), ("01.01.20", 8), ("10.00.00", 8)]
+    fields += [(1024, 8), ("EDF+D", 44), (len(seconds), 8), (1, 8), (3, 4)]
+    fields += [(name, 16) for name in ("Fz", "Cz", "EDF Annotations")]
+    for field in [("", 80), ("uV", 8), (-300, 8), (300, 8), (-30000, 8), (30000, 8), ("", 80)]:
+        fields += [field] * 3
+    fields += [(RATE, 8)] * 3 + [("", 32)] * 3
+    content = "".join(str(value).ljust(width) for value, width in fields).encode()
+    for second, record in zip(seconds, values.swapaxes(0, 1), strict=True):
+        text = f"+{second}\x14\x14\0"
+        text += "".join(f"+{at}\x150.1\x14{note}\x14\0" for at, note in notes if int(at) == second)
+        content += np.round(100 * record).astype("<i2").tobytes() + text.encode().ljust(200, b"\0")
+    return path.write_bytes(content)
+
+
+@pytest.mark.parametrize("name", ["a.edf", "a.set"])
+def test_onsets_that_may_or_may_not_count_a_gap_are_refused(tmp_path, name):
+    write_with_gap(path := tmp_path / name, [0, 1, 2, 3, *range(5, SECONDS)])
+    with pytest.raises(InputError, match=r"1 gap\(s\) of 1 s.*dataset\.onsets_count_gaps"):
+        read(path)
+    values = expected(2)
+    values[[3, 4]] = np.nan  # One runs into the gap, and one falls in it.
+    np.testing.assert_allclose(read(path, True), values, atol=0.05)
+    np.testing.assert_allclose(read(path, False)[6, 0], -values[6, 0], atol=0.05)
+
+
+@pytest.mark.parametrize("name", ["a.edf", "a.set"])
+def test_words_that_outlast_the_joined_pieces_count_the_gaps(tmp_path, name):
+    write_with_gap(path := tmp_path / name, [0, 1, 2, 6, 8, 9, 10])
+    values = expected(2)
+    values[[3, 4]] = np.nan
+    values[5] = np.nan  # It starts on the seam.
+    np.testing.assert_allclose(read(path), values, atol=0.05)
+    series = 1e6 * read_continuous(path, 0.01, None, None, Opening(["eeg"]), ONSETS).values
+    assert np.isnan(series[np.r_[300:600, 700:800]]).all()
+    np.testing.assert_allclose(series[801:], continuous().T[801:1100], atol=0.05)
+
+
+def test_an_edf_files_annotations_tell_the_clock_and_keep_their_times(tmp_path):
+    notes = [*((onset, "word") for onset in ONSETS), (9.6, "BAD_blink")]
+    write_with_gap(path := tmp_path / "a.edf", [*range(5), *range(6, SECONDS)], notes)
+    values = expected(2)
+    values[[5, 7]] = np.nan
+    np.testing.assert_allclose(read(path), values, atol=0.05)
+
+
+def test_a_file_that_is_only_marked_as_discontinuous_is_read_as_it_is(tmp_path, caplog):
+    write_with_gap(tmp_path / "a.edf", list(range(SECONDS)))
+    np.testing.assert_allclose(read(tmp_path / "a.edf"), expected(2), atol=0.05)
+    assert not caplog.text
+
+
+@pytest.mark.parametrize(
+    ("first_time", "shift", "told_by"),
+    [(20, 0, "span"), (20, 20, "span"), (0.5, 0, "trigger"), (0.5, 0.5, "trigger"), (0.5, 0, "")],
+)
+def test_onsets_may_count_from_the_start_of_acquisition(tmp_path, first_time, shift, told_by):
+    trigger = np.isin(np.arange(SECONDS * RATE), np.round(np.multiply(ONSETS, RATE)))
+    data = np.vstack([continuous(), trigger * (told_by == "trigger")])
+    info = mne.create_info(3, RATE, ["eeg", "eeg", "stim"])
+    raw = mne.io.RawArray(data, info, round(first_time * RATE), verbose="error")
+    raw.save(path := tmp_path / "a_raw.fif", verbose="error")
+    words, start = replace(WORDS, onsets=list(np.add(ONSETS, shift))), None
+    if not told_by:
+        with pytest.raises(InputError, match=r"set dataset\.start_time to 0\..* to 0\.5"):
+            read_with_mne(path, words, BINS, start, Opening(["eeg"]))
+        start = 0
+    values = read_with_mne(path, words, BINS, start, Opening(["eeg"]))[0]
+    np.testing.assert_allclose(values, expected(2), atol=1e-3)
 
 
 def test_brainvision_is_cut_at_the_onsets(tmp_path):

@@ -257,12 +257,23 @@ def test_a_words_response_is_found_at_its_delay_despite_a_bad_stretch(tmp_path):
     assert "temporal response function" in (tmp_path / "results/report.html").read_text()
 
 
+def test_a_continuous_recording_takes_the_only_clock_that_its_words_fit(tmp_path):
+    onsets, values = write_words(tmp_path)
+    raw = raw_of(response(onsets, values, 100), 100, 0, 0)
+    mne.io.RawArray(raw.get_data(), raw.info, 5000, verbose="error").save(tmp_path / "p1_raw.fif")
+    words = pd.read_csv(tmp_path / "words.tsv", sep="\t")
+    words.assign(onset=onsets + 50).to_csv(tmp_path / "words.tsv", sep="\t", index=False)
+    log = run_tasks(tmp_path, config_of(continuous=True, window=[0, 0.4]), "tables").log
+    assert "The file starts at 50 s" in log
+    assert read_table(tmp_path / "results", "scores")["r"].min() > 0.2  # of one sensor in four
+
+
 def test_resampling_keeps_the_clock_and_drops_fast_waves(tmp_path):
     times = np.arange(300_007) / 512
     waves = np.sin(2 * np.pi * np.array([[3], [37]]) * times)
     raw = mne.io.RawArray(waves, mne.create_info(2, 512, "eeg"), verbose="error")
     raw.save(tmp_path / "a_raw.fif", verbose="error")
-    found = read_continuous(tmp_path / "a_raw.fif", 0.025, False, None, Opening(["eeg"]))[0]
+    found = read_continuous(tmp_path / "a_raw.fif", 0.025, 0, None, Opening(["eeg"]))[0]
     expected = np.sin(2 * np.pi * 3 * 0.025 * np.arange(len(found)))
     np.testing.assert_allclose(found[50:-50].T, [expected[50:-50], 0 * expected[50:-50]], atol=0.01)
 

@@ -14,7 +14,7 @@ from brainalign.core.keys import Positive, Some, Two, key
 from brainalign.core.timing import Timing
 from brainalign.datasets.dataset import Dataset, cleaning_sentence
 from brainalign.datasets.modality import EPOCHS, EpochReading, Modality, are_implanted, continuous
-from brainalign.datasets.own_files import OwnFiles
+from brainalign.datasets.own_files import OwnFiles, OwnTiming, Times
 from brainalign.datasets.subjects import find_runs, make_subject
 from brainalign.io.formats.suffixes import ARRAYS, is_format
 
@@ -43,6 +43,16 @@ class Meg(OwnFiles):
         unset="`[mag, grad]`, or for `eeg` `[eeg]`, or for `ieeg` `[ecog, seeg, dbs]`",
     )
 
+    start_time: Times | None = key(  # type: ignore[assignment]
+        None, unset="0, or [by the file](meg.md#which-clock-are-the-onsets-on)"
+    )
+    onsets_count_gaps: bool | None = key(
+        None,
+        "For a recording that was paused or cut, `true` says that the onsets are those of the "
+        "whole session, and `false` that they are those of the joined pieces.",
+        unset="[by the file](meg.md#which-clock-are-the-onsets-on)",
+    )
+
     continuous: bool = key(
         False,
         "`true` fits the whole recording as a temporal response function, and not an epoch for "
@@ -55,7 +65,8 @@ class Meg(OwnFiles):
         return continuous(self.window, self.bin) if self.continuous else self.modality
 
     def timing(self) -> Timing:
-        return replace(super().timing(), tr=self.bin) if self.continuous else super().timing()
+        timing = replace(super().timing(), start_time=self.start_time or 0)
+        return replace(timing, tr=self.bin) if self.continuous else timing
 
     def describe(self, folder: str) -> Dataset:
         settings, subjects = self.with_stimulus(), {}
@@ -68,7 +79,16 @@ class Meg(OwnFiles):
                     f"Write {{run}} in both {what} and recordings, or in neither."
                 )
             parts = [part for run in subject.runs for part in _further_parts(run[0])]
-            subjects[name] = replace(subject, companions={**subject.companions, "parts": parts})
+            # A job may need the words to tell a continuous recording's clock.
+            timed = subject.words if self.continuous and self.words else []
+            starts = (self.start_time, self.per_subject.get(name, OwnTiming()).start_time)
+            is_bids = subject.words[0].endswith("_events.tsv")  # It counts from the first sample.
+            subjects[name] = replace(
+                subject,
+                companions={**subject.companions, "parts": parts, "words": timed},
+                is_start_known=is_bids or starts != (None, None),
+                onsets_count_gaps=self.onsets_count_gaps,
+            )
         types, how = list(self.sensor_types or self.usual_types), self.word_format()
         sensors = File(self.sensors) if os.path.isfile(self.sensors or "") else self.sensors
         return Dataset(

@@ -1,23 +1,21 @@
 """EEGLAB's sets, whose epochs MNE reads without the events that they were cut at."""
 
-import logging
 from collections import Counter
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from brainalign.io.recordings.clocks import Gap
 from brainalign.io.recordings.epoch_words import Origins
 
 _FIELDS = ["EEG", "trials", "pnts", "srate", "xmin", "event", "urevent"]
 
 Event = dict[str, Any]
 
-log = logging.getLogger(__name__)
 
-
-def read_eeglab(path: Path) -> tuple[Any, Origins | None]:
-    """MNE's epochs and where they come from, or a continuous recording."""
+def read_eeglab(path: Path) -> tuple[Any, Origins | None, list[Gap]]:
+    """MNE's epochs and where they come from, or a continuous recording and its gaps."""
     import mne
     from pymatreader import read_mat
 
@@ -25,10 +23,9 @@ def read_eeglab(path: Path) -> tuple[Any, Origins | None]:
     fields = fields.get("EEG", fields)
     n_epochs = int(fields.get("trials", 1))
     if n_epochs == 1:
-        _warn_of_cuts(_events(fields.get("event")), path)
-        return mne.io.read_raw(path), None
+        return mne.io.read_raw(path), None, _cuts(_events(fields.get("event")), fields["srate"])
     numbered = np.column_stack([np.arange(n_epochs), [0] * n_epochs, [1] * n_epochs])
-    return mne.read_epochs_eeglab(path, numbered, {"word": 1}), _origins(fields, n_epochs)
+    return mne.read_epochs_eeglab(path, numbered, {"word": 1}), _origins(fields, n_epochs), []
 
 
 def _origins(fields: dict[str, Any], n_epochs: int) -> Origins:
@@ -77,10 +74,10 @@ def _events(struct: Any) -> list[Event]:
     ]
 
 
-def _warn_of_cuts(events: list[Event], path: Path) -> None:
-    if any(own.get("type") == "boundary" and own.get("duration", 0) > 0 for own in events):
-        log.warning(
-            "Stretches were cut out of %s, as its boundary events show. The words' onsets must be "
-            "those of the shortened recording.",
-            path,
-        )
+def _cuts(events: list[Event], rate: float) -> list[Gap]:
+    """A boundary lies between two samples, which count from 1. Its duration is what was cut."""
+    return sorted(
+        Gap(int(event["latency"] - 0.25) / rate, event["duration"] / rate)
+        for event in events
+        if event.get("type") in ("boundary", -99) and event.get("duration", 0) > 0
+    )

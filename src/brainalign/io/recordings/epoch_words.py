@@ -61,7 +61,7 @@ def _rows(epochs: Origins, n_words: int, path: Path) -> np.ndarray:
             "tables/words.tsv, and of nothing else, before any is rejected."
         )
     if epochs.words is None:
-        log.warning("%s. Its words file is taken to list the words of these epochs alone.", finding)
+        log.info("%s. Its words file is taken to list the words of these epochs alone.", finding)
     return np.searchsorted(np.sort(kept), kept)
 
 

@@ -15,6 +15,7 @@ from brainalign.core.limits import check_matrix_limits
 from brainalign.core.stimulus import Stimulus
 from brainalign.io.formats.arrays import read_array
 from brainalign.io.formats.suffixes import is_format
+from brainalign.io.recordings.clocks import Gap, find_clock
 from brainalign.io.recordings.edf import EDF, has_mixed_rates, read_edf
 from brainalign.io.recordings.eeglab import read_eeglab
 from brainalign.io.recordings.epoch_words import Origins, words_of_epochs
@@ -27,10 +28,6 @@ from brainalign.io.recordings.sensors import Sensors, sensors_of
 
 # MNE warns of a damaged file, and goes on with the part that it could read.
 _DAMAGE = ".*(Invalid tag|truncat|missing split)"
-FIRST_SAMPLE = (
-    "Onsets are counted from each file's first sample. If they come from MNE's event numbers, "
-    "which count from the start of acquisition, set dataset.start_time to raw.first_time."
-)
 
 log = logging.getLogger(__name__)
 
@@ -43,6 +40,15 @@ class Opening(NamedTuple):
     high_gamma: Sequence[float] | None = None  # the band whose envelope is taken
     is_implanted: bool = False
     mains: float | None = None  # in Hz, where a sidecar gives it
+    counts_gaps: bool | None = None  # whether the words' onsets do, if the config says
+
+
+class Opened(NamedTuple):
+    source: Any  # MNE's epochs or continuous recording
+    origins: Origins | None  # of the epochs
+    gaps: list[Gap]  # of a continuous recording
+    picks: list[int]  # the channels to read
+    sensors: Sensors
 
 
 @dataclass(frozen=True)
@@ -86,12 +92,12 @@ def read_with_mne(
     path: Path,
     words: Stimulus,
     bins: Bins,
-    start_time: float,
+    start_time: float | None,
     how: Opening,
     has_onsets: bool = True,
 ) -> tuple[np.ndarray, Sensors]:
     """A word without an epoch is all NaN, and so is a sensor marked bad."""
-    with opened(path, how) as (source, origins, picks, sensors):
+    with opened(path, how) as (source, origins, gaps, picks, sensors):
         check_matrix_limits(path, len(words.words), len(picks) * bins.count)
         values = np.full((len(words.words), len(picks), bins.count), np.nan, np.float32)
         if origins:
@@ -99,21 +105,21 @@ def read_with_mne(
             for index, row in enumerate(words_of_epochs(origins, words, has_onsets, path)):
                 values[row] = source.get_data(picks, item=index)[0] @ means
         else:
-            if source.first_samp and not start_time:
-                log.warning(FIRST_SAMPLE)
-            _fill_from_raw(values, source, picks, np.subtract(words.onsets, start_time), bins, path)
+            clock = find_clock(source, gaps, words.onsets, start_time, how.counts_gaps, path)
+            _fill_from_raw(values, source, picks, clock.in_file(words.onsets), bins, path)
             values[words.is_interpolated] = np.nan  # A guessed onset would smear the bins.
     values[:, np.isin(np.array(source.ch_names)[picks], source.info["bads"])] = np.nan
     return values, sensors
 
 
 @contextmanager
-def opened(path: Path, how: Opening) -> Iterator[tuple[Any, Origins | None, list[int], Sensors]]:
-    """MNE's object, the origins of its epochs if it has any, and the channels to read."""
+def opened(path: Path, how: Opening) -> Iterator[Opened]:
     import mne
 
     with _reading(path), mne.use_log_level("warning"):
-        source, origins = _open(path)
+        source, origins, gaps = _open(path)
+        for at in (gap.at for gap in gaps if 0 < gap.at < source.duration):
+            source.annotations.append(at, 1 / source.info["sfreq"], "BAD_gap")  # No epoch spans it.
         if how.channel_table:
             apply_channel_table(source, Path(how.channel_table))
         types = source.get_channel_types()
@@ -139,7 +145,7 @@ def opened(path: Path, how: Opening) -> Iterator[tuple[Any, Origins | None, list
             sensors = Sensors(
                 sensors.names, np.nan * sensors.places, positions_in_file(source.info, picks)
             )
-        yield source, origins, picks, sensors
+        yield Opened(source, origins, gaps, picks, sensors)
 
 
 def bridge_bad_stretches(raw: Any, picks: Sequence[int]) -> np.ndarray:
@@ -154,31 +160,33 @@ def bridge_bad_stretches(raw: Any, picks: Sequence[int]) -> np.ndarray:
     return np.asarray(is_marked)
 
 
-def _open(path: Path) -> tuple[Any, Origins | None]:
-    """Epochs and where they come from, or a continuous recording."""
+def _open(path: Path) -> tuple[Any, Origins | None, list[Gap]]:
+    """Epochs and where they come from, or a continuous recording and its gaps."""
     import mne
 
     if is_format(path, (".set",)):
         return read_eeglab(path)
     if is_format(path, EDF):
-        return read_edf(path), None
+        raw, gaps = read_edf(path)
+        return raw, None, gaps
     content = mne.what(path) if ".fif" in path.name.lower() else "raw"
     if content == "evoked":
         raise InputError(f"{path} holds averages. Give the epochs, or the continuous recording.")
     if content == "epochs":
         epochs = mne.read_epochs(path, preload=False)
-        return epochs, Origins.of_mne(epochs)
-    return mne.io.read_raw(path), None
+        return epochs, Origins.of_mne(epochs), []
+    return mne.io.read_raw(path), None, []
 
 
 def _fill_from_raw(
     values: np.ndarray, raw: Any, picks: list[int], onsets: np.ndarray, bins: Bins, path: Path
 ) -> None:
-    """`onsets` count from the file's first sample. Words in a stretch marked bad get no epoch."""
+    """`onsets` count from the file's first sample. Words in a gap or a bad stretch get no epoch."""
     rate = raw.info["sfreq"]
     first, stop = (int(np.ceil(round(edge * rate, 6))) for edge in bins.window)
     means = bins.means(np.arange(first, max(stop, first + 1)) / rate, path)
-    for row, at in enumerate(np.round(onsets * rate).astype(int)):
+    for row in np.flatnonzero(~np.isnan(onsets)):
+        at = round(onsets[row] * rate)
         if at + first >= 0 and at + stop <= raw.n_times:
             epoch = raw.get_data(picks, at + first, at + stop, reject_by_annotation="NaN")
             if not np.isnan(epoch).all(axis=0).any():

@@ -30,7 +30,7 @@ def with_common_sensors(
         if found[-1].names != found[0].names:
             raise InputError(f"{file} has other sensors than {files[0]}. Give every run the same.")
     if np.isnan(found[0].places).all() and not needs_no_places:
-        log.warning(
+        log.info(
             "The sensors have no places, so each is scored alone and no topography is drawn. "
             "Set dataset.sensors, for example to neuromag306."
         )

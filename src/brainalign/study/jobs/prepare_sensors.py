@@ -36,7 +36,7 @@ def prepare_epochs(
     texts = [read_words(Path(file), reading.word_format) for file in subject.words]
     timeline = subject.timing.timeline_of_words([len(text.words) for text in texts], subject.words)
     has_onsets = reading.word_format.seconds_per_word is None
-    starts = subject.timing.file_starts(files)
+    starts = _starts(subject)
     read = [
         (read_binned_array(Path(file), len(text.words), bins, reading.variable), None)
         if is_format(file, ARRAYS)
@@ -74,12 +74,23 @@ def prepare_continuous(
     layout: Path,
 ) -> None:
     files, timing = [run[0] for run in subject.runs], subject.timing
-    is_moved = bool(np.any(timing.start_time))
+    if timing.runs and not files[1:] and subject.is_start_known:  # Its runs may each have a start.
+        given: Sequence[float | None] = np.ravel(timing.start_time)[:1].tolist()
+    else:
+        given = _starts(subject)
     read = [
-        read_continuous(Path(file), timing.tr, is_moved, reading.variable, how)
-        for file, how in zip(files, _openings(subject, reading), strict=True)
+        read_continuous(Path(file), timing.tr, start, reading.variable, how, onsets)
+        for file, start, how, onsets in zip(
+            files,
+            given,
+            _openings(subject, reading),
+            _onsets(subject, reading),
+            strict=True,
+        )
     ]
-    runs, found = _with_sensors(read, subject, reading, needs_no_places=True)
+    runs, found = _with_sensors([own[:2] for own in read], subject, reading, needs_no_places=True)
+    if not subject.is_start_known and any(found_starts := [own.start_time for own in read]):
+        timing = replace(timing, start_time=found_starts if files[1:] else found_starts[0])
     timeline = timing.timeline(list(map(len, runs)), files)
     # A sample is taken at an instant, and so holds the words from half a period before it.
     starts = np.subtract(timeline.start_time, timing.tr / 2).tolist()
@@ -89,13 +100,32 @@ def prepare_continuous(
     _save(runs, places, folds, files[0], "samples are marked bad", recording, layout)
 
 
+def _starts(subject: Subject) -> Sequence[float | None]:
+    """The time of each file's first sample, where it is known without the file."""
+    files, timing = [run[0] for run in subject.runs], subject.timing
+    if not subject.is_start_known:
+        return [None] * len(files)
+    starts = timing.file_starts(files)
+    return starts if starts[1:] else starts * len(files)
+
+
+def _onsets(subject: Subject, reading: EpochReading) -> list[Sequence[float]]:
+    """Of each file's words. An array needs none, and with `run_column` they share a file."""
+    words, how = subject.companions.get("words", []), reading.word_format
+    if not words or how.run_column or is_format(subject.runs[0][0], ARRAYS):
+        return [()] * len(subject.runs)
+    return [read_words(Path(file), how).onsets for file in words]
+
+
 def _openings(subject: Subject, reading: EpochReading) -> list[Opening]:
     tables: Sequence[str | None] = subject.companions.get("channels", [])
     tables = tables or [None] * len(subject.runs)
     sidecar = read_sidecar(next(map(Path, subject.companions.get("sidecar", [])), None))
     mains = read_number(str(sidecar.get("PowerLineFrequency")))
     how = Opening(reading.sensor_types, None, reading.high_gamma, reading.is_implanted, mains)
-    return [how._replace(channel_table=own) for own in tables]
+    return [
+        how._replace(channel_table=own, counts_gaps=subject.onsets_count_gaps) for own in tables
+    ]
 
 
 def _with_sensors(
