@@ -4,6 +4,7 @@ import pickle
 import re
 from collections import Counter, defaultdict
 
+import numpy as np
 import pytest
 from transformers import AutoTokenizer
 
@@ -12,8 +13,10 @@ from brainalign.analyses.agreement.items.file import read_pair_file
 from brainalign.analyses.agreement.items.generated import generate_pairs
 from brainalign.analyses.agreement.items.marvin_linzen import read_marvin_linzen
 from brainalign.analyses.agreement.items.sampling import choose_pairs
+from brainalign.analyses.agreement.jobs import choose_items
 from brainalign.analyses.agreement.masked import _probe
 from brainalign.analyses.agreement.pairs import Pair
+from brainalign.analyses.agreement.settings import Sample
 from brainalign.core.errors import InputError
 from small_study import ROOT
 
@@ -167,18 +170,12 @@ def test_without_a_condition_the_files_name_is_one(tmp_path):
     assert read_pair_file(tmp_path / "mine.tsv") == [Pair("mine", "dogs are", "dogs is", "dog")]
 
 
-@pytest.mark.parametrize(
-    ("text", "warning"),
-    [
-        ("good,bad,condition\na,b,prep\nc,d,Prep", "Prep and prep count as two conditions"),
-        ("good,bad,conditions\na,b,prep", "the column conditions is not read"),
-        ("a,b\ngood,bad\nc,d", "the lines above the header in line 2 are not read"),
-    ],
-)
-def test_a_likely_slip_draws_a_warning(tmp_path, caplog, text, warning):
-    (tmp_path / "a.csv").write_text(text)
-    read_pair_file(tmp_path / "a.csv")
-    assert warning in caplog.text
+def test_a_repeated_pair_counts_once(tmp_path, caplog):
+    (tmp_path / "a.csv").write_text("good,bad,condition\na,b,x\nc,d,x\na,b,x\na,b,y\n")
+    pairs = tmp_path / "pairs.npz"
+    choose_items(sources=[tmp_path / "a.csv"], kind="file", sample=Sample(), pairs=pairs)
+    assert ["".join(row) for row in np.load(pairs)["pairs"]] == ["xab", "xcd", "yab"]
+    assert "1 sentence pairs repeat" in caplog.text
 
 
 def test_blimps_json_lines(tmp_path):
@@ -197,6 +194,8 @@ def test_blimps_json_lines(tmp_path):
         ("a.csv", 'good,bad\n"it is,it are\n', "a.csv, line 2 opens a quote"),
         ("a.csv", "good,bad\na,b\ngood,bad\n", "a.csv, line 3 repeats the header"),
         ("a.csv", "good,bad,subject_noun\na,b,\nc,d,e", "a.csv, line 2 has no subject_noun"),
+        ("a.csv", "good,bad,condition\na,b,prep\nc,d,Prep", "Prep and prep would count as two"),
+        ("a.csv", "good,bad,conditions\na,b,prep", "the column conditions would not be read"),
         ("a.csv", "good,bad\n", "a.csv holds no sentence pairs"),
         ("a.jsonl", '\n{"sentence_good": "a", ', "a.jsonl, line 2 is not a whole JSON object"),
         ("a.jsonl", '{"sentence_good": "a"}', "a.jsonl, line 1 has no text under sentence_bad"),

@@ -100,9 +100,9 @@ def test_a_model_that_is_neither_masked_nor_causal_is_refused(tmp_path):
 def test_a_masked_model_scores_other_pairs_by_pseudo_log_likelihood(tiny_models, family, device):
     source, uniform = str(tiny_models[family]), Uniform("learned", [1, 3])
     pairs = [
-        Pair("", "the bell ring", "the bell turn"),
+        Pair("words", "the bell ring", "the bell turn"),
         Pair("", "a cold bell rings", "the bell ring"),
-        Pair("", "the bell rings", "the bell ring"),
+        Pair("words", "the bell rings", "the bell ring"),
         Pair("", "a" + " cold" * 40, "the bell"),
     ]
     found = {

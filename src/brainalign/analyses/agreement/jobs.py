@@ -34,13 +34,14 @@ log = logging.getLogger(__name__)
 
 def choose_items(*, sources: Sequence[str], kind: str, sample: Sample, pairs: Path) -> None:
     available = [pair for source in sources for pair in _READERS[kind](Path(source))]
-    chosen = choose_pairs(available, sample.conditions, sample.per_condition, sample.seed)
-    if n_repeats := len(chosen) - len({pair[:3] for pair in chosen}):
-        log.warning(
-            "%d sentence pairs repeat an earlier one of their condition. Each counts again, "
-            "which makes p values too small.",
-            n_repeats,
-        )
+    distinct: dict[tuple[str, ...], Pair] = {}
+    for pair in available:  # Counted again, it would make p values too small.
+        distinct.setdefault(pair[:3], pair)
+    if n_repeats := len(available) - len(distinct):
+        log.warning("%d sentence pairs repeat one of their condition, and are left out.", n_repeats)
+    chosen = choose_pairs(
+        [*distinct.values()], sample.conditions, sample.per_condition, sample.seed
+    )
     save_arrays(pairs, pairs=chosen)
 
 
@@ -72,12 +73,6 @@ def write_tables(
         )
     by_sentence = pd.Series(scored["scored_by"] == "sentence").groupby(rows["condition"]).sum()
     n_by_sentence = summary["condition"].map(by_sentence)
-    if len(mixed := summary["condition"][(n_by_sentence > 0) & (n_by_sentence < summary["n"])]):
-        log.warning(
-            "In %s, some pairs are scored by their one word and others as sentences. For one "
-            "protocol, set agreement.masked_scoring to word or to sentence.",
-            ", ".join(mixed.unique()),
-        )
     altered = np.where(summary["variant"] == BASE_VARIANT, "", alteration)
     summary = summary.assign(
         model=model, alteration=altered, items=items, n_by_sentence=n_by_sentence

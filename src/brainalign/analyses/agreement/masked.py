@@ -17,7 +17,7 @@ from brainalign.models.networks.pieces import plain_tokens
 from brainalign.models.networks.uniform import BASE, AlteredEncoder, is_plain_encoder
 from brainalign.models.writing import is_unspaced
 
-NOT_ONE_WORD = "not one word"
+NOT_ONE_WORD, NOT_ONE_TOKEN = "not one word", "not one token"
 
 _WORD = re.compile(r"\w+(?:['\u2019-]\w+)*|\S")
 _WITHIN_WORDS = ("Mn", "Mc", "Cf")  # Unicode's combining and invisible characters
@@ -81,7 +81,7 @@ def _probe(tokenizer: Any, pair: Pair, limit: int) -> _Probe:
     else:
         at = _place_of_difference(tokenizer, tokens, bad_tokens, words)
     if at is None or tokenizer.unk_token_id in (tokens[at], bad_tokens[at]):
-        return _Probe(skipped="not one token")
+        return _Probe(skipped=NOT_ONE_TOKEN)
     if tokens == bad_tokens:  # as when only the case differs, and the model ignores it
         return _Probe(skipped="identical")
     if len(tokens) > limit:

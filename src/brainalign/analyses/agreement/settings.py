@@ -56,7 +56,7 @@ class Agreement(VariantKeys, Sample):
     masked_scoring: Literal["auto", "word", "sentence"] = key(
         "auto",
         "A masked model compares the one `word` that differs, or each whole `sentence`. `auto` "
-        "takes the sentences only where they differ in more than one word.",
+        "takes the sentences for a condition in which any pair differs in more than one word.",
         more="See [Scoring](agreement.md#scoring).",
     )
     items: Items = key({}, "Where the sentence pairs come from.")

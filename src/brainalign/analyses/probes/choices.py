@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -25,8 +26,18 @@ def score_choices(network: Network, examples: Sequence[Example]) -> list[Score]:
             windows.append(frame.around(tokens, max(1, len(tokens) - n_before)))
             if len(windows[-1].tokens) > frame.limit:
                 raise InputError(f"item {number} exceeds the model's {frame.limit} tokens.")
-    if n_unknown := sum(map(frame.holds_unknown, windows)):
-        log.warning("%d endings hold a token that the model lacks, and may seem likely.", n_unknown)
+    # The unknown token stands for many, and so seems likely.
+    n_endings = len(windows) // len(examples)
+    is_kept = ~np.reshape(list(map(frame.holds_unknown, windows)), (-1, n_endings)).any(axis=1)
+    if not is_kept.any():
+        raise InputError("the model lacks a token of every item. Give a model of their language.")
+    if not is_kept.all():
+        log.warning(
+            "%d of %d items hold a token that the model lacks, and are left out of the accuracy.",
+            *((~is_kept).sum(), len(examples)),
+        )
+    examples = list(compress(examples, is_kept))
+    windows = list(compress(windows, is_kept.repeat(n_endings)))
     nats, scores = token_surprisals(network, windows), []
     for measure, pool in (("accuracy", np.mean), ("accuracy_by_sum", np.sum)):
         costs = np.reshape(list(map(pool, nats)), (len(examples), -1))

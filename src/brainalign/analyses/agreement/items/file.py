@@ -1,7 +1,6 @@
 """A user's sentence pairs: a table, or JSON, under our names or those of BLiMP and its kin."""
 
 import difflib
-import logging
 from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,8 +9,6 @@ from brainalign.analyses.agreement.pairs import Pair
 from brainalign.core.errors import InputError
 from brainalign.io.delimited import column_name, find_header, read_lines, rows_under
 from brainalign.io.json_lines import JSON_SUFFIXES, json_values
-
-log = logging.getLogger(__name__)
 
 _Rows = Iterator[tuple[str, dict[str, Any]]]  # each one's place for messages, and its cells
 
@@ -54,7 +51,7 @@ def read_pair_file(path: Path) -> list[Pair]:
                 f"{where} has no subject_noun, but other pairs of {pair.condition} have. "
                 "Give it for all pairs of a condition, or for none."
             )
-    _warn_of_near_namesakes(path, {pair.condition for pair in pairs})
+    _refuse_near_namesakes(path, {pair.condition for pair in pairs})
     return pairs
 
 
@@ -92,7 +89,8 @@ def _table_rows(path: Path) -> _Rows:
             f"{path} has no header with one column good and one column bad. "
             "Name the columns so, and save the table as text with tabs or commas."
         )
-    _warn_of_misspelt_columns(path, header.names)
+    if layout == _OURS:  # Published sets have many columns of their own.
+        _refuse_misspelt_columns(path, header.names)
     for where, row in rows_under(header, lines, path):
         good, bad = row[layout.good], row[layout.bad]
         if (column_name(good), column_name(bad)) == (layout.good, layout.bad):
@@ -102,19 +100,25 @@ def _table_rows(path: Path) -> _Rows:
         yield where, row
 
 
-def _warn_of_misspelt_columns(path: Path, names: list[str]) -> None:
+def _refuse_misspelt_columns(path: Path, names: list[str]) -> None:
     for optional in ("condition", "subject_noun"):
-        close = difflib.get_close_matches(optional, names, n=1)
+        close = difflib.get_close_matches(optional, names, n=1, cutoff=0.85)
         if close and optional not in names:
-            log.warning("%s: the column %s is not read. Is it %s?", path, close[0], optional)
+            raise InputError(
+                f"{path}: the column {close[0]} would not be read. Name it {optional}, or if it "
+                "holds something else, give it a name that is less alike."
+            )
 
 
-def _warn_of_near_namesakes(path: Path, conditions: set[str]) -> None:
+def _refuse_near_namesakes(path: Path, conditions: set[str]) -> None:
     spellings: dict[str, str] = {}
     for condition in sorted(conditions):
         first = spellings.setdefault(condition.casefold().rstrip("."), condition)
         if first != condition:
-            log.warning("%s: %s and %s count as two conditions.", path, first, condition)
+            raise InputError(
+                f"{path}: {first} and {condition} would count as two conditions. Spell them alike, "
+                "or if they are two, give them names that differ more."
+            )
 
 
 def _json_rows(path: Path) -> _Rows:
