@@ -79,11 +79,18 @@ def test_a_clock_is_known_by_its_even_steps_whatever_its_name(tmp_path, header, 
     assert "counts rows or time, and is not read as a channel" in caplog.text
 
 
-@pytest.mark.parametrize("units", ["a.u.,a.u.,a.u.", "-,-,-", ",,"])
+@pytest.mark.parametrize("units", ["a.u.,a.u.,a.u.", "-,-,-", ""])
 def test_a_row_of_units_or_one_gap_under_the_header_is_no_sample(tmp_path, units):
     (tmp_path / "a.csv").write_text(TABLE.to_csv(index=False).replace("\n", f"\n{units}\n", 1))
     values, names = read_matrix(tmp_path / "a.csv")
     assert (names, values.tolist()) == (NAMES, VALUES.tolist())
+
+
+@pytest.mark.parametrize("trim", [0, 10])
+def test_one_row_of_empty_cells_may_be_a_gap_or_a_sample(tmp_path, trim):
+    (tmp_path / "a.csv").write_text(TABLE.to_csv(index=False).replace("\n", "\n,,\n", 1))
+    with pytest.raises(InputError, match="line 2 is empty, which may be a gap"):
+        read_matrix(tmp_path / "a.csv", trim=(trim, 0))
 
 
 @pytest.mark.parametrize(("name", "empty"), [("a.csv", ",,"), ("a.txt", "\t\t"), ("a.1D", "")])

@@ -107,9 +107,15 @@ def test_another_code_page_is_named_in_the_config(tmp_path, word, page):
         read(tmp_path / "a.csv", content, encoding="utf-8")
 
 
-def test_a_guess_at_the_code_page_names_the_key(tmp_path, caplog):
-    read(tmp_path / "a.csv", "\n".join(["word,onset", "дом,1"]).encode("cp1251"))
-    assert "dataset.encoding" in caplog.text
+@pytest.mark.parametrize(("word", "page"), [("дом", "cp1251"), ("王子", "gbk"), ("była", "cp1250")])
+def test_text_that_makes_no_sense_as_windows_1252_is_refused(tmp_path, word, page):
+    with pytest.raises(InputError, match=r"no sense as Windows-1252.*dataset\.encoding"):
+        read(tmp_path / "a.csv", f"word,onset\n{word},1".encode(page))
+
+
+def test_western_text_in_windows_1252_is_read(tmp_path):
+    words = ["“Été”", "ação", "¿Qué?", "größer", "hyvää", "à", "l\u2019œuf"]
+    assert read(tmp_path / "a.tsv", listed(words).encode("cp1252"))[0] == words
 
 
 def listed(words):
@@ -216,3 +222,29 @@ def test_a_column_tells_apart_runs_with_their_own_clocks(tmp_path, is_stacked):
     config["dataset"]["run_column"] = "Segment"
     run_tasks(tmp_path, config, "results/tables/scores.tsv")
     assert scores(tmp_path)["s"] > 0.85
+
+
+def test_other_events_with_text_are_words_only_if_the_config_lists_them(tmp_path):
+    text = "onset,kind,word\n0,fixation,+\n1,word,cat\n2,nonword,blick\n3,button,left\n"
+    with pytest.raises(InputError, match=r"'nonword' or 'button' .* dataset\.word_rows"):
+        read(tmp_path / "a.csv", text)
+    chosen = {"kind": ["word", "nonword"]}
+    assert read(tmp_path / "a.csv", text, word_rows=chosen)[0] == ["cat", "blick"]
+
+
+def test_a_doubled_row_is_refused_unless_other_words_share_onsets_too(tmp_path):
+    with pytest.raises(InputError, match="line 4 repeats the word and the onset"):
+        read(tmp_path / "a.csv", "word,onset\nso,0\nvery,1\nvery,1\nold,2\n")
+    coarse = "word,onset\nso,0\nvery,0\nvery,0\nold,2\n"
+    assert read(tmp_path / "a.csv", coarse)[0] == ["so", "very", "very", "old"]
+
+
+def test_two_columns_of_one_name_must_agree(tmp_path):
+    assert read(tmp_path / "a.csv", "word,onset,x,x\na,1,2,2\n")[0] == ["a"]
+    with pytest.raises(InputError, match="two columns x that differ"):
+        read(tmp_path / "a.csv", "word,onset,x,x\na,1,2,3\n")
+
+
+def test_a_text_that_the_aligner_hardly_knew_is_refused(tmp_path):
+    with pytest.raises(InputError, match=r"<unk> for 3 words of 18.*dataset\.more_pauses"):
+        read(tmp_path / "a.tsv", listed([*STORY, *["<unk>"] * 3]))

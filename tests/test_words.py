@@ -210,6 +210,15 @@ def test_a_textgrids_tier_can_be_named_and_a_cut_one_is_refused(tmp_path, form):
         read_words(path, WordFormat(tier="Mary"))
 
 
+def test_a_tier_of_sentences_is_read_only_if_it_is_named(tmp_path):
+    grid = textgrid.Textgrid()
+    grid.addTier(textgrid.IntervalTier("Ann", [(1, 2, "It rained."), (2, 3, "We left.")], 0, 3))
+    grid.save(str(path := tmp_path / "a.TextGrid"), "long_textgrid", includeBlankSpaces=True)
+    with pytest.raises(InputError, match=r"hold several words.*dataset\.tier"):
+        read_words(path)
+    assert len(read_words(path, WordFormat(tier="Ann")).words) == 2
+
+
 def test_a_labs_table_with_untimed_clitics(word_timings_folder):
     words = read_words(word_timings_folder / "alice_annotations.tsv")
     table = pd.read_csv(word_timings_folder / "alice_annotations.tsv", sep="\t")

@@ -6,7 +6,7 @@ from typing import Literal
 
 from brainalign.core.errors import InputError
 from brainalign.core.files import File
-from brainalign.core.keys import REQUIRED, Filled, key, only
+from brainalign.core.keys import REQUIRED, Distinct, Filled, key, only
 from brainalign.core.spelling import listed, suggestion
 from brainalign.core.timing import Timing
 from brainalign.datasets.dataset import Dataset, DatasetKind, Subject
@@ -28,10 +28,10 @@ class ResponseTable(DatasetKind, ResponseColumns):
         "A TSV or CSV file with a row for each word, or for each reader and word.",
         more="See [Reading times](reading.md).",
     )
-    zeros: Literal["auto", "skipped", "values"] = key(
+    zeros: Literal["auto", "skipped", "values"] | Distinct[Filled] = key(
         "auto",
-        "Whether a response of 0 marks a `skipped` word, or is one of the `values`. `auto` takes "
-        "it for a skip in a column whose other numbers are all 20 or more, as milliseconds are.",
+        "Whether a response of 0 marks a `skipped` word or is one of the `values`, or a list of "
+        "the columns in which it is a skip. `auto` takes it for a skip among milliseconds.",
     )
 
     def describe(self, folder: str) -> Dataset:
@@ -39,6 +39,10 @@ class ResponseTable(DatasetKind, ResponseColumns):
             raise InputError(
                 "dataset.responses: the region all is every response. Rename that one."
             )
+        for name in self.zeros if isinstance(self.zeros, list) else []:
+            if name not in self.responses:
+                hint = suggestion(name, self.responses)
+                raise InputError(f"dataset.zeros: {name} is none of dataset.responses. {hint}")
         found = read_responses(
             Path(existing_file("table", self.table)), only(ResponseColumns, self)
         )

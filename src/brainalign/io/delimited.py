@@ -20,6 +20,8 @@ _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 # A quote within a quoted cell is doubled by pandas and spreadsheets, and escaped by R.
 _QUOTED = {"doubled": r'"(?:[^"]|"")*"', "escaped": r'"(?:\\"|[^"])*"'}
 _SPACED_CELL = re.compile(rf"{_QUOTED['doubled']}(?!\S)|\S+")
+# Other code pages have letters where Windows-1252 has signs that stand in no word.
+_MISREAD = re.compile("[A-Za-z][\xa1-\xaa\xac\xaf-\xb3\xb9\xbc-\xbf\u0192\u2020\u2021\u2030][a-z]")
 _LAST_HEADER_LINE = 1000
 _MOST_LINES_IN_A_ROW = 10
 
@@ -80,8 +82,6 @@ def rows_under(header: Header, lines: Sequence[str], path: Path) -> Rows:
     *above, heading = lines[: index + 1] or [""]
     if any(sum(map(bool, line.split(separator))) > 1 for line in above):
         log.warning("%s: the lines above the header in line %d are not read.", path, index + 1)
-    if repeated := [name for name in names if name and names.count(name) > 1]:
-        log.warning("%s: of the columns named %s, the last is read.", path, repeated[0])
     records = dict(_records(lines, header))
     quoting = _quoting(heading, list(records.values()), separator)
     rows = {number: _cells(line, header, quoting) for number, line in records.items()}
@@ -100,7 +100,11 @@ def rows_under(header: Header, lines: Sequence[str], path: Path) -> Rows:
                 f"{where} has fewer cells than the header, and spaces do not show which one is "
                 "empty. Fill it, or save the table with tabs."
             )
-        yield where, dict.fromkeys(names, "") | dict(zip(names, cells, strict=False))
+        row = dict.fromkeys(names, "") | dict(zip(names, cells, strict=False))
+        for name, cell in zip(names, cells, strict=False) if len(row) < len(names) else ():
+            if name and row[name] != cell:
+                raise InputError(f"{path} has two columns {name} that differ. Rename one.")
+        yield where, row
 
 
 def split_cells(line: str, separator: str, is_quoting: bool = True) -> list[str]:
@@ -144,9 +148,13 @@ def _decode(path: Path) -> str:
     if match is None:
         raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Please {remedy}")
     if match.encoding == "cp1252" and not content.isascii():
-        log.warning(
-            "%s is not UTF-8 and is read as Windows-1252. If letters are wrong, %s", path, remedy
-        )
+        beyond_ascii = re.findall(r"[^\x00-\x7f]+", str(match))
+        in_runs = sum(len(run) for run in beyond_ascii if len(run) > 2)
+        if 2 * in_runs > sum(map(len, beyond_ascii)) or _MISREAD.search(str(match)):
+            raise InputError(
+                f"{path} is not UTF-8, and makes no sense as Windows-1252. Please {remedy}"
+            )
+        log.warning("%s is not UTF-8, and is read as Windows-1252.", path)
     return str(match)
 
 

@@ -14,6 +14,7 @@ from brainalign.core.errors import InputError
 from brainalign.core.keys import REQUIRED, Distinct, Filled, key
 from brainalign.core.limits import check_limit
 from brainalign.core.spelling import suggestion
+from brainalign.io.checks import Checks
 from brainalign.io.delimited import (
     MISSING,
     column_name,
@@ -32,7 +33,7 @@ _Place = tuple[str, float]  # a word's text, and its position there
 
 
 @dataclass(frozen=True, kw_only=True)
-class ResponseColumns:
+class ResponseColumns(Checks):
     heading: ClassVar[str] = "A table of responses"
 
     responses: Distinct[Filled] = key(
@@ -62,8 +63,8 @@ class Responses:
     texts: dict[str, int]  # the number of words in each, in their order
     columns: dict[str, list[str]]  # the further ones that are the same for all readers
     values: dict[str, dict[int, list[float]]]  # by reader and word. NaN is a missing response.
-    n_gaps: int  # in the positions
-    is_sorted: bool  # by us, so that the words have another order than the table's rows
+    gaps: list[str]  # the rows whose position skips a number
+    has_two_orders: bool  # whether the table lists the words in another order than `words` has
 
 
 def read_responses(path: Path, how: ResponseColumns) -> Responses:
@@ -92,6 +93,7 @@ def read_responses(path: Path, how: ResponseColumns) -> Responses:
         by_reader[reader][place] = where, cells
         by_place[place].append((where, cells))
     places = list(by_place)
+    texts_as_listed = list(dict.fromkeys(named for named, _ in places))
     if is_sorted := not _is_in_reading_order(places):
         places.sort(key=lambda own: (natural_key(own[0]), own))
     check_limit(path, len(places), "words")
@@ -116,9 +118,17 @@ def read_responses(path: Path, how: ResponseColumns) -> Responses:
             _reader(name, own): {numbers[at]: _values(row, measures) for at, row in own.items()}
             for name, own in sorted(by_reader.items(), key=lambda own: natural_key(own[0]))
         },
-        sum(a[0] == b[0] and b[1] - a[1] > 1 for a, b in pairwise(places)),
-        is_sorted,
+        [by_place[own][0][0] for own in _after_gaps(places)],
+        # With several readers, a word may come late only because the first ones skipped it.
+        is_sorted and (len(rows) == len(places) or texts_as_listed != list(lengths)),
     )
+
+
+def _after_gaps(places: Sequence[_Place]) -> list[_Place]:
+    """None where the positions count something else than words, such as characters."""
+    steps = [(b, b[1] - a[1]) for a, b in pairwise(places) if a[0] == b[0]]
+    counts_words = 4 * sum(step == 1 for _, step in steps) >= len(steps)
+    return [place for place, step in steps if step > 1 and counts_words]
 
 
 def _is_in_reading_order(places: Sequence[_Place]) -> bool:

@@ -1,21 +1,25 @@
 """Which rows of an imported file belong to which story.
 
 The file does not say. Its rows follow tables/words.tsv, whose order changes with the subjects and
-the runs. So the stories that a file is first read for are noted, under a hash of its values.
+the runs. So the words that a file is first read for are noted, under a hash of its values.
 """
 
 import hashlib
 import json
 import logging
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from brainalign.core.errors import InputError
+from brainalign.core.stimulus import letters
 from brainalign.core.timeline import run_ranges
 from brainalign.io.disk import write_whole
 from brainalign.models.text import Text
+
+_Passages = Sequence[Sequence[str]]  # stories, or the texts of a table of responses
 
 log = logging.getLogger(__name__)
 
@@ -26,34 +30,53 @@ def rows_for(text: Text, values: np.ndarray, path: str, notebook: Path | None) -
         return _as_rows(values, len(text.words), path)
     name = hashlib.sha256(np.ascontiguousarray(values).data).hexdigest()[:32]
     note = notebook / f"{name}.json"
-    first = _ranges(json.loads(note.read_text()) if note.exists() else {})
-    now = _ranges(text.stories)
+    noted = json.loads(note.read_text()) if note.exists() else {}
+    earlier: _Passages = noted.pop("passages", [])
+    passages = [text.words[part.start : part.stop] for part in text.parts()]
+    first, now = _ranges(noted), _ranges(text.stories)
     if now.keys() <= first.keys():
-        if list(now) != list(first):
+        places: Sequence[range | None] = [first[story] for story in now]
+    else:
+        places = _earlier_rows(earlier, passages)
+    n_rows = sum(noted.values())
+    if first and None not in places:
+        order = [row for place in places for row in place or ()]
+        if order != list(range(n_rows)):
             log.warning(
                 "%s was first read for other stories, or for another order than tables/words.tsv "
-                "now has. Each story keeps the rows that it had then. If the present order is the "
-                "right one, delete %s and add --forcerun embed.",
+                "now has. Each story keeps the rows that it had then, as %s notes them.",
                 *(path, note),
             )
-        rows = _as_rows(values, sum(map(len, first.values())), path)
-        return np.concatenate([rows[first[own].start : first[own].stop] for own in now])
-    rows = _as_rows(values, len(text.words), path)
-    if any(first[own] != now[own] for own in first.keys() & now.keys()):
+            return _as_rows(values, n_rows, path)[order]
+    elif first and not _are_corrected(earlier, passages, places):
         raise InputError(
-            f"{path} was first read for other stories, and some of those now stand at other rows "
-            f"of tables/words.tsv. Save it again with a row for each row there, or if it has "
-            f"that order already, delete {note}."
+            f"{path} was first read for other stories than tables/words.tsv now has. Save it again "
+            f"with a row for each row there, or if it has those already, delete {note}."
         )
-    if first and first.keys().isdisjoint(now):
-        log.warning("%s was first read for other words. Check that it fits the present ones.", path)
-    elif not first and len(now) > 1:
-        log.warning(
-            "%s is taken to hold the %d stories in the order of tables/words.tsv.", path, len(now)
-        )
+    rows = _as_rows(values, len(text.words), path)
     notebook.mkdir(parents=True, exist_ok=True)
-    write_whole(note, json.dumps(text.stories))
+    write_whole(note, json.dumps({**text.stories, "passages": passages}))
     return rows
+
+
+def _earlier_rows(earlier: _Passages, passages: _Passages) -> list[range | None]:
+    """None for a passage that is new. Twins take their rows in turn."""
+    known = defaultdict(list)
+    for words, rows in zip(earlier, run_ranges(list(map(len, earlier))), strict=True):
+        known[tuple(words)].append(rows)
+    return [left.pop(0) if (left := known[tuple(words)]) else None for words in passages]
+
+
+def _are_corrected(earlier: _Passages, passages: _Passages, places: Sequence[range | None]) -> bool:
+    """Whether every word stands at its earlier row, but for a few that are spelt anew."""
+    before = [letters(word) for words in earlier for word in words]
+    if len(before) != sum(lengths := list(map(len, passages))):
+        return False
+    for words, rows, place in zip(passages, run_ranges(lengths), places, strict=True):
+        n_new = sum(letters(word) != before[row] for word, row in zip(words, rows, strict=True))
+        if n_new > (0 if place else max(1, len(words) / 20)):
+            return False
+    return True
 
 
 def _ranges(lengths: Mapping[str, int]) -> dict[str, range]:

@@ -12,7 +12,7 @@ from brainalign.datasets.dataset import Subject
 from brainalign.datasets.responses import ResponseTable
 from brainalign.datasets.simulated import Simulated, Simulation
 from brainalign.datasets.simulation.story import STORY_FILE, TAGS_FILE
-from brainalign.io.patterns import existing_file
+from brainalign.io.patterns import existing_file, placeholders
 from brainalign.io.responses import ResponseColumns
 from brainalign.models.huggingface import HuggingFace
 from brainalign.models.imported import Imported
@@ -151,7 +151,11 @@ def _plan_responses(brain: Brain, settings: ResponseTable) -> None:
         how=only(ResponseColumns, settings),
         zeros=settings.zeros,
         subjects=brain.subjects,
-        imported=[name for name, own in brain.study.models.items() if own.kind == "imported"],
+        imported=[
+            name
+            for name, own in brain.study.models.items()
+            if isinstance(own.settings, Imported) and not placeholders(own.settings.source)
+        ],
     )
     recordings = [Path(own.runs[0][0]) for own in subjects]
     needs = Needs(60 * megabytes(table), megabytes(table) / 2)

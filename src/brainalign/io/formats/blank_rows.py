@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from brainalign.core.errors import InputError
-from brainalign.core.spelling import counted
 
 log = logging.getLogger(__name__)
 
@@ -53,19 +52,16 @@ def _rows(lines: Sequence[Line]) -> list[Line]:
 def _leading(path: Path, rows: list[Line], n_trimmed: int) -> list[Line]:
     if len(rows) in (0, n_trimmed):
         return rows
-    if len(rows) < n_trimmed:
-        log.warning(
-            "%s starts with %s, read as samples without values. Delete any that is only a gap.",
-            *(path, counted(len(rows), "empty row")),
-        )
-        return rows
     if len(rows) == 1:
-        log.warning(
-            "%s, line %d is empty, and is read as a gap in the table. If it is the first sample, "
-            "leave it out with dataset.trim.",
-            *(path, rows[0].number),
+        if "-" in rows[0].text:  # a row of units
+            return []
+        raise InputError(
+            f"{path}, line {rows[0].number} is empty, which may be a gap in the table or the first "
+            "sample. Delete the line, or fill it with n/a and leave it out with dataset.trim."
         )
-        return []
+    if len(rows) < n_trimmed:
+        log.info("%s starts with %d samples without values, which are trimmed.", path, len(rows))
+        return rows
     raise InputError(
         f"{path} starts with {len(rows)} empty rows. If they are samples without values, set "
         f"dataset.trim to leave out the first {len(rows)}. If they are a gap, delete them."

@@ -141,7 +141,7 @@ class TextTable:
         are_whole = [_is_whole(value_of(cell)) for row in rows for cell in row]
         if len(are_whole) < 6 or sum(are_whole) > 0.2 * len(are_whole):
             return False
-        log.warning("%s: the first row holds whole numbers alone, so it is the header.", self.path)
+        log.info("%s: the first row holds whole numbers alone, so it is the header.", self.path)
         return True
 
     def _fitted(self, header: list[str] | None, first_row: str) -> list[str] | None:

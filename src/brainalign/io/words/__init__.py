@@ -5,7 +5,6 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
 from pathlib import Path
 
 from brainalign.core.errors import InputError
@@ -126,15 +125,10 @@ def _report(path: Path, pauses: Counter[str], words: Sequence[Entry]) -> None:
         count = f"{pauses.total()} in all{named}"
         log.warning("%s: pause marks and rows without a word are left out, %s.", path, count)
     if unknown := [entry.word for entry in words if UNKNOWN.fullmatch(entry.word)]:
-        log.warning(
-            "%s: the aligner wrote %s for %d words, and the models read that. Put the real words "
-            "back, or list the mark in dataset.more_pauses.",
-            *(path, unknown[0], len(unknown)),
-        )
-    twice = [b for a, b in pairwise(words) if a[:2] == b[:2] and b.onset is not None]
-    if twice:
-        log.warning(
-            "%s repeats the word and the onset before it, as %d rows do. Each is read as a word. "
-            "If they are tokens, number the words in a column word_index.",
-            *(twice[0].where, len(twice)),
-        )
+        finding = f"{path}: the aligner wrote {unknown[0]} for {len(unknown)} words"
+        if len(unknown) > max(1, len(words) / 10):
+            raise InputError(
+                f"{finding} of {len(words)}, and no model can read that. Put the real words back, "
+                "or leave these out by listing the mark in dataset.more_pauses."
+            )
+        log.warning("%s. They keep their times, and the models read the mark.", finding)

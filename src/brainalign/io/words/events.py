@@ -3,11 +3,13 @@
 import ast
 import logging
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from brainalign.core.errors import InputError
 from brainalign.io.delimited import MISSING, column_name
+from brainalign.io.words.entries import WordFormat
 
 Row = tuple[str, dict[str, str]]
 
@@ -62,7 +64,7 @@ def column_of_words(path: Path, rows: Sequence[Row]) -> tuple[str, list[Row]] | 
             found.append((name, own))
     if len(found) != 1:
         return None
-    log.warning(
+    log.info(
         "%s: the words are taken from the column %s. To choose another, set dataset.word_column.",
         *(path, found[0][0]),
     )
@@ -79,19 +81,27 @@ def reads_as_words(cells: Sequence[str]) -> bool:
     return is_varied and is_long and len(words) >= 0.8 * len(filled)
 
 
-def word_events(path: Path, rows: Sequence[Row], word: str, chosen: Mapping[str, str]) -> list[Row]:
+def word_events(
+    path: Path, rows: Sequence[Row], word: str, chosen: Collection[str], how: WordFormat
+) -> list[Row]:
     """Without phones and the like, where a column that the user has not `chosen` by tells them."""
     names = [name for name in rows[0][1] if _KIND.fullmatch(name)] if rows else []
     for name in (own for own in names if own != word and own not in chosen):
         if not any(_OF_WORDS.fullmatch(row[name]) for _, row in rows):
             continue
         rows = [pair for pair in rows if not _NEVER_WORDS.fullmatch(pair[1][name])]
-        kinds = {row[name]: None for _, row in rows if row[word].lower() not in MISSING}
+        kinds = {
+            row[name]: None
+            for _, row in rows
+            if any(map(str.isalnum, row[word]))
+            and not (row[word].lower() in MISSING or how.is_pause(row[word]))
+        }
         if others := [kind for kind in kinds if not _OF_WORDS.fullmatch(kind)]:
-            log.warning(
-                "%s: rows whose %s is %s are read as words too. To leave them out, set "
-                "dataset.word_rows.",
-                *(path, name, " or ".join(others[:5])),
+            of_words = ", ".join(kind for kind in kinds if kind not in others)
+            raise InputError(
+                f"{path}: rows whose {name} is {' or '.join(map(repr, others[:5]))} have text "
+                f"under {word} too. List the kinds that are words in dataset.word_rows, as in "
+                f"{{{name}: [{of_words}]}}."
             )
     return list(rows)
 

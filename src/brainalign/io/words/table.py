@@ -52,13 +52,16 @@ def read_table(path: Path, lines: Sequence[str], how: WordFormat) -> Entries:
         and lines[-1].count(header.separator) < header.names.index(onset)
     ):
         raise InputError(f"{rows[-1][0]} ends before its onset. The file may be cut short.")
-    conditions = {column_name(name): value for name, value in (how.word_rows or {}).items()}
+    conditions = {
+        column_name(name): [values] if isinstance(values, str) else values
+        for name, values in (how.word_rows or {}).items()
+    }
     for name in conditions.keys() - names:
         raise InputError(
             f"dataset.word_rows: {path} has no column {name}. {suggestion(name, names)}"
         )
-    rows = [pair for pair in rows if all(pair[1][name] == conditions[name] for name in conditions)]
-    rows, voices = _of_word_tiers(path, word_events(path, rows, word, conditions), how)
+    rows = [pair for pair in rows if all(pair[1][name] in conditions[name] for name in conditions)]
+    rows, voices = _of_word_tiers(path, word_events(path, rows, word, conditions, how), how)
     no_word = _no_word(path, header.names)
     unit = how.time_unit or ("ms" if onset and _MILLISECONDS.search(onset) else None)
     entries = []
@@ -69,7 +72,7 @@ def read_table(path: Path, lines: Sequence[str], how: WordFormat) -> Entries:
         entries.append(Entry(text, time, where, cells))
     if voices > 1 and all(entry.onset is not None for entry in entries if entry.word):
         entries.sort(key=lambda entry: entry.onset or 0)
-    return Entries(whole_words(path, entries, "token" in word), unit)
+    return Entries(whole_words(path, entries, "token" in word, how), unit)
 
 
 def _find_words(

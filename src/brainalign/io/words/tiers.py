@@ -37,6 +37,13 @@ def words_of_tiers(path: Path, tiers: Sequence[Tier], how: WordFormat) -> Entrie
         n_overlaps = sum(later.start < earlier.end for earlier, later in pairwise(spoken))
         if how.tier is None and 3 * n_overlaps > len(spoken):  # Two alignments of one speaker
             raise _unclear(path, names)
+    labels = [own.label.split() for _, own in numbered if own.label.strip()]
+    is_guessed = how.tier is None and not _WORD_TIER.fullmatch(chosen[0].name)
+    if is_guessed and 2 * sum(len(label) > 1 for label in labels) > len(labels):
+        raise InputError(
+            f"{path}: most intervals of the tier {chosen[0].name} hold several words. Align the "
+            "single words, or to take each interval as one, name the tier in dataset.tier."
+        )
     return Entries(
         [
             Entry(" ".join(own.label.split()), own.start, f"{path}, interval {number}")
@@ -56,7 +63,7 @@ def choose_tiers(path: Path, names: Sequence[str], wanted: str | Sequence[str] |
     chosen = chosen or [name for name in names if _WORD_TIER.fullmatch(name)]
     chosen = chosen or [name for name in names if len(names) > 1 or "phon" not in name.lower()]
     if len(set(chosen)) == len(chosen) > 1 and all(map(_OF_A_SPEAKER.fullmatch, chosen)):
-        log.warning(
+        log.info(
             "%s: the tiers %s are read as one text, in the order of time. To read one speaker, "
             "set dataset.tier.",
             *(path, ", ".join(chosen)),

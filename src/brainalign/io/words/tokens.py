@@ -3,10 +3,12 @@
 import logging
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 
+from brainalign.core.errors import InputError
 from brainalign.core.stimulus import letters
-from brainalign.io.words.entries import Entry
+from brainalign.io.words.entries import Entry, WordFormat
 
 _INDEX = re.compile(r"word_?(idx|index|id|n|no|nr|num|number)")
 _TOKEN = re.compile(r".*(token|piece|sub_?word|bpe).*")
@@ -18,13 +20,17 @@ _BYTES = {256 + place: byte for place, byte in enumerate(_UNPRINTABLE)}
 log = logging.getLogger(__name__)
 
 
-def whole_words(path: Path, entries: Sequence[Entry], is_of_tokens: bool) -> list[Entry]:
+def whole_words(
+    path: Path, entries: Sequence[Entry], is_of_tokens: bool, how: WordFormat
+) -> list[Entry]:
     """is_of_tokens: whether the column that was read is named for tokens rather than words."""
     names = list(entries[0].cells) if entries else []
     index = next(filter(_INDEX.fullmatch, names), None)
     are_pieces = _are_marked(entries) or (is_of_tokens and index is not None)
     groups = _pieces(entries, index) if are_pieces else _repeats(entries, names, index)
     if len(groups) == len(entries) and not are_pieces:
+        if index is None:
+            _refuse_doubled_rows(entries, how)
         return list(entries)
     # A token's surprisal, say, is not its word's.
     shared = [
@@ -45,6 +51,19 @@ def whole_words(path: Path, entries: Sequence[Entry], is_of_tokens: bool) -> lis
         )
         for own in groups
     ]
+
+
+def _refuse_doubled_rows(entries: Sequence[Entry], how: WordFormat) -> None:
+    """Where onsets are so coarse that other words share one too, a word may come twice at one."""
+    timed = (own for own in entries if own.onset is not None and not how.is_pause(own.word))
+    tied = [(a, b) for a, b in pairwise(timed) if a.onset == b.onset]
+    doubled = [b for a, b in tied if a.word == b.word]
+    if 2 * len(doubled) > len(tied):
+        raise InputError(
+            f"{doubled[0].where} repeats the word and the onset before it, as {len(doubled)} "
+            "row(s) do. Delete such rows, or number the words in a column word_index, so that the "
+            "rows of one word share a number."
+        )
 
 
 def _are_marked(entries: Sequence[Entry]) -> bool:

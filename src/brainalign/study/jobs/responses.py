@@ -29,7 +29,7 @@ def split_table(
     *,
     table: str,
     how: ResponseColumns,
-    zeros: str,
+    zeros: str | Sequence[str],
     subjects: Sequence[str],
     imported: Sequence[str],
     words: Path,
@@ -45,37 +45,49 @@ def split_table(
     for own, name in zip(values, subjects, strict=True):
         own[list(found.values[name])] = list(found.values[name].values())
     for name, own in zip(how.responses, np.moveaxis(values, 2, 0), strict=True):
-        is_zero, others = own == 0, own[~np.isnan(own) & (own != 0)]
-        is_duration = zeros == "auto" and others.size and others.min() >= _SHORTEST_MILLISECONDS
-        if is_zero.any() and is_duration:
-            log.warning(
-                "%s: %d zeros under %s are taken for skipped words, and are left out. If they "
-                "are measurements, set dataset.zeros to values.",
-                *(table, is_zero.sum(), name),
-            )
-        elif zeros == "auto" and is_zero.any() and len(set(others)) > 10 and others.min() > 0:
-            log.warning(
-                "%s: %d zeros under %s count as measurements. If they mark skipped words, set "
-                "dataset.zeros to skipped.",
-                *(table, is_zero.sum(), name),
-            )
-        own[is_zero & bool(is_duration or zeros == "skipped")] = np.nan
-    if imported and found.is_sorted:
-        log.warning(
-            "The rows of %s were sorted by text and position. The files of %s must have that "
-            "order, which tables/words.tsv shows, and not the table's own.",
-            *(table, ", ".join(imported)),
+        if zeros == "auto":
+            are_skips = _are_zeros_skips(own[~np.isnan(own)], table, name)
+        else:
+            are_skips = zeros == "skipped" if isinstance(zeros, str) else name in zeros
+        own[(own == 0) & are_skips] = np.nan
+    if imported and found.has_two_orders:
+        raise InputError(
+            f"The rows of {table} are not in the order of reading, so the files of "
+            f"{', '.join(imported)} could follow either order. Sort the table by text and "
+            "position, and give the features in that order."
         )
-    if found.n_gaps:
-        log.warning(
-            "%s: the positions within a text skip a number %d times. A word without a row is "
-            "missing from the context of later ones, so give it a row with empty responses.",
-            *(table, found.n_gaps),
+    if found.gaps:
+        how.fail(
+            "positions",
+            f"{found.gaps[0]}: the position skips a number, as {len(found.gaps)} do in all.",
+            "A word without a row is missing from the context of later ones, so give it a row "
+            "with empty responses. If no word is missing",
         )
     text = Stimulus(found.words, list(map(float, range(count))), found.columns, [False] * count)
     words.write_text(json.dumps(asdict(text)))
     for path, own in zip(recordings, values, strict=True):
         np.save(path, own)
+
+
+def _are_zeros_skips(values: np.ndarray, table: str, name: str) -> bool:
+    """By a low quantile of the others, since a few fixations are always too short to be real."""
+    others = values[values != 0]
+    if len(others) in (0, len(values)) or others.min() < 0:
+        return False
+    (low, median), n_zeros = np.quantile(others, [0.05, 0.5]), len(values) - len(others)
+    if low >= _SHORTEST_MILLISECONDS:
+        log.warning(
+            "%s: %d zeros under %s are taken for skipped words, and are left out.",
+            *(table, n_zeros, name),
+        )
+        return True
+    are_counts = len(set(others)) <= 10 or (others == others.round()).all()
+    if median > 2 * _SHORTEST_MILLISECONDS or (not are_counts and low > median / 5):
+        raise InputError(
+            f"dataset.zeros: the {n_zeros} zeros under {name} in {table} may be skipped words or "
+            "measurements. Set it to skipped or to values, or list the columns with skips."
+        )
+    return False
 
 
 def prepare_responses(
