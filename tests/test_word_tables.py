@@ -2,11 +2,12 @@
 
 import csv
 import json
+import re
 
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from brainalign.core.errors import InputError
@@ -85,6 +86,7 @@ def test_a_line_break_shows_that_a_program_put_the_quotes(tmp_path):
 def test_spaces_may_line_up_the_columns_but_hide_no_empty_cell(tmp_path):
     table = pd.DataFrame({"onset": TIMES, "word": STORY, "end": TIMES})
     assert read(tmp_path / "a.txt", table.to_string()) == (STORY, TIMES)
+    assert read(tmp_path / "a.txt", "word onset end\na 1 2\nb  3\nc 3 4\n")[1] == [1, 2, 3]
     with pytest.raises(InputError, match="line 3 has fewer cells"):
         read(tmp_path / "a.txt", "word onset end\na 1 2\nb 3\nc 3 4\n")
 
@@ -248,3 +250,70 @@ def test_two_columns_of_one_name_must_agree(tmp_path):
 def test_a_text_that_the_aligner_hardly_knew_is_refused(tmp_path):
     with pytest.raises(InputError, match=r"<unk> for 3 words of 18.*dataset\.more_pauses"):
         read(tmp_path / "a.tsv", listed([*STORY, *["<unk>"] * 3]))
+
+
+NAMES = ["word", "text", "onset", "time", "label", "start", "n/a", "```", '""', "#", "1,5"]
+PIECES = st.sampled_from([*NAMES, *TRICKY, *'""\t\n,; |\\']) | st.characters(codec="utf-8")
+# Marks of tokens are the one text that is no word, and a word has no space around it.
+ANY_WORD = (
+    st.lists(PIECES, min_size=1, max_size=3)
+    .map(lambda pieces: re.sub("[\0\r]", "", "".join(pieces)).strip())
+    .filter(lambda word: word and not word.startswith(("##", "Ġ", "▁")))
+)
+AS_TYPED = {"pauses": [], "word_order": "rows"}
+
+
+@settings(max_examples=300)
+@given(
+    words=st.lists(ANY_WORD, min_size=1, max_size=8),
+    columns=st.permutations(["word", "onset", "note"]),
+    sep=st.sampled_from("\t,;"),
+    quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL, csv.QUOTE_NONNUMERIC]),
+)
+def test_any_text_that_a_program_writes_is_a_word(tmp_path, words, columns, sep, quoting):
+    # With a line break and a separator, a quoted word has the very bytes of two typed rows.
+    assume(quoting or not any("\n" in word and sep in word for word in words))
+    table = pd.DataFrame({"word": words, "onset": TIMES[: len(words)], "note": "x"})[columns]
+    text = table.to_csv(sep=sep, index=False, quoting=quoting)
+    expected = [word.replace("\n", " ") for word in words]
+    assert read(tmp_path / "a.csv", text, **AS_TYPED) == (expected, TIMES[: len(words)])
+
+
+@settings(max_examples=300)
+@given(
+    words=st.lists(ANY_WORD.filter(lambda word: not re.search("[\t\n]", word)), max_size=8),
+    columns=st.sampled_from(["word onset", "onset word", "word onset note", "onset note word"]),
+    has_stray_quote=st.booleans(),
+)
+def test_any_text_that_is_typed_is_a_word_and_no_row_is_lost(
+    tmp_path, words, columns, has_stray_quote
+):
+    words = ['5"' if has_stray_quote else "She", *words]
+    rows = [{"word": word, "onset": str(at), "note": ""} for at, word in enumerate(words)]
+    lines = ["\t".join(row[name] for name in columns.split()).rstrip("\t") for row in rows]
+    text = "\n".join([columns.replace(" ", "\t"), *lines, ""])
+    found, onsets = read(tmp_path / "a.tsv", text, **AS_TYPED)
+    assert onsets == list(range(len(words)))
+    # Without a stray quote, a word that is wholly in quotes may be a program's.
+    for word, own in zip(words, found, strict=True):
+        assert own == word or (not has_stray_quote and word[0] == word[-1] == '"')
+
+
+@pytest.mark.parametrize("sep", "\t,")
+def test_dialogue_swallows_no_short_row(tmp_path, sep):
+    words = ["She", '"Bring', *STORY, 'here"', "said"]
+    rows = (f"{word}{sep}{at}" + f"{sep}minor" * (word == 'here"') for at, word in enumerate(words))
+    assert read(tmp_path / "a.tsv", "\n".join([f"word{sep}onset{sep}break", *rows]))[0] == words
+
+
+def test_a_column_whose_text_is_all_quoted_loses_its_quotes(tmp_path):
+    rows = "".join(f'{at}\t"{word}"\n' for at, word in enumerate(["sp", *STORY]))
+    assert read(tmp_path / "a.tsv", f"onset\tword\n{rows}99\t7\n")[0] == [*STORY, "7"]
+
+
+@pytest.mark.parametrize("onset", ["9", "n/a"])
+def test_a_row_whose_words_are_names_of_columns_is_no_header(tmp_path, onset):
+    rows = [f"{at}\tword\t{word}" for at, word in enumerate(STORY)]
+    rows.insert(9, f"{onset}\tword\ttime")
+    text = "\n".join(["onset\ttrial_type\tvalue", *rows])
+    assert read(tmp_path / "a.tsv", text)[0] == [*STORY[:9], "time", *STORY[9:]]

@@ -52,8 +52,12 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, content):
 
 
 def test_a_line_break_in_a_quoted_cell_makes_no_word(tmp_path):
-    content = b'word,onset,note\na,1,"said\ntwice, fast"\n"Stop,2,\nnow",3,\n'
-    assert read(tmp_path, content) == (["a", '"Stop', 'now"'], [1, 2, 3])
+    content = b'word,onset,note\na,1,"said\ntwice, fast"\nb,2,\n'
+    assert read(tmp_path, content) == (["a", "b"], [1, 2])
+    assert read(tmp_path, b'word,onset,note\n"Stop,2\nit,,\nnow",3,\n') == (
+        ['"Stop', "it", 'now"'],
+        [2, 2.5, 3],
+    )
 
 
 def test_at_a_fixed_rate_pauses_take_time_and_no_word_is_a_header(tmp_path):
@@ -262,3 +266,49 @@ def test_a_written_table_keeps_text_as_text(tmp_path):
     written = pd.read_csv(tmp_path / "words.tsv", sep="\t")
     assert written["word"].tolist() == [f"'{word}" for word in words[:4]] + words[4:]
     assert (written["r"] == -0.5).all()
+
+
+def test_whispers_pieces_without_a_space_join_their_word(tmp_path):
+    def words_of(*pieces):
+        items = [{"word": piece, "start": at} for at, piece in enumerate(pieces)]
+        return read(tmp_path, json.dumps({"segments": [{"words": items}]}).encode(), "a.json")
+
+    pieces = [" l", "'horloge", " sonne", " 2", ",5", " fois", " 你", "好"]
+    assert words_of(*pieces) == (
+        ["l'horloge", "sonne", "2,5", "fois", "你", "好"],
+        [0, 2, 3, 5, 6, 7],
+    )
+    assert words_of("as", "WhisperX", "does")[0] == ["as", "WhisperX", "does"]
+
+
+SUBTITLES = {
+    "a.srt": "1\n00:00:01,500 --> 00:00:02,000\n<i>R&D</i>\n\n"
+    "2\n01:00:02,250 --> 01:00:03,000\n3\n",
+    "a.vtt": "WEBVTT\n\nNOTE by Ann\n\n00:01.500 --> 00:02.000 align:start\n<v Ann>R&amp;D\n\n"
+    "last\n01:00:02.250 --> 01:00:03.000\n3",
+    "a.eaf": """<ANNOTATION_DOCUMENT><TIME_ORDER>
+        <TIME_SLOT TIME_SLOT_ID="a" TIME_VALUE="1500"/>
+        <TIME_SLOT TIME_SLOT_ID="c" TIME_VALUE="3603000"/>
+        <TIME_SLOT TIME_SLOT_ID="b" TIME_VALUE="3602250"/></TIME_ORDER>
+        <TIER TIER_ID="words"><ANNOTATION>
+        <ALIGNABLE_ANNOTATION ANNOTATION_ID="2" TIME_SLOT_REF1="b" TIME_SLOT_REF2="c">
+        <ANNOTATION_VALUE>3</ANNOTATION_VALUE></ALIGNABLE_ANNOTATION></ANNOTATION><ANNOTATION>
+        <ALIGNABLE_ANNOTATION ANNOTATION_ID="1" TIME_SLOT_REF1="a" TIME_SLOT_REF2="b">
+        <ANNOTATION_VALUE>R&amp;D</ANNOTATION_VALUE></ALIGNABLE_ANNOTATION></ANNOTATION></TIER>
+        <TIER TIER_ID="tags"><ANNOTATION><REF_ANNOTATION ANNOTATION_ID="3" ANNOTATION_REF="1">
+        <ANNOTATION_VALUE>noun</ANNOTATION_VALUE></REF_ANNOTATION></ANNOTATION></TIER>
+        </ANNOTATION_DOCUMENT>""",
+}
+
+
+@pytest.mark.parametrize("name", SUBTITLES)
+def test_subtitles_and_elan_files_with_a_word_to_an_entry(tmp_path, name):
+    content = SUBTITLES[name].replace("\n", "\r\n").encode("utf-8-sig")
+    assert read(tmp_path, content, name, time_unit="s") == (["R&D", "3"], [1.5, 3602.25])
+    with pytest.raises(InputError, match=r"entry \d does not have one line|cannot be read"):
+        read(tmp_path, content[: content.index(b"3</" if name == "a.eaf" else b"-->")], name)
+
+
+def test_subtitles_of_whole_phrases_are_refused(tmp_path):
+    with pytest.raises(InputError, match="times whole phrases"):
+        read(tmp_path, b"1\n00:00:01,500 --> 00:00:04,000\nIt was\nlate.\n", "a.srt")

@@ -1,34 +1,27 @@
 """Text tables with a header, however they were saved."""
 
-import csv
 import logging
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
+from unicodedata import normalize
 
 from brainalign.core.errors import InputError
+from brainalign.io.quoting import NUMBER, SPACES, read_records, split_cells
 
 MISSING = ("", "n/a", "na", "#n/a", "nan", "null", "none", ".", "-", "?")  # in place of a number
 THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
-SPACES = " "  # As a separator, it stands for any white space.
 
 _SEPARATORS = "\t,;|"
-_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
-# A quote within a quoted cell is doubled by pandas and spreadsheets, and escaped by R.
-_QUOTED = {"doubled": r'"(?:[^"]|"")*"', "escaped": r'"(?:\\"|[^"])*"'}
-_SPACED_CELL = re.compile(rf"{_QUOTED['doubled']}(?!\S)|\S+")
 # Other code pages have letters where Windows-1252 has signs that stand in no word.
 _MISREAD = re.compile("[A-Za-z][\xa1-\xaa\xac\xaf-\xb3\xb9\xbc-\xbf\u0192\u2020\u2021\u2030][a-z]")
 _LAST_HEADER_LINE = 1000
-_MOST_LINES_IN_A_ROW = 10
 
 log = logging.getLogger(__name__)
 
 Rows = Iterator[tuple[str, dict[str, str]]]  # each one's place for messages, and its cells by name
-_Quoting = Literal["doubled", "escaped", "bare"]  # Bare quotes belong to the text.
 
 
 class Header(NamedTuple):
@@ -48,32 +41,33 @@ def read_rows(path: Path, required: Sequence[str]) -> Rows:
     return rows_under(header, lines, path)
 
 
-def find_header(lines: Sequence[str], fits: Callable[[list[str]], bool]) -> Header | None:
-    """The first line whose names fit. A title may stand above it."""
+def find_header(
+    lines: Sequence[str], fits: Callable[[list[str]], bool], separators: str = _SEPARATORS
+) -> Header | None:
+    """The first line whose names fit, and that is no row of a table. A title may stand above it."""
     for index, line in enumerate(lines[:_LAST_HEADER_LINE]):
-        for separator in sorted(_SEPARATORS, key=line.count, reverse=True):
-            if fits(names := _names(line, separator)):
-                return Header(index, separator, names)
+        for separator in sorted(separators, key=line.count, reverse=True):
+            header = Header(index, separator, _names(line, separator))
+            if fits(header.names) and _can_be_header(header, lines):
+                return header
     return None
 
 
-def find_spaced_header(lines: Sequence[str], fits: Callable[[list[str]], bool]) -> Header | None:
-    """A title has spaces too, so the next line must have as many cells, and a number."""
-    filled = [index for index, line in enumerate(lines[:_LAST_HEADER_LINE]) if line.strip()]
-    for place, index in enumerate(filled):
-        names = _names(lines[index], SPACES)
-        below = [split_cells(lines[each], SPACES) for each in filled[place + 1 : place + 4]]
-        if (
-            fits(names)
-            and below
-            and not fits(_names(lines[filled[place + 1]], SPACES))
-            and any(
-                len(cells) - len(names) in (0, 1) and any(map(_NUMBER.fullmatch, cells))
-                for cells in below
-            )
-        ):
-            return Header(index, SPACES, names)
-    return None
+def _can_be_header(header: Header, lines: Sequence[str]) -> bool:
+    index, separator, names = header
+    above = [split_cells(line, separator) for line in lines[:index] if not line.startswith("#")]
+    widths = [sum(map(bool, cells)) for cells in above]
+    if max(widths, default=0) > 1 and any(map(NUMBER.fullmatch, names)):
+        return False
+    if separator != SPACES:
+        return not widths or widths[-1] < max(2, sum(map(bool, names)))
+    # A title has spaces too. But the header does not follow a header, and rows with numbers do.
+    below = [_names(line, SPACES) for line in lines[index + 1 : index + 9] if line.strip()][:3]
+    is_row = any(name in MISSING for name in names if name)
+    is_title = bool(below) and len(set(below[0]) & set(names)) > 1
+    return not (is_row or is_title) and any(
+        len(cells) - len(names) in (0, 1) and any(map(NUMBER.fullmatch, cells)) for cells in below
+    )
 
 
 def rows_under(header: Header, lines: Sequence[str], path: Path) -> Rows:
@@ -82,14 +76,19 @@ def rows_under(header: Header, lines: Sequence[str], path: Path) -> Rows:
     *above, heading = lines[: index + 1] or [""]
     if any(sum(map(bool, line.split(separator))) > 1 for line in above):
         log.warning("%s: the lines above the header in line %d are not read.", path, index + 1)
-    records = dict(_records(lines, header))
-    quoting = _quoting(heading, list(records.values()), separator)
-    rows = {number: _cells(line, header, quoting) for number, line in records.items()}
-    rows = {number: cells for number, cells in rows.items() if "".join(cells) not in ("", "```")}
+    records = read_records(lines[index + 1 :], separator, len(names), '"' in heading)
+    rows = {
+        index + 2 + at: cells
+        for at, cells in records.items()
+        if any(cells) and not (cells == ["```"] and names[1:])  # Markdown's fence
+    }
     if _has_row_names(list(rows.values()), header):
         names = ["", *names]
     for number, cells in rows.items():
         where = f"{path}, line {number}"
+        line = lines[number - 1]
+        if separator == SPACES and line.count(" ") + 1 == len(names) and '"' not in line:
+            cells = max(cells, line.split(" "), key=len)  # pandas leaves a missing value empty.
         if any(cells[len(names) :]):
             raise InputError(
                 f"{where} has more cells than the header. Give every column a name, "
@@ -105,18 +104,6 @@ def rows_under(header: Header, lines: Sequence[str], path: Path) -> Rows:
             if name and row[name] != cell:
                 raise InputError(f"{path} has two columns {name} that differ. Rename one.")
         yield where, row
-
-
-def split_cells(line: str, separator: str, is_quoting: bool = True) -> list[str]:
-    """One line at a time, so that a lone quote never swallows the words after it."""
-    is_quoting = is_quoting and '"' in line
-    if separator == SPACES:
-        return list(map(_unquoted, _SPACED_CELL.findall(line))) if is_quoting else line.split()
-    cells = line.split(separator)
-    if is_quoting:
-        with suppress(csv.Error):  # The quotes do not pair up, so they belong to the text.
-            (cells,) = csv.reader([line], delimiter=separator, skipinitialspace=True, strict=True)
-    return [cell.strip() for cell in cells]
 
 
 def read_lines(path: Path, encoding: str | None = None) -> list[str]:
@@ -159,12 +146,12 @@ def _decode(path: Path) -> str:
 
 
 def column_name(header: str) -> str:
-    return re.sub(r"[\s-]+", "_", header.strip().strip('"').strip().lower())
+    return re.sub(r"[\s-]+", "_", normalize("NFC", header).strip().strip('"').strip().lower())
 
 
 def read_number(cell: str) -> float | None:
     """With a decimal point or a decimal comma. None for anything else, NaN included."""
-    return float(cell.replace(",", ".")) if _NUMBER.fullmatch(cell) else None
+    return float(cell.replace(",", ".")) if NUMBER.fullmatch(cell) else None
 
 
 def refuse_thousands(cells: Iterable[str], place: object, column: str) -> None:
@@ -189,71 +176,6 @@ def _names(line: str, separator: str) -> list[str]:
     """NumPy writes its header as a comment."""
     line = re.sub(r"^# +(?=\w)", "", line) if separator != SPACES else re.sub(r"^# *", "", line)
     return [column_name(cell) for cell in split_cells(line, separator)]
-
-
-def _unquoted(cell: str) -> str:
-    is_quoted = re.fullmatch(_QUOTED["doubled"], cell)
-    return cell[1:-1].replace('""', '"').strip() if is_quoted else cell
-
-
-def _records(lines: Sequence[str], header: Header) -> Iterator[tuple[int, str]]:
-    """Each row's text, with the number of its last line."""
-    number = header.line + 1
-    while number < len(lines):
-        first, number = number, number + _n_lines(lines, number, header)
-        yield number, "\n".join(lines[first:number])
-
-
-def _n_lines(lines: Sequence[str], first: int, header: Header) -> int:
-    """More than one with line breaks in a quoted cell, unless the lines are whole rows."""
-    if lines[first].count('"') % 2 == 0 or header.separator == SPACES:
-        return 1
-    for stop in range(first + 2, min(first + _MOST_LINES_IN_A_ROW, len(lines)) + 1):
-        own = lines[first:stop]
-        if own[-1].count('"') % 2:
-            cells = split_cells(" ".join(own), header.separator)
-            are_whole = all(
-                line.count(header.separator) + 1 >= len(header.names) for line in own if line
-            )
-            return 1 if are_whole or len(cells) != len(header.names) else len(own)
-    return 1
-
-
-def _quoting(header: str, lines: Sequence[str], separator: str) -> _Quoting:
-    """Quotes are the text's own unless a program evidently put them there."""
-    quoted = [line.strip(" ") for line in lines if '"' in line]
-
-    def all_follow(rule: str) -> bool:
-        if separator == SPACES:
-            row = re.compile(rf'(?:(?:{_QUOTED[rule]}|[^"\s]+)(?:\s+|$))*')
-        else:
-            sign = re.escape(separator)
-            cell = f'(?: *{_QUOTED[rule]} *|[^"{sign}]*)'
-            row = re.compile(f"{cell}(?:{sign}{cell})*")
-        return all(map(row.fullmatch, quoted))
-
-    if not all_follow("doubled"):
-        return "escaped" if all_follow("escaped") else "bare"
-    is_everywhere = '"' in header or len(quoted) == sum(bool(line.strip()) for line in lines) > 2
-    if is_everywhere or separator not in ("\t", SPACES):
-        return "doubled"
-    cells = (cell for line in quoted for cell in re.findall(_QUOTED["doubled"], line))
-    needs_them = f'[",;\n{separator}]|^$'
-    return "doubled" if all(re.search(needs_them, cell[1:-1]) for cell in cells) else "bare"
-
-
-def _cells(line: str, header: Header, quoting: _Quoting) -> list[str]:
-    line, separator, width = line.replace("\n", " "), header.separator, len(header.names)
-    if quoting == "escaped":
-        line = re.sub(_QUOTED[quoting], lambda cell: cell[0][:-1].replace('\\"', '""') + '"', line)
-    cells = split_cells(line, separator, quoting != "bare")
-    # Among bare quotes, a cell may still need its own.
-    if quoting == "bare" and (len(cells) > width or '"""' in line or separator not in "\t "):
-        unquoted = split_cells(line, separator)
-        cells = cells if len(cells) == width and '""' not in line else unquoted
-    if separator == SPACES and len(cells) < width and line.count(" ") + 1 == width:
-        return [_unquoted(cell) for cell in line.split(" ")]  # pandas leaves a missing value empty.
-    return cells
 
 
 def _has_row_names(rows: Sequence[Sequence[str]], header: Header) -> bool:

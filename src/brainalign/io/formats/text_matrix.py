@@ -7,10 +7,11 @@ from pathlib import Path
 
 from brainalign.core.errors import InputError
 from brainalign.core.limits import check_limit, check_matrix_limits
-from brainalign.io.delimited import SPACES, THOUSANDS, read_lines, split_cells
+from brainalign.io.delimited import THOUSANDS, read_lines
 from brainalign.io.formats.blank_rows import Expected, Line, sample_lines
 from brainalign.io.formats.cells import DATE_OR_CLOCK, ERRORS, is_number, value_of
 from brainalign.io.formats.columns import is_named_counter, rises_evenly, text_columns
+from brainalign.io.quoting import SPACES, split_cells
 
 _COMMENT = f"#(?!{ERRORS}).*"
 _SUMMARY = re.compile(r"(grand )?(total|sum|mean|average|sd|std):?", re.IGNORECASE)

@@ -1,5 +1,6 @@
 """Reading the words and their onsets."""
 
+import hashlib
 import json
 import logging
 import re
@@ -20,6 +21,7 @@ from brainalign.io.words.onsets import check_order, in_seconds, interpolated
 from brainalign.io.words.pauses import UNKNOWN, marks_by_context
 from brainalign.io.words.praat import BINARY, is_textgrid, parse_textgrid
 from brainalign.io.words.runs import RunOfTable, entries_of_run, refuse_restarting_clock
+from brainalign.io.words.subtitles import parse_elan, read_subtitles
 from brainalign.io.words.table import read_table
 from brainalign.io.words.tiers import words_of_tiers
 
@@ -35,7 +37,11 @@ log = logging.getLogger(__name__)
 def read_words(path: Path, how: WordFormat = _PLAIN, run: RunOfTable | None = None) -> Stimulus:
     """run: which to read of a table with a `run_column`; by default its first."""
     if is_format(path, AUDIO):
-        return Sound(path).as_stimulus()
+        return _stand_in(path, Sound(path).seconds, "sound")
+    if how.frame_rate:
+        from brainalign.io.formats.arrays import read_array
+
+        return _stand_in(path, max(1, len(read_array(path)) / how.frame_rate), "features")
     if path.name.endswith(READ_ALREADY):
         return Stimulus(**json.loads(path.read_bytes()))
     everything, unit, is_transcript = _read_entries(path, how)
@@ -53,9 +59,10 @@ def read_words(path: Path, how: WordFormat = _PLAIN, run: RunOfTable | None = No
     check_limit(path, max(len(entry.word) for entry in entries), "characters in one word")
     if 2 * sum(" " in entry.word for entry in entries) > len(entries):
         log.warning("%s: most entries hold several words, and each is taken as one.", path)
-    if how.seconds_per_word:
+    is_untimed = not how.needs_onsets and all(entry.onset is None for entry in entries)
+    if how.seconds_per_word or is_untimed:
         given: Sequence[float | None] = [
-            at * how.seconds_per_word
+            at * (how.seconds_per_word or 1)
             for at, entry in enumerate(everything)
             if entry.word not in dropped
         ]
@@ -77,9 +84,18 @@ def read_words(path: Path, how: WordFormat = _PLAIN, run: RunOfTable | None = No
         [_stripped(entry.word, how.strip_characters or "") for _, entry, _ in timed],
         [float(onset) for onset, _, _ in timed],
         {name: [entry.cells[name] for _, entry, _ in timed] for name in entries[0].cells},
-        [onset is None for _, _, onset in timed],
+        [onset is None or (is_untimed and not how.seconds_per_word) for _, _, onset in timed],
         len(everything) - len(entries),
     )
+
+
+def _stand_in(path: Path, seconds: float, what: str) -> Stimulus:
+    """For a study without words. Each second stands in for one, so that the checks of timing
+    still apply, and a stimulus that is presented twice is still found."""
+    with open(path, "rb") as file:
+        name = hashlib.file_digest(file, "sha256").hexdigest()[:8]
+    words = [f"(second {at} of the {what} {name})" for at in range(int(seconds))]
+    return Stimulus(words, list(map(float, range(len(words)))), {}, [False] * len(words))
 
 
 def _read_entries(path: Path, how: WordFormat) -> Entries:
@@ -91,12 +107,16 @@ def _read_entries(path: Path, how: WordFormat) -> Entries:
     check_limit(path, path.stat().st_size, "bytes of words")
     if suffix == ".npy":
         return read_npy_words(path, how)
+    if suffix == ".eaf":
+        return words_of_tiers(path, parse_elan(path), how)
     if (content := path.read_bytes()).startswith(BINARY):
         return words_of_tiers(path, parse_textgrid(path, content), how)
     lines = read_lines(path, how.encoding)
     text = "\n".join(lines)
     if suffix == ".json" or (suffix == ".textgrid" and text.lstrip().startswith("{")):
         return read_json(path, text, how)
+    if suffix in (".srt", ".vtt"):
+        return read_subtitles(path, text)
     if is_textgrid(text):
         return words_of_tiers(path, parse_textgrid(path, text), how)
     if suffix == ".textgrid":

@@ -2,15 +2,20 @@
 
 import json
 import math
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from brainalign.core.errors import InputError
 from brainalign.core.stimulus import letters
-from brainalign.io.delimited import read_number, split_cells
+from brainalign.io.delimited import read_number
+from brainalign.io.quoting import split_cells
 from brainalign.io.words.entries import Entries, Entry, WordFormat
 from brainalign.io.words.tiers import Interval, Tier, words_of_tiers
+
+# Thai, Lao, Tibetan, Burmese, Khmer, Chinese and Japanese, which put no space between words
+_UNSPACED = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
 
 
 def read_gentle_csv(path: Path, lines: Sequence[str]) -> Entries | None:
@@ -43,6 +48,7 @@ def read_json(path: Path, text: str, how: WordFormat) -> Entries:
             return words_of_tiers(path, _tiers(content["tiers"]), how)
         listed = _listed_words(path, content)
         entries = [_entry(word, f"{path}, word {n}") for n, word in enumerate(listed, start=1)]
+        entries = _joined(entries, [str(word.get("word", word.get("text", ""))) for word in listed])
     except (TypeError, LookupError, AttributeError, ValueError) as error:
         raise InputError(
             f"{path} is not laid out as by Gentle or Whisper: a list named words, at the top or "
@@ -74,6 +80,21 @@ def _listed_words(path: Path, content: Any) -> list[Any]:
             f"{path} times whole segments, not words. Run Whisper with --word_timestamps True."
         )
     return [word for segment in content["segments"] for word in segment["words"]]
+
+
+def _joined(entries: Sequence[Entry], written: Sequence[str]) -> list[Entry]:
+    """Whisper starts a word with a space, and cuts it at an apostrophe, a hyphen or a comma."""
+    if 3 * sum(text.startswith(" ") for text in written) <= len(written):
+        return list(entries)
+    words: list[Entry] = []
+    for entry, text in zip(entries, written, strict=True):
+        last = words[-1].word if words else ""
+        if last and text[:1].strip() and not _UNSPACED.search(last[-1] + text[0]):
+            onset = entry.onset if words[-1].onset is None else words[-1].onset
+            words[-1] = words[-1]._replace(word=last + entry.word, onset=onset)
+        else:
+            words.append(entry)
+    return words
 
 
 def _entry(item: Any, where: str) -> Entry:

@@ -10,7 +10,7 @@ from brainalign.io.words.entries import Entries, Entry, WordFormat
 
 def read_npy_words(path: Path, how: WordFormat) -> Entries:
     words = read_list(path, "US")
-    if not (how.onsets or how.seconds_per_word):
+    if how.needs_onsets and not (how.onsets or how.seconds_per_word):
         raise InputError(f"{path} has no onsets. Set dataset.onsets or dataset.seconds_per_word.")
     onsets = read_list(how.onsets, "fiu") if how.onsets else [None] * len(words)
     if len(onsets) != len(words):

@@ -66,6 +66,10 @@ class WordFormat(Checks):
         unset="UTF-8, UTF-16 or Windows-1252",
     )
 
+    # These are no keys.
+    needs_onsets: bool = True  # Epochs that are cut already can do without.
+    frame_rate: float | None = None  # where a file of features stands in for the words
+
     def is_pause(self, word: str) -> bool:
         is_listed = is_usual_mark(word) if self.pauses is None else word in self.pauses
         return is_listed or word in self.more_pauses

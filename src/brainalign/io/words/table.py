@@ -8,15 +8,14 @@ from brainalign.core.errors import InputError
 from brainalign.core.spelling import suggestion
 from brainalign.io.delimited import (
     MISSING,
-    SPACES,
     THOUSANDS,
     Header,
     column_name,
     find_header,
-    find_spaced_header,
     read_number,
     rows_under,
 )
+from brainalign.io.quoting import SPACES
 from brainalign.io.words.entries import Entries, Entry, WordFormat
 from brainalign.io.words.events import Row, column_of_words, reads_as_words, unpacked, word_events
 from brainalign.io.words.tiers import choose_tiers
@@ -41,9 +40,8 @@ def read_table(path: Path, lines: Sequence[str], how: WordFormat) -> Entries:
     onset_names = [re.escape(column_name(how.onset_column))] if how.onset_column else _ONSET_NAMES
     header, rows, word = _find_words(path, lines, how, word_names, onset_names)
     names = list(rows[0][1]) if rows else header.names
-    onset = (
-        None if how.seconds_per_word else _column(path, header.names, onset_names, "onset_column")
-    )
+    is_timed = not how.seconds_per_word and _candidates(header.names, onset_names)
+    onset = _column(path, header.names, onset_names, "onset_column") if is_timed else None
     if (
         onset
         and rows
@@ -84,6 +82,8 @@ def _find_words(
 ) -> tuple[Header, list[Row], str]:
     """The header, the rows, and the name under which each holds its word."""
     header = _header_with(lines, word_names, *([] if how.seconds_per_word else [onset_names]))
+    if not (header or how.needs_onsets or how.onset_column or _header_with(lines, onset_names)):
+        header = _header_with(lines, word_names)
     # In a bare list of words, a word such as "text" would pass for the header.
     if header and (
         sum(map(bool, header.names)) > 1 or not any(map(str.strip, lines[: header.line]))
@@ -152,7 +152,7 @@ def _header_with(lines: Sequence[str], *columns: Sequence[str]) -> Header | None
     def fits(names: list[str]) -> bool:
         return all(_candidates(names, each) for each in columns)
 
-    return find_header(lines, fits) or find_spaced_header(lines, fits)
+    return find_header(lines, fits) or find_header(lines, fits, SPACES)
 
 
 def _candidates(names: Sequence[str], patterns: Sequence[str]) -> list[str]:
