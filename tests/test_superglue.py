@@ -108,3 +108,23 @@ def test_a_planted_rule_is_learned(tmp_path, tiny_bert):
     run_tasks(tmp_path, {"models": models, "probes": {"tasks": {"copa": task}}})
     (row,) = read_table(tmp_path / "results", "probes").to_dict("records")
     assert (row["measure"], row["score"], row["baseline"]) == ("choice_accuracy", 1, 0.5)
+
+
+def test_an_index_that_is_off_is_mended_only_where_the_word_stands_beside_it(tmp_path, caplog):
+    def marked(index, pronoun):
+        item = {"text": "The Kamtchatka dog saw him, and ran", "label": True, "span1_index": 0}
+        item |= {"span1_text": "the Kamchatka", "span2_index": index, "span2_text": pronoun}
+        (tmp_path / "a.jsonl").write_text(json.dumps(item))
+        return read_labelled(tmp_path / "a.jsonl", LAYOUTS["superglue"]["wsc"])[0].marked
+
+    assert (marked(4, "him"), caplog.text) == ([1, 4], "")
+    assert marked(3, "him") == [1, 4]
+    assert "a.jsonl, line 1: him does not start at word 3" in caplog.text
+    with pytest.raises(InputError, match="line 1: its text has no words she from word 4"):
+        marked(4, "she")
+
+
+def test_an_empty_answer_counts_in_the_flat_layout_too(tmp_path):
+    item = {"paragraph": "It rained.", "question": "Why?", "answer": "", "label": 0}
+    (tmp_path / "a.jsonl").write_text(json.dumps(item))
+    assert len(read_labelled(tmp_path / "a.jsonl", LAYOUTS["superglue"]["multirc"])) == 1

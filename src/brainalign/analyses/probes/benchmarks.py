@@ -1,13 +1,17 @@
 """The layouts of GLUE, SuperGLUE and SWAG: their own files, and Hugging Face's exports of them."""
 
 import hashlib
+import logging
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from brainalign.analyses.probes.examples import Example
 from brainalign.analyses.probes.nested import multirc_rows, record_rows, wsc_rows
 from brainalign.core.errors import InputError
+from brainalign.core.stimulus import letters
 from brainalign.io.delimited import (
     MISSING,
     Header,
@@ -19,6 +23,10 @@ from brainalign.io.delimited import (
     rows_under,
 )
 from brainalign.io.json_lines import JSON_SUFFIXES, json_values
+
+_MOST_WORDS_OFF = 2
+
+log = logging.getLogger(__name__)
 
 
 class Layout(NamedTuple):
@@ -84,7 +92,7 @@ def _examples(where: str, texts: list[str], label: str | float, layout: Layout) 
         both = [_around_word(where, *texts[at::2]) for at in (0, 1)]
         return [Example([own for own, _ in both], label, [at for _, at in both])]
     if layout == _WSC:
-        marked = [_span_end(where, len(words[0]), *texts[at : at + 2]) for at in (1, 3)]
+        marked = [_span_end(where, words[0], *texts[at : at + 2]) for at in (1, 3)]
         return [Example([words[0]] * 2, label, marked)]
     if layout == _MULTIRC:
         return [Example([words[0] + words[1], words[2]], label, question=_named(texts[:2]))]
@@ -106,13 +114,30 @@ def _named(texts: Sequence[str]) -> str:
     return hashlib.sha256(repr(texts).encode()).hexdigest()[:16]
 
 
-def _span_end(where: str, n_words: int, start: str, span: str) -> int:
-    """The index of its last word, which is the noun of most noun phrases."""
-    if not start.isdecimal() or int(start) + len(span.split()) > n_words:
-        raise InputError(
-            f"{where}: its text has no words {span} from word {start}, counted from 0."
+def _span_end(where: str, words: Sequence[str], start: str, span: str) -> int:
+    """The index of its last word, which is the noun of most noun phrases.
+
+    Some published indices are a word or two off, and a few spans are spelt otherwise.
+    """
+    parts = span.split()
+    stated, last = int(start) + len(parts) - 1 if start.isdecimal() else -9, letters(parts[-1])
+    near = range(max(stated - _MOST_WORDS_OFF, 0), min(stated + _MOST_WORDS_OFF + 1, len(words)))
+    found = [
+        at for at in near if last in (letters(words[at]), *re.findall(r"\w+", words[at].casefold()))
+    ]
+    if stated in found:
+        return stated
+    if len(found) == 1:
+        log.warning(
+            "%s: %s does not start at word %s, and is taken from beside it.", where, span, start
         )
-    return int(start) + len(span.split()) - 1
+        return found[0]
+    if stated in near and SequenceMatcher(None, last, letters(words[stated])).ratio() > 0.8:
+        return stated
+    raise InputError(
+        f"{where}: its text has no words {span} from word {start}, counted from 0. Correct the "
+        "index, or delete the line."
+    )
 
 
 def read_choices(path: Path) -> list[Example]:
@@ -154,6 +179,8 @@ def _cells(path: Path, layout: Layout) -> Iterator[tuple[str, list[str]]]:
     for where, row in _json_rows(path, layout) if is_json else _table_rows(path, layout):
         if not (columns := layout.found_in(row)):
             raise _lacks_columns(where, layout)
+        if layout == _MULTIRC and not row["answer"].strip():
+            row["answer"] = "-"  # A few published answers are empty, and count as wrong ones.
         for name in columns:
             if not row[name].strip():
                 raise InputError(

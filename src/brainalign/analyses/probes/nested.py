@@ -19,8 +19,7 @@ def multirc_rows(item: _Row) -> Iterator[_Row]:
     for asked in item["passage"]["questions"]:
         for answer in asked["answers"]:
             texts = {"paragraph": item["passage"]["text"], "question": asked["question"]}
-            # A few published answers are empty, and count as wrong ones.
-            yield texts | {"answer": answer["text"].strip() or "-", "label": answer["label"]}
+            yield texts | {"answer": answer["text"], "label": answer["label"]}
 
 
 def record_rows(item: _Row) -> Iterator[_Row]:
