@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from brainalign.core.errors import InputError
-from brainalign.io.responses import ResponseColumns
+from brainalign.io.responses import ResponseColumns, read_responses
 from brainalign.models.imported_rows import rows_for
 from brainalign.models.text import Text
 from brainalign.study.jobs.responses import split_table
@@ -84,3 +84,23 @@ def test_imported_rows_outlast_a_corrected_spelling_but_no_other_text(tmp_path):
     for other in (words[::-1], [*words[1:], "more"]):
         with pytest.raises(InputError, match=r"a\.npy was first read for other stories"):
             rows(other)
+
+
+def read(folder, rows, **keys):
+    rows.to_csv(folder / "a.csv", index=False)
+    return read_responses(folder / "a.csv", ResponseColumns(responses=["y"], **keys))
+
+
+def test_several_columns_may_name_a_text(tmp_path):
+    rows = ROWS.assign(talk=ROWS["text"] // 10, part=ROWS["text"] % 10)
+    found = read(tmp_path, rows, text_column=["talk", "part"], position_column="place")
+    assert found.words == ROWS["word"].tolist()
+    assert found.texts == {f"{talk}_{part}": 8 for talk in range(5) for part in range(10)}
+
+
+def test_a_reader_is_one_in_either_unicode_form_and_letter_case_is_asked_about(tmp_path):
+    keys = {"text_column": "text", "subject_column": "reader"}
+    rows = ROWS.assign(reader=np.where(ROWS["text"] < 9, "Zo\u00eb", "Zoe\u0308"))
+    assert list(read(tmp_path, rows, **keys).values) == ["Zo\u00eb"]
+    with pytest.raises(InputError, match="has the readers R1 and r1"):
+        read(tmp_path, ROWS.assign(reader=np.where(ROWS["text"] < 9, "R1", "r1")), **keys)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
+from unicodedata import normalize
 
 from brainalign.core.errors import InputError
 from brainalign.core.files import File
@@ -46,7 +47,8 @@ class ResponseTable(DatasetKind, ResponseColumns):
         found = read_responses(
             Path(existing_file("table", self.table)), only(ResponseColumns, self)
         )
-        for name in self.subjects or []:
+        chosen = [normalize("NFC", name) for name in self.subjects or []]
+        for name in chosen:
             if name not in found.values:
                 raise InputError(
                     f"dataset.subjects: {self.table} has no reader {name}. "
@@ -63,7 +65,7 @@ class ResponseTable(DatasetKind, ResponseColumns):
                 n_values=len(found.words) * len(self.responses),
                 named_runs=[Run({"run": text}, {}) for text in found.texts],
             )
-            for name in self.subjects or found.values
+            for name in chosen or found.values
         }
         reading, columns = ResponseReading(self.responses), list(found.columns)
         return Dataset(

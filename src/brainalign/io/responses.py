@@ -3,7 +3,7 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -40,10 +40,10 @@ class ResponseColumns(Checks):
         REQUIRED, "A list of the columns to predict. They name the regions in the tables."
     )
     word_column: Filled = key("word", "The column that holds the words.")
-    text_column: str | None = key(
+    text_column: str | Distinct[Filled] | None = key(
         None,
-        "The column that names each word's text. Context starts afresh with a text, and a fold "
-        "holds whole texts.",
+        "The column that names each word's text, or a list of those that do so together. Context "
+        "starts afresh with a text, and a fold holds whole texts.",
         unset="one text",
     )
     position_column: str | None = key(
@@ -69,20 +69,23 @@ class Responses:
 
 def read_responses(path: Path, how: ResponseColumns) -> Responses:
     rows = _rows(path, how)
-    word, text, position, subject = (
-        column_name(own or "")
-        for own in (how.word_column, how.text_column, how.position_column, how.subject_column)
+    word, position, subject = (
+        column_name(own or "") for own in (how.word_column, how.position_column, how.subject_column)
     )
+    text, texts = list(map(column_name, _text_columns(how))), dict[str, list[str]]()
     by_reader: dict[str, dict[_Place, _Row]] = defaultdict(dict)
     counts: dict[tuple[str, str], int] = defaultdict(int)
     by_place: dict[_Place, list[_Row]] = defaultdict(list)
     for where, cells in rows:
-        for name in (word, text, position, subject):
+        for name in (word, *text, position, subject):
             if name and not cells[name]:
                 raise InputError(
                     f"{where} has nothing under {name}. Complete the row, or delete it."
                 )
-        reader, named = cells[subject] if subject else EVERYONE, cells[text] if text else "1"
+        reader = _plain(cells[subject]) if subject else EVERYONE
+        named = "_".join(parts := [_plain(cells[name]) for name in text]) or "1"
+        if texts.setdefault(named, parts) != parts:
+            raise InputError(f"{where}: two texts would have the name {named}. Rename one.")
         counts[reader, named] += 1
         place = named, _position(where, cells[position]) if position else counts[reader, named]
         if place in by_reader[reader]:
@@ -92,6 +95,7 @@ def read_responses(path: Path, how: ResponseColumns) -> Responses:
             )
         by_reader[reader][place] = where, cells
         by_place[place].append((where, cells))
+    _refuse_namesakes(path, by_reader)
     places = list(by_place)
     texts_as_listed = list(dict.fromkeys(named for named, _ in places))
     if is_sorted := not _is_in_reading_order(places):
@@ -124,6 +128,21 @@ def read_responses(path: Path, how: ResponseColumns) -> Responses:
     )
 
 
+def _text_columns(how: ResponseColumns) -> list[str]:
+    return [how.text_column] if isinstance(how.text_column, str) else how.text_column or []
+
+
+def _refuse_namesakes(path: Path, readers: Iterable[str]) -> None:
+    """They may be one person, and on some systems their results would share a file."""
+    spellings: dict[str, str] = {}
+    for name in readers:
+        if (first := spellings.setdefault(name.casefold(), name)) != name:
+            raise InputError(
+                f"{path} has the readers {first} and {name}. Spell them alike if they are one, or "
+                "else give them names that differ in more than their letter case."
+            )
+
+
 def _after_gaps(places: Sequence[_Place]) -> list[_Place]:
     """None where the positions count something else than words, such as characters."""
     steps = [(b, b[1] - a[1]) for a, b in pairwise(places) if a[0] == b[0]]
@@ -146,9 +165,8 @@ def _rows(path: Path, how: ResponseColumns) -> list[_Row]:
             "column of the words, and save the table as TSV or CSV."
         )
     named = [("responses", own) for own in how.responses]
-    named += [
-        (f"{own}_column", getattr(how, f"{own}_column")) for own in ("text", "position", "subject")
-    ]
+    named += [("text_column", own) for own in _text_columns(how)]
+    named += [(f"{own}_column", getattr(how, f"{own}_column")) for own in ("position", "subject")]
     for name, column in named:
         if column and column_name(column) not in header.names:
             hint = suggestion(column_name(column), header.names)
