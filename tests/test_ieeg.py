@@ -1,6 +1,7 @@
 """Implanted electrodes and continuous recordings. All recordings are SIMULATED."""
 
 import json
+from pathlib import Path
 from unittest.mock import patch
 
 import mne
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from mne.decoding import ReceptiveField
+from scipy.io import savemat
 
 from brainalign.analyses.lags.compute import lag_tests
 from brainalign.analyses.time_shift.compute import shifted_scores
@@ -16,6 +18,7 @@ from brainalign.core.features import Features
 from brainalign.core.recording import Recording
 from brainalign.core.split import Folding
 from brainalign.core.timeline import Timeline
+from brainalign.datasets.ieeg import Ieeg
 from brainalign.encoding import ridge
 from brainalign.encoding.design import fold_design
 from brainalign.encoding.kept import KEPT
@@ -23,6 +26,9 @@ from brainalign.encoding.placement import Placement
 from brainalign.encoding.settings import Reduction
 from brainalign.io.recordings.continuous import read_continuous
 from brainalign.io.recordings.epochs import Opening
+from brainalign.io.recordings.implants import positions_in_file
+from brainalign.io.recordings.sensor_runs import with_common_sensors
+from brainalign.io.recordings.sensors import Sensors
 from small_study import read_table, snakemake
 from tasks import run_tasks
 
@@ -187,6 +193,81 @@ def test_bids_gives_the_types_the_bad_channels_and_the_places(tmp_path):
     (folder / "sub-01_ses-a_task-rest_ieeg.fif").touch()
     with pytest.raises(InputError, match=r"several patterns.*Set dataset\.task"):
         run_tasks(tmp_path, config)
+
+
+@pytest.mark.parametrize("has_fiducials", [False, True])
+def test_places_in_an_mne_file_come_back_whether_its_fiducials_are_real_or_made_up(has_fiducials):
+    frame = "mni_tal" if has_fiducials else "head"
+    montage = mne.channels.make_dig_montage(
+        dict(zip(NAMES, PLACES / 1000, strict=True)), coord_frame=frame
+    )
+    if has_fiducials:
+        montage.add_mni_fiducials(subjects_dir=mne.__path__[0] + "/data")
+    info = mne.create_info(NAMES, 100, "ecog").set_montage(montage, verbose="error")
+    assert len(info["dig"]) == 3 + len(NAMES)
+    places, is_in_mni = positions_in_file(info, range(4))
+    np.testing.assert_allclose(places, PLACES, atol=0.01)
+    assert is_in_mni == has_fiducials
+
+
+def test_bids_files_are_inherited_and_any_template_is_preferred(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("sub-01/ieeg").mkdir(parents=True)
+    run = "sub-01/ieeg/sub-01_task-a_acq-grid_run-1"
+    expected = {
+        "channels": "task-a_channels.tsv",
+        "electrodes": "sub-01/sub-01_space-mine_electrodes.tsv",
+        "coordinates": "sub-01/sub-01_space-mine_coordsystem.json",
+    }
+    events = "sub-01/ieeg/sub-01_task-a_run-1_events.tsv"
+    others = [
+        f"{run}_ieeg.fif",
+        f"{run}_desc-hg_ieeg.fif",
+        "sub-01/sub-01_space-ACPC_electrodes.tsv",
+    ]
+    for name in (*expected.values(), events, *others):
+        Path(name).write_text('{"iEEGCoordinateSystem": "IXI549Space"}')
+    for label, recording in [("none", others[0]), ("hg", others[1])]:
+        subject = Ieeg(folder=".", entities={"desc": label}).describe("").subjects["01"]
+        assert (subject.runs, list(map(Path, subject.words))) == ([[recording]], [Path(events)])
+        assert {name: subject.companions[name][0] for name in expected} == expected
+
+
+def test_the_same_sensors_in_another_order_are_the_same():
+    values, places = np.arange(8.0).reshape(2, 4), np.zeros((4, 2))
+    read = [(values, Sensors(NAMES, places)), (values[:, ::-1], Sensors(NAMES[::-1], places))]
+    runs, sensors = with_common_sensors(read, ["a", "b"], None, True)
+    assert (runs[1].tolist(), sensors.names) == (values.tolist(), NAMES)
+
+
+def test_the_cells_of_a_cnd_file_are_its_runs(tmp_path):
+    signal = response(*write_words(tmp_path), 20)
+    cells = np.empty((1, 2), object)
+    cells[0, :] = np.split(raw_of(signal, 20, 0, 0).get_data().T, [1300])
+    savemat(tmp_path / "s1.mat", {"eeg": {"data": cells, "fs": 20.0}})
+    config = config_of("eeg", recordings="{subject}.mat", variable="eeg.data", continuous=True)
+    run_tasks(tmp_path, config, "tables")
+    assert read_table(tmp_path / "results", "quality")["runs"][0] == f"1300; {len(signal) - 1300}"
+    assert read_table(tmp_path / "results", "scores")["r"].min() > 0.15  # of one sensor in four
+    config["dataset"]["bin"] = 0.1
+    with pytest.raises(InputError, match=r"gives a rate of 20 Hz, but dataset\.bin is 0\.1"):
+        run_tasks(tmp_path, config, "prepare")
+
+
+def test_epochs_need_no_onsets_but_a_continuous_file_does(tmp_path):
+    _, values = write_words(tmp_path)
+    words = pd.read_csv(tmp_path / "words.tsv", sep="\t")
+    words.drop(columns="onset").to_csv(tmp_path / "words.tsv", sep="\t", index=False)
+    data = values[:, None, None] + np.random.default_rng(1).standard_normal((N_WORDS, 4, 10))
+    events = np.c_[words["onset"] * 100, [[0, 1]] * N_WORDS].astype(int)
+    epochs = mne.EpochsArray(data, mne.create_info(NAMES, 100, "eeg"), events, verbose="error")
+    epochs.drop([3, 9], verbose="error").save(tmp_path / "s1-epo.fif", verbose="error")
+    config = config_of("eeg", recordings="{subject}-epo.fif", window=[0, 0.1], bin=0.1)
+    run_tasks(tmp_path, config, "tables")
+    assert read_table(tmp_path / "results", "scores")["r"].min() > 0.9
+    raw_of(np.zeros(50_000), 100, 0, 0, "eeg").save(tmp_path / "s1_raw.fif", verbose="error")
+    with pytest.raises(InputError, match="is continuous, but its words have no onsets"):
+        run_tasks(tmp_path, config_of("eeg"), "prepare")
 
 
 def test_an_array_takes_its_electrodes_from_their_table(tmp_path):

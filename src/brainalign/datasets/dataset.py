@@ -113,7 +113,8 @@ class Dataset:
 
     @property
     def has_words(self) -> bool:
-        return not is_format(next(iter(self.subjects.values())).words[0], AUDIO)
+        first = next(iter(self.subjects.values())).words[0]
+        return not (self.word_format.frame_rate or is_format(first, AUDIO))
 
     def word_columns(self) -> Collection[str]:
         """The further ones of the first words table."""

@@ -11,11 +11,13 @@ from brainalign.core.errors import InputError
 from brainalign.core.files import File
 from brainalign.core.keys import Positive, Two, key
 from brainalign.core.spelling import listed
-from brainalign.datasets.bids_files import entities_of
+from brainalign.datasets.bids_files import applying_to, entities_of
 from brainalign.datasets.dataset import Dataset, Subject
 from brainalign.datasets.meg import Meg
 from brainalign.datasets.modality import EpochReading
 from brainalign.io.formats.suffixes import ARRAYS, is_format
+from brainalign.io.patterns import in_natural_order
+from brainalign.io.recordings.sidecars import is_like_mni, says_mni
 
 _FORMATS = (".edf", ".vhdr", ".set", ".fif")
 _USUAL_BAND = [70, 150]
@@ -35,6 +37,11 @@ class Ieeg(Meg):
     recordings: str = key("", unset="those in `folder`")
     folder: str | None = key(None, "A BIDS data set, in place of `recordings`.")
     task: str | None = key(None, "The BIDS task.", unset="the only one")
+    entities: dict[str, str] = key(
+        {},
+        "Further parts that the recordings' names must have, as in `{desc: highgamma}`. The label "
+        "`none` stands for names without that part.",
+    )
     electrodes: str | None = key(
         None,
         "A table with each electrode's name, x, y and z. It may hold `{subject}`.",
@@ -68,7 +75,7 @@ class Ieeg(Meg):
             cast(EpochReading, dataset.reading),
             is_implanted=True,
             high_gamma=self.high_gamma,
-            is_in_mni=(self.space or "").upper().startswith("MNI"),
+            is_in_mni=is_like_mni(self.space or ""),
         )
         subjects = {name: _with_sidecars(own) for name, own in dataset.subjects.items()}
         return replace(dataset, subjects=subjects, reading=reading, is_implanted=True)
@@ -87,23 +94,52 @@ class Ieeg(Meg):
         root = Path(os.path.expanduser(self.folder or ""))
         found = (*root.glob("sub-*/ieeg/sub-*_ieeg.*"), *root.glob("sub-*/ses-*/ieeg/sub-*_ieeg.*"))
         subjects = [name.removeprefix("sub-") for name in self.subjects or []]
-        patterns = {
-            os.path.join(root, _as_pattern(str(path.relative_to(root))))
+        wanted = self.entities | ({"task": self.task} if self.task else {})
+        chosen = [
+            path
             for path in found
             if path.suffix.lower() in _FORMATS
-            and self.task in (None, entities_of(path).get("task"))
+            and all(_has_label(path, *pair) for pair in wanted.items())
             and entities_of(path)["sub"] in (subjects or [entities_of(path)["sub"]])
-        }
+        ]
+        patterns = _patterns(root, chosen)
         if not patterns:
             raise InputError(f"dataset.folder: {root} holds no such sub-*/ieeg/*_ieeg file.")
         if len(patterns) > 1:
             raise InputError(
                 f"dataset.folder: its files follow several patterns, {listed(sorted(patterns)[:4])}"
-                ". Set dataset.task, or give one pattern as dataset.recordings."
+                ". Set dataset.task or dataset.entities, or give one pattern as dataset.recordings."
             )
         (pattern,) = patterns
-        words = self.words or pattern.rpartition("_")[0] + "_events.tsv"
-        return replace(self, recordings=pattern, words=words, subjects=subjects or None)
+        words = self.words or ("" if self.audio and not _events(root, chosen) else None)
+        if words is None:
+            words, *others = _patterns(root, _events(root, chosen)) or [""]
+            if others or not words:
+                raise InputError(
+                    f"dataset.words is missing, and {pattern} has no events.tsv, or none that are "
+                    "named alike. Give the words and their onsets."
+                )
+        # Listed, or {run} would also match the further parts of the names that were not chosen.
+        runs = {match[1] for path in chosen if (match := re.search(r"_run-(\d+)", path.name))}
+        return replace(
+            self,
+            recordings=pattern,
+            words=words,
+            subjects=subjects or None,
+            run_names=self.run_names or in_natural_order(runs) or None,
+        )
+
+
+def _has_label(path: Path, entity: str, label: str) -> bool:
+    return entities_of(path).get(entity, "none").lstrip("0") == label.lstrip("0")
+
+
+def _events(root: Path, recordings: Sequence[Path]) -> list[Path]:
+    return [own for path in recordings for own in applying_to(path, [root], ("_events.tsv",))[:1]]
+
+
+def _patterns(root: Path, paths: Sequence[Path]) -> set[str]:
+    return {os.path.join(root, _as_pattern(str(path.relative_to(root)))) for path in paths}
 
 
 def _as_pattern(path: str) -> str:
@@ -120,20 +156,25 @@ def _with_sidecars(subject: Subject) -> Subject:
     if sidecars := _beside(files[0], "_ieeg.json"):
         found["sidecar"] = sidecars[:1]
     if "electrodes" not in found and (places := _beside(files[0], "_electrodes.tsv")):
-        found["electrodes"] = places[:1]
-    for table in found.get("electrodes", []):
-        system = table.removesuffix("electrodes.tsv") + "coordsystem.json"
-        if os.path.isfile(system):
-            found["coordinates"] = [File(system)]
+        found["electrodes"] = [max(places, key=lambda own: says_mni(Path(own), _system(own)))]
+    if system := next(map(_system, found.get("electrodes", [])), None):
+        found["coordinates"] = [File(system)]
     return replace(subject, companions=found)
 
 
+def _system(electrodes: str) -> Path | None:
+    path = Path(electrodes.removesuffix("electrodes.tsv") + "coordsystem.json")
+    return path if path.is_file() else None
+
+
 def _beside(recording: Path, ending: str) -> Sequence[File]:
-    """BIDS's files that go with it. Places in MNI space come first, and then the most specific."""
+    """BIDS's files that go with it by inheritance: the nearest first, and the most specific."""
     own, fitting = entities_of(recording), {}
-    for path in sorted(recording.parent.glob(f"sub-*{ending}")):
-        entities = entities_of(path)
-        space = entities.pop("space", "").lower()
-        if entities.items() <= own.items():
-            fitting[File(path)] = not space.startswith(("mni", "fsaverage")), -len(entities)
+    depth = 3 + ("ses" in own) if recording.parent.name == "ieeg" else 1
+    for level, folder in enumerate(recording.parents[:depth]):
+        for path in sorted(folder.glob(f"*-*{ending}")):
+            entities = entities_of(path)
+            entities.pop("space", None)
+            if entities.items() <= own.items():
+                fitting[File(path)] = level, -len(entities)
     return sorted(fitting, key=fitting.__getitem__)

@@ -72,13 +72,16 @@ class Meg(OwnFiles):
         settings, subjects = self.with_stimulus(), {}
         for name, runs in find_runs(settings).items():
             subject = make_subject(settings, name, runs)
-            if len(subject.words) != len(subject.runs) and not self.run_column:
+            may_hold_runs = self.continuous and not runs[1:] and is_format(runs[0].file, ARRAYS)
+            if len(subject.words) != len(subject.runs) and not (self.run_column or may_hold_runs):
                 what = "words" if self.words else "audio"
                 raise InputError(
                     f"dataset.{what}: each MEG or EEG file needs its own {what}. "
-                    f"Write {{run}} in both {what} and recordings, or in neither."
+                    f"Write {{run}} in both {what} and recordings, or in neither. For the same "
+                    "stimulus again, write {repeat} in recordings."
                 )
-            parts = [part for run in subject.runs for part in _further_parts(run[0])]
+            later = [own.files for repeats in subject.repeats.values() for own in repeats]
+            parts = [part for run in (*subject.runs, *later) for part in _further_parts(run[0])]
             # A job may need the words to tell a continuous recording's clock.
             timed = subject.words if self.continuous and self.words else []
             starts = (self.start_time, self.per_subject.get(name, OwnTiming()).start_time)
@@ -90,6 +93,7 @@ class Meg(OwnFiles):
                 onsets_count_gaps=self.onsets_count_gaps,
             )
         types, how = list(self.sensor_types or self.usual_types), self.word_format()
+        how = replace(how, needs_onsets=bool(self.continuous or self.audio))
         sensors = File(self.sensors) if os.path.isfile(self.sensors or "") else self.sensors
         return Dataset(
             replace(self, sensor_types=types),
@@ -101,13 +105,15 @@ class Meg(OwnFiles):
             self.recordings,
             timed_apart=settings.timed_apart(subjects),
             is_implanted=are_implanted(types),
+            has_repeats=any(own.repeats for own in subjects.values()),
         )
 
     def methods_details(self) -> list[str]:
         if self.continuous:
             resampled = f"low-pass filtered, resampled to {1 / self.bin:g} Hz"
             steps = [] if is_format(self.recordings, ARRAYS) else [resampled]
-            return [cleaning_sentence(steps, self.trim), *super().methods_details()]
+            averaged = ["Repeats of a run were then averaged."] * ("{repeat}" in self.recordings)
+            return [cleaning_sentence(steps, self.trim), *averaged, *super().methods_details()]
         return [binning_sentence(self.window, self.bin, self.trim), *super().methods_details()]
 
 

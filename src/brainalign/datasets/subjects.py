@@ -1,5 +1,6 @@
 """From a subject's runs to all of that subject's files and timing."""
 
+import os
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
@@ -47,6 +48,7 @@ def find_runs(settings: OwnFiles, planned: Collection[str] = ()) -> dict[str, li
     hearings: dict[tuple[str, str], dict[str, Run]] = {}
     matches = find("recordings", pattern, choices, planned, others)
     for path, values in (matches | _heard_once(pattern, choices, [*others, pattern])).items():
+        values = _with_whole_name(settings, values)
         hemisphere, repeat = values.pop("hemi", ""), values.get("repeat", "")
         own = hearings.setdefault((values["subject"], values.get("run", "")), {})
         own[repeat] = Run(values, {**own.get(repeat, Run(values, {})).files, hemisphere: path})
@@ -156,7 +158,7 @@ def make_subject(
         checks=only(Checks, settings),
         companions={key: paths for key, paths in files.items() if paths},
         audio=audio,
-        audio_starts=_audio_starts(settings, words, audio),
+        audio_starts=_audio_starts(settings, runs, words, audio),
         hemispheres=[hemisphere for hemisphere in hemispheres if hemisphere],
         repeats={at: [*map(repeat_of, run.repeats)] for at, run in enumerate(runs) if run.repeats},
         named_runs=_named_runs(settings, runs),
@@ -176,8 +178,17 @@ def check_alike(runs: Mapping[str, Sequence[Run]], words: str | None) -> None:
             )
 
 
-def _audio_starts(settings: OwnFiles, words: Sequence[str], audio: Sequence[str]) -> list[float]:
+def _audio_starts(
+    settings: OwnFiles, runs: Sequence[Run], words: Sequence[str], audio: Sequence[str]
+) -> list[float]:
     if isinstance(given := settings.audio_start, list):
+        if placeholders(settings.words) - {"subject"} == {"run"} and "run" in runs[0].values:
+            # The list may go by the study's stories, of which this subject heard only some.
+            choices = {"subject": settings.subjects, "run": settings.run_names}
+            found = {own["run"] for own in find("words", settings.words, choices).values()}
+            stories = settings.run_names or in_natural_order(found)
+            if len(given) == len(stories) and set(_names(runs)) <= set(stories):
+                return [given[stories.index(name)] for name in _names(runs)]
         if len(given) != len(words) and not (settings.run_column and len(given) == len(audio)):
             raise InputError(
                 f"dataset.audio_start lists {len(given)} times for {len(words)} words files. Give "
@@ -203,10 +214,26 @@ def _heard_once(
         return {}
 
 
+def _with_whole_name(settings: OwnFiles, values: dict[str, str]) -> dict[str, str]:
+    """story_b is no repeat b of the run story, if a run story_b is listed or has words."""
+    both = re.search(r"\{run\}[^{}/]*\{repeat\}", settings.recordings)
+    if not (both and "repeat" in values):
+        return values
+    whole = {name: own for name, own in values.items() if name != "repeat"}
+    whole["run"] = fill(both[0], values)
+    has_words = "run" in placeholders(settings.words) and os.path.isfile(
+        fill(settings.words, whole)
+    )
+    return whole if has_words or whole["run"] in (settings.run_names or []) else values
+
+
 def _check_repeats(settings: OwnFiles) -> None:
     has_repeats = "repeat" in placeholders(settings.recordings)
-    if has_repeats and not settings.modality.is_haemodynamic:
-        raise InputError("dataset.recordings: {repeat} is for fMRI. Average the epochs beforehand.")
+    if has_repeats and settings.used_modality().samples_are_words:
+        raise InputError(
+            "dataset.recordings: {repeat} is for fMRI and continuous recordings. Average the "
+            "epochs beforehand."
+        )
     if "repeat" in placeholders(settings.words):
         raise InputError(
             "dataset.words: repeats are averaged, so they must share their words and timing. "

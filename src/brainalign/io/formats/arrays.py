@@ -5,7 +5,7 @@ import zipfile
 import zlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -58,6 +58,17 @@ def read_array(path: Path, variable: str | None = None) -> np.ndarray:
     if values.dtype.kind not in "fiub":
         raise InputError(f"{path} holds values of type {values.dtype}, not real numbers.")
     return values
+
+
+def read_runs(path: Path, variable: str | None) -> list[np.ndarray]:
+    """The cells of a MATLAB cell array, as CND keeps its trials, or else the one array."""
+    cells: Any = read_variable(path, variable) if variable and is_format(path, (".mat",)) else None
+    if not isinstance(cells, list) and getattr(cells, "dtype", None) != np.dtype(object):
+        return [read_array(path, variable)]
+    runs = [np.asarray(own) for own in (cells if isinstance(cells, list) else np.ravel(cells))]
+    if not runs or any(own.dtype.kind not in "fiu" for own in runs):
+        raise InputError(f"{variable} in {path} must hold a matrix of numbers in each cell.")
+    return runs
 
 
 def _read_npy(path: Path, variable: str | None) -> np.ndarray:

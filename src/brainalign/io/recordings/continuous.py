@@ -8,7 +8,9 @@ import numpy as np
 
 from brainalign.core.errors import InputError
 from brainalign.core.limits import check_matrix_limits
-from brainalign.io.formats.arrays import read_array
+from brainalign.io.checks import Checks
+from brainalign.io.formats.arrays import read_runs
+from brainalign.io.formats.matlab import read_variable
 from brainalign.io.formats.suffixes import ARRAYS, is_format
 from brainalign.io.recordings.clocks import find_clock
 from brainalign.io.recordings.epochs import Opening, bridge_bad_stretches, opened
@@ -19,6 +21,7 @@ class Continuous(NamedTuple):
     values: np.ndarray
     sensors: Sensors | None
     start_time: float
+    runs: Sequence[int] = ()  # their lengths, if the file holds several
 
 
 def read_continuous(
@@ -34,9 +37,15 @@ def read_continuous(
     An array must have that period already. onsets: the words', which may tell the clock.
     """
     if is_format(path, ARRAYS):
-        if (values := read_array(path, variable)).ndim != 2:
-            raise InputError(f"{path} has the shape {values.shape}, but must be samples x sensors.")
-        return Continuous(values.astype(np.float32), None, start_time or 0)
+        runs = read_runs(path, variable)
+        for own in runs:
+            if own.ndim != 2 or own.shape[1] != runs[0].shape[1]:
+                raise InputError(
+                    f"{path} has the shape {own.shape}, but must be samples x sensors."
+                )
+        _check_rate(path, variable or "", period, how.checks)
+        lengths = list(map(len, runs)) if runs[1:] else []
+        return Continuous(np.concatenate(runs, dtype=np.float32), None, start_time or 0, lengths)
     with opened(path, how) as (raw, origins, gaps, picks, sensors):
         if origins:
             raise InputError(f"dataset.continuous: {path} holds epochs. Give the whole recording.")
@@ -53,6 +62,19 @@ def read_continuous(
         values[is_near | np.isnan(times)] = np.nan
         values[:, np.isin(np.array(raw.ch_names)[picks], raw.info["bads"])] = np.nan
     return Continuous(values, sensors, clock.start)
+
+
+def _check_rate(path: Path, variable: str, period: float, checks: Checks) -> None:
+    """CND's struct has the rate beside the data."""
+    if not (is_format(path, (".mat",)) and "." in variable):
+        return
+    struct = read_variable(path, variable.rpartition(".")[0])
+    if isinstance(rate := struct.get("fs"), int | float) and abs(rate * period - 1) > 1e-3:
+        checks.fail(
+            "tr",
+            f"{path} gives a rate of {rate:g} Hz, but dataset.bin is {period:g} s.",
+            "An array is not resampled, so set that to one over the rate. If the file is wrong",
+        )
 
 
 def _resampled(data: np.ndarray, step: float, times: np.ndarray) -> np.ndarray:

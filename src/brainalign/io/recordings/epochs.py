@@ -13,6 +13,7 @@ import numpy as np
 from brainalign.core.errors import InputError
 from brainalign.core.limits import check_matrix_limits
 from brainalign.core.stimulus import Stimulus
+from brainalign.io.checks import ALL_CHECKS, Checks
 from brainalign.io.formats.arrays import read_array
 from brainalign.io.formats.suffixes import is_format
 from brainalign.io.recordings.clocks import Gap, find_clock
@@ -41,6 +42,7 @@ class Opening(NamedTuple):
     is_implanted: bool = False
     mains: float | None = None  # in Hz, where a sidecar gives it
     counts_gaps: bool | None = None  # whether the words' onsets do, if the config says
+    checks: Checks = ALL_CHECKS
 
 
 class Opened(NamedTuple):
@@ -100,10 +102,18 @@ def read_with_mne(
     with opened(path, how) as (source, origins, gaps, picks, sensors):
         check_matrix_limits(path, len(words.words), len(picks) * bins.count)
         values = np.full((len(words.words), len(picks), bins.count), np.nan, np.float32)
+        is_timed = not (words.is_interpolated and all(words.is_interpolated))
         if origins:
             means = bins.means(source.times, path)
-            for index, row in enumerate(words_of_epochs(origins, words, has_onsets, path)):
+            for index, row in enumerate(
+                words_of_epochs(origins, words, has_onsets and is_timed, path)
+            ):
                 values[row] = source.get_data(picks, item=index)[0] @ means
+        elif not is_timed:
+            raise InputError(
+                f"{path} is continuous, but its words have no onsets. Name their column in "
+                "dataset.onset_column, or give epochs."
+            )
         else:
             clock = find_clock(source, gaps, words.onsets, start_time, how.counts_gaps, path)
             _fill_from_raw(values, source, picks, clock.in_file(words.onsets), bins, path)
@@ -143,7 +153,7 @@ def opened(path: Path, how: Opening) -> Iterator[Opened]:
         sensors = sensors_of(source.info, picks)
         if how.is_implanted:  # Seen from above, they would pass for sensors on the scalp.
             sensors = Sensors(
-                sensors.names, np.nan * sensors.places, positions_in_file(source.info, picks)
+                sensors.names, np.nan * sensors.places, *positions_in_file(source.info, picks)
             )
         yield Opened(source, origins, gaps, picks, sensors)
 

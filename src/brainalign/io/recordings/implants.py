@@ -1,8 +1,6 @@
 """Implanted electrodes: what BIDS says of them, where they lie, and their high-gamma activity."""
 
-import json
 import logging
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -10,20 +8,13 @@ from typing import Any
 import numpy as np
 
 from brainalign.core.errors import InputError
-from brainalign.io.delimited import read_place, read_rows, read_text
+from brainalign.io.delimited import read_place, read_rows
+from brainalign.io.recordings.sidecars import read_sidecar, says_mni
 
 _TYPES = ("ecog", "seeg", "dbs", "eeg")  # as both BIDS and MNE name them
 _MILLIMETRES = {"m": 1000, "cm": 10, "mm": 1}
-_LIKE_MNI = re.compile(r"mni|icbm|ixi549|fsaverage", re.IGNORECASE)
 
 log = logging.getLogger(__name__)
-
-
-def read_sidecar(path: Path | None) -> dict[str, Any]:
-    try:
-        return dict(json.loads(read_text(path))) if path else {}
-    except (ValueError, TypeError) as error:
-        raise InputError(f"{path} is no valid sidecar ({error}). Correct it.") from error
 
 
 def electrode_names(table: Path) -> list[str]:
@@ -64,30 +55,38 @@ def take_high_gamma(
     source.filter(low, high, picks=picks).apply_hilbert(picks, envelope=True)
 
 
-def positions_in_file(info: Any, picks: Sequence[int]) -> np.ndarray:
-    """(electrodes, 3) in millimetres, with NaN where a place is unknown.
+def positions_in_file(info: Any, picks: Sequence[int]) -> tuple[np.ndarray, bool]:
+    """(electrodes, 3) in millimetres, with NaN where a place is unknown; whether that is in MNI.
 
     With fiducials, MNE has moved the places into the frame of the head. They are moved back as
-    for fsaverage, which is exact for places that were given in MNI space.
+    for fsaverage, which is exact for places that were given in MNI space. Without any, MNE moves
+    nothing, and makes up three that lie on one sphere around the origin.
     """
     import mne
 
+    fiff = mne.io.constants.FIFF
     points = np.array([info["chs"][pick]["loc"][:3] for pick in picks])
     points[~points.any(axis=1)] = np.nan
-    cardinal = mne.io.constants.FIFF.FIFFV_POINT_CARDINAL
-    if any(own["kind"] == cardinal and np.nan_to_num(own["r"]).any() for own in info["dig"] or []):
-        to_mni = mne.read_trans(Path(mne.__file__).parent / "data/fsaverage/fsaverage-trans.fif")
-        points = mne.transforms.apply_trans(to_mni, points)
-    return np.asarray(1000 * points)
+    frames = {info["chs"][pick]["coord_frame"] for pick in picks}
+    marks = sorted(
+        (own for own in info["dig"] or [] if own["kind"] == fiff.FIFFV_POINT_CARDINAL),
+        key=lambda own: own["ident"],
+    )
+    fiducials = np.nan_to_num([own["r"] for own in marks]).reshape(-1, 3)
+    radii = np.linalg.norm(fiducials, axis=1)
+    if frames != {fiff.FIFFV_COORD_HEAD} or len(radii) != 3 or np.ptp(radii) < 1e-6:
+        return np.asarray(1000 * points), frames == {fiff.FIFFV_MNE_COORD_MNI_TAL}
+    folder = Path(mne.__file__).parent / "data/fsaverage"
+    to_mni = mne.read_trans(folder / "fsaverage-trans.fif")
+    of_template = [own["r"] for own in mne.io.read_fiducials(folder / "fsaverage-fiducials.fif")[0]]
+    is_in_mni = np.allclose(mne.transforms.apply_trans(to_mni, fiducials), of_template, atol=1e-4)
+    return np.asarray(1000 * mne.transforms.apply_trans(to_mni, points)), is_in_mni
 
 
 def positions_in_table(
     table: Path, system: Path | None, names: Sequence[str]
 ) -> tuple[np.ndarray, bool]:
-    """As `positions_in_file`, and whether they are said to be in MNI space.
-
-    system: BIDS's coordsystem.json.
-    """
+    """As `positions_in_file`. system: BIDS's coordsystem.json."""
     stated, rows = read_sidecar(system), read_rows(table, ["name", "x", "y", "z"])
     places = {row["name"]: read_place(where, row, "xyz") for where, row in rows}
     if places.keys().isdisjoint(names):
@@ -96,6 +95,5 @@ def positions_in_table(
     unit = stated.get(
         "iEEGCoordinateUnits", "m" if (np.nan_to_num(points) ** 2 < 1).all() else "mm"
     )
-    space = stated.get("iEEGCoordinateSystem", table.name.partition("_space-")[2])
     # Pixels of a photograph are no place in a brain.
-    return points * _MILLIMETRES.get(unit, np.nan), bool(_LIKE_MNI.match(str(space)))
+    return points * _MILLIMETRES.get(unit, np.nan), says_mni(table, system)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 
@@ -29,6 +30,7 @@ class Scans:
     matrices: list[np.ndarray] = field(default_factory=list)
     shapes: list[str] = field(default_factory=list)
     regions: list[str] = field(default_factory=list)
+    header: list[str] = field(default_factory=list)  # of the first run's table
     volume: Volume | None = None
     volume_name: str = ""
     is_parcellated: bool = False
@@ -138,7 +140,8 @@ def _read_channels(
     else:
         matrices = (read_matrix(Path(file), variable, trim) for file in files)
         parts, headers = zip(*matrices, strict=True)
-        _take_names(headers[0] if len(files) == 1 else None, files[0], scans)
+        if len(files) == 1:
+            parts = (_in_first_runs_order(parts[0], headers[0], files[0], scans),)
     if len({len(part) for part in parts}) > 1:
         raise InputError(f"{' and '.join(files)} differ in their number of samples.")
     if companions.get("mesh") and not scans.mesh:
@@ -156,14 +159,25 @@ def _read_channels(
     return values
 
 
-def _take_names(names: list[str] | None, file: str, scans: Scans) -> None:
-    if not names or len(names) > _MOST_NAMED_CHANNELS:
-        return
-    if scans.matrices and list(map(str.lower, names)) != list(map(str.lower, scans.regions)):
-        raise InputError(f"{file} has another header than the first run. Give the same columns.")
+def _in_first_runs_order(
+    values: np.ndarray, names: list[str] | None, file: str, scans: Scans
+) -> np.ndarray:
+    """By the names in its header, which become the regions."""
+    if not names:
+        return values
+    names = [normalize("NFC", name) for name in names]
     if "all" in names:
         raise InputError(f"{file}: the region all is every channel. Rename that column.")
-    scans.regions = scans.regions if scans.matrices else names
+    if not scans.matrices:
+        scans.header = names
+        scans.regions = names if len(names) <= _MOST_NAMED_CHANNELS else scans.regions
+    own, first = ([name.lower() for name in each] for each in (names, scans.header))
+    if own == first or not first:
+        return values
+    columns = {name: at for at, name in enumerate(own)}
+    if sorted(columns) != sorted(first) or len(columns) < len(own):
+        raise InputError(f"{file} has another header than the first run. Give the same columns.")
+    return values[:, [columns[name] for name in first]]
 
 
 def _smoothed(values: np.ndarray, scans: Scans, fwhm: float) -> np.ndarray:

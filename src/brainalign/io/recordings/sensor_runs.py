@@ -25,10 +25,11 @@ def with_common_sensors(
     for (values, own), file in zip(read, files, strict=True):
         if own and source:
             values, own = _those_in_layout(values, own, source, file)
-        runs.append(values)
         found.append(_sensors(own, source, values.shape[1], file))
-        if found[-1].names != found[0].names:
+        names, first = found[-1].names, found[0].names
+        if sorted(names) != sorted(first):
             raise InputError(f"{file} has other sensors than {files[0]}. Give every run the same.")
+        runs.append(values if names == first else values[:, list(map(names.index, first))])
     if np.isnan(found[0].places).all() and not needs_no_places:
         log.info(
             "The sensors have no places, so each is scored alone and no topography is drawn. "

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 
@@ -18,6 +19,7 @@ class Sensors(NamedTuple):
     names: list[str]
     places: np.ndarray  # (sensors, 2): right and front, with the head's outline at radius 1
     positions: np.ndarray | None = None  # (sensors, 3) in millimetres, of implanted electrodes
+    is_in_mni: bool = False  # as their file says
 
     @property
     def locations(self) -> list[str]:
@@ -87,4 +89,4 @@ def _from_above(points: np.ndarray) -> np.ndarray:
 
 
 def _plain(name: str) -> str:
-    return name.replace(" ", "").lower()
+    return normalize("NFC", name).replace(" ", "").lower()

@@ -33,6 +33,7 @@ from brainalign.io.recordings.scans import Companions, Scans, read_scans, read_s
 from brainalign.io.recordings.steady_state import read_flags
 from brainalign.io.stored import save_layout, writing_recording
 from brainalign.io.words import read_words
+from brainalign.study.jobs.copies import refuse_copies
 
 log = logging.getLogger(__name__)
 
@@ -67,18 +68,16 @@ def prepare_fmri(
     stored = clock.as_stored(timeline)
     n_channels, spool = scans.matrices[0].shape[1], Spool(recording.parent)
     cleaner = Cleaner(stored, n_channels, clock.high_pass, folds, reading.detrend)
-    runs = deque(
-        spool.keep(cleaner.next_run(own)) for own in _hearings(subject, reading, scans, stored)
-    )
+    runs, were_kept = deque[np.ndarray](), []
+    for own in _hearings(subject, reading, scans, stored):
+        runs.append(spool.keep(cleaner.next_run(own)))
+        were_kept.append(cleaner.findings().is_kept)
     positions = scans.volume.positions if scans.volume and not scans.is_parcellated else None
     neighbours = _neighbours(scans, companions, n_channels)
     found, signatures = replace(cleaner.findings(positions), neighbours=neighbours), []
-    report_left_out(found, files[0])
-    for number in cleaner.copied_runs:
-        raise InputError(
-            f"Two repeats of {files[number]} hold the same data, which would pass for a perfect "
-            "noise ceiling. Remove the copy, or put the right file in its place."
-        )
+    at_fault = np.argmax([(~own & ~found.is_kept).any() for own in were_kept])
+    report_left_out(found, files[at_fault % len(files)])
+    refuse_copies(cleaner, files)
     with writing_recording(recording, found) as write:
         while runs:
             run = runs.popleft()

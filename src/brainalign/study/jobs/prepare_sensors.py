@@ -10,18 +10,22 @@ import numpy as np
 from brainalign.core.errors import InputError
 from brainalign.core.geometry import SensorBins, SensorSeries
 from brainalign.core.layout import Layout
+from brainalign.core.recording import Recording
+from brainalign.core.timeline import Timeline
 from brainalign.datasets.dataset import Subject
 from brainalign.datasets.modality import EpochReading
-from brainalign.encoding.cleaning import clean_present, run_signature
+from brainalign.encoding.cleaning import Cleaner, clean_present, run_signature
 from brainalign.io.delimited import read_number
 from brainalign.io.formats.suffixes import ARRAYS, is_format
 from brainalign.io.recordings.continuous import read_continuous
 from brainalign.io.recordings.epochs import Bins, Opening, read_binned_array, read_with_mne
-from brainalign.io.recordings.implants import electrode_names, positions_in_table, read_sidecar
+from brainalign.io.recordings.implants import electrode_names, positions_in_table
 from brainalign.io.recordings.sensor_runs import with_common_sensors
 from brainalign.io.recordings.sensors import Sensors
+from brainalign.io.recordings.sidecars import read_sidecar
 from brainalign.io.stored import save_layout, save_recording
 from brainalign.io.words import read_words
+from brainalign.study.jobs.copies import refuse_copies
 
 
 def prepare_epochs(
@@ -45,7 +49,7 @@ def prepare_epochs(
             files, texts, starts, _openings(subject, reading), strict=True
         )
     ]
-    runs, found = _with_sensors(read, subject, reading, reading.is_implanted)
+    runs, found = _with_sensors(read, files, subject, reading, reading.is_implanted)
     # Electrodes that lie one behind the other are not one place.
     locations = found.names if reading.is_implanted else found.locations
     geometry = SensorBins(
@@ -58,7 +62,7 @@ def prepare_epochs(
         runs,
         Layout(timeline, [], geometry),
         folds,
-        files[0],
+        files,
         "words have no epoch",
         recording,
         layout,
@@ -74,30 +78,69 @@ def prepare_continuous(
     layout: Path,
 ) -> None:
     files, timing = [run[0] for run in subject.runs], subject.timing
-    if timing.runs and not files[1:] and subject.is_start_known:  # Its runs may each have a start.
+    if not files[1:] and subject.is_start_known:  # Its runs may each have a start.
         given: Sequence[float | None] = np.ravel(timing.start_time)[:1].tolist()
     else:
         given = _starts(subject)
-    read = [
-        read_continuous(Path(file), timing.tr, start, reading.variable, how, onsets)
-        for file, start, how, onsets in zip(
-            files,
-            given,
-            _openings(subject, reading),
-            _onsets(subject, reading),
-            strict=True,
-        )
-    ]
-    runs, found = _with_sensors([own[:2] for own in read], subject, reading, needs_no_places=True)
+    hows = list(zip(given, _openings(subject, reading), _onsets(subject, reading), strict=True))
+    later = [(at, own.files[0]) for at, repeats in subject.repeats.items() for own in repeats]
+    read, hearings = [], [*enumerate(files), *later]
+    for at, file in hearings:
+        start, how, onsets = hows[at]
+        read.append(read_continuous(Path(file), timing.tr, start, reading.variable, how, onsets))
+        if (len(read[-1].values), read[-1].start_time) != (
+            len(read[at].values),
+            read[at].start_time,
+        ):
+            raise InputError(
+                f"{file} has another start or length than {files[at]}. Repeats are averaged, so "
+                "cut them to the same samples."
+            )
+    names = [file for _, file in hearings]
+    heard, found = _with_sensors([own[:2] for own in read], names, subject, reading, True)
+    runs, read = heard[: len(files)], read[: len(files)]
     if not subject.is_start_known and any(found_starts := [own.start_time for own in read]):
         timing = replace(timing, start_time=found_starts if files[1:] else found_starts[0])
-    timeline = timing.timeline(list(map(len, runs)), files)
+    lengths = list(map(len, runs))
+    if not files[1:]:
+        timing = replace(timing, runs=timing.runs or read[0].runs or None)
+    elif any(own.runs for own in read):
+        raise InputError(f"{files[0]} holds several runs. Remove {{run}} from dataset.recordings.")
+    timeline = timing.timeline(lengths, files)
     # A sample is taken at an instant, and so holds the words from half a period before it.
     starts = np.subtract(timeline.start_time, timing.tr / 2).tolist()
     places = Layout(
         replace(timeline, start_time=starts), [], SensorSeries(found.names, reading.is_implanted)
     )
-    _save(runs, places, folds, files[0], "samples are marked bad", recording, layout)
+    repeats = None
+    if later:
+        by_run = [
+            [own for (at, _), own in zip(hearings, heard, strict=True) if at == number]
+            for number in range(len(files))
+        ]
+        runs, repeats = _averaged(by_run, timeline, files)
+    _save(runs, places, folds, files, "samples are marked bad", recording, layout, repeats)
+
+
+def _averaged(
+    by_run: Sequence[Sequence[np.ndarray]], timeline: Timeline, files: Sequence[str]
+) -> tuple[list[np.ndarray], Recording]:
+    """Each run's mean over its hearings, at the samples that all have, and how well they agree."""
+    if len(by_run) != len(timeline.runs):
+        raise InputError("dataset.recordings: {repeat} needs a file for each run. Add {run}.")
+    shared, means = [], []
+    for hearings, file, n_kept in zip(by_run, files, timeline.kept_runs, strict=True):
+        rows = np.arange(n_kept) + timeline.trim[0]
+        shared.append(rows[~np.any([np.isnan(own[rows]).all(axis=1) for own in hearings], axis=0)])
+        if len(shared[-1]) < 2:
+            raise InputError(f"The repeats of {file} share no good samples. Remove the worst.")
+    cleaner = Cleaner(Timeline(list(map(len, shared)), 1), by_run[0][0].shape[1])
+    for hearings, rows in zip(by_run, shared, strict=True):
+        means.append(np.full_like(hearings[0], np.nan))
+        means[-1][rows] = cleaner.next_run((own[rows], None) for own in hearings)
+        means[-1][:, cleaner.findings().is_missing] = np.nan
+    refuse_copies(cleaner, files)
+    return means, cleaner.findings()
 
 
 def _starts(subject: Subject) -> Sequence[float | None]:
@@ -123,19 +166,18 @@ def _openings(subject: Subject, reading: EpochReading) -> list[Opening]:
     sidecar = read_sidecar(next(map(Path, subject.companions.get("sidecar", [])), None))
     mains = read_number(str(sidecar.get("PowerLineFrequency")))
     how = Opening(reading.sensor_types, None, reading.high_gamma, reading.is_implanted, mains)
-    return [
-        how._replace(channel_table=own, counts_gaps=subject.onsets_count_gaps) for own in tables
-    ]
+    how = how._replace(counts_gaps=subject.onsets_count_gaps, checks=subject.checks)
+    return [how._replace(channel_table=own) for own in tables]
 
 
 def _with_sensors(
     read: Sequence[tuple[np.ndarray, Sensors | None]],
+    files: Sequence[str],
     subject: Subject,
     reading: EpochReading,
     needs_no_places: bool,
 ) -> tuple[list[np.ndarray], Sensors]:
     """The electrodes of an array are those of its table, in that order."""
-    files = [run[0] for run in subject.runs]
     runs, found = with_common_sensors(read, files, reading.sensors, needs_no_places)
     for table in subject.companions.get("electrodes", []) if read[0][1] is None else []:
         if len(names := electrode_names(Path(table))) != len(found.names):
@@ -152,21 +194,28 @@ def _positions(subject: Subject, found: Sensors) -> tuple[list[list[float]], boo
         system = next(map(Path, subject.companions.get("coordinates", [])), None)
         positions, is_in_mni = positions_in_table(Path(tables[0]), system, found.names)
         return positions.tolist(), is_in_mni
-    return [] if found.positions is None else found.positions.tolist(), False
+    return [] if found.positions is None else found.positions.tolist(), found.is_in_mni
 
 
 def _save(
     runs: Sequence[np.ndarray],
     places: Layout,
     folds: int | Literal["runs"],
-    name: str,
+    files: Sequence[str],
     absence: str,
     recording: Path,
     layout: Path,
+    repeats: Recording | None = None,
 ) -> None:
+    """repeats: what the cleaning of the single hearings has found."""
     timeline = places.timeline
+    name = max(zip(runs, files, strict=True), key=lambda own: np.isnan(own[0]).mean())[1]
     raw = np.concatenate(runs).reshape(timeline.n_samples, -1)[timeline.kept_samples]
-    save_recording(recording, cleaned := clean_present(raw, timeline, folds, name, absence))
+    cleaned = clean_present(raw, timeline, folds, name, absence)
+    if repeats:
+        filled = {name: value for name, value in vars(cleaned).items() if value is not None}
+        cleaned = replace(repeats, **filled)
+    save_recording(recording, cleaned)
     by_run = np.split(cleaned.data, np.cumsum(timeline.kept_runs)[:-1])
     shapes = [" x ".join(map(str, values.shape)) for values in runs]
     signatures = np.array(list(map(run_signature, by_run)))

@@ -58,6 +58,10 @@ def sample_files(
             if isinstance(rows, str):
                 counts = n_words if rows == "words" else placement.timeline.runs
                 vectors = _counted(paths, counts, rows)
+            elif load_arrays(alignment)["is_interpolated"].all():
+                raise InputError(
+                    "frames at a rate need the words' onsets. Give a row for each word."
+                )
             else:
                 matrices = _matrices(paths)
                 lengths = [
