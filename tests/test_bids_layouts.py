@@ -102,7 +102,7 @@ def write_noise_with_bright_starts(column):
 )
 def test_flagged_first_volumes_do_not_make_noise_predictable(column, keys):
     write_noise_with_bright_starts(column)
-    config = bids(**keys) | {"models": RATE}
+    config = bids(**{"trim": [0, 0]} | keys) | {"models": RATE}
     r, log = score(config)
     assert abs(r) < 0.05
     assert "brighter" not in log
