@@ -14,7 +14,7 @@ from brainalign.core.keys import Positive, Some, Two, key
 from brainalign.core.timing import Timing
 from brainalign.datasets.dataset import Dataset, cleaning_sentence
 from brainalign.datasets.modality import EPOCHS, EpochReading, Modality, are_implanted, continuous
-from brainalign.datasets.own_files import OwnFiles
+from brainalign.datasets.own_files import OwnFiles, OwnTiming, Times
 from brainalign.datasets.subjects import find_runs, make_subject
 from brainalign.io.formats.suffixes import ARRAYS, is_format
 
@@ -43,6 +43,16 @@ class Meg(OwnFiles):
         unset="`[mag, grad]`, or for `eeg` `[eeg]`, or for `ieeg` `[ecog, seeg, dbs]`",
     )
 
+    start_time: Times | None = key(  # type: ignore[assignment]
+        None, unset="0, or [by the file](meg.md#which-clock-are-the-onsets-on)"
+    )
+    onsets_count_gaps: bool | None = key(
+        None,
+        "For a recording that was paused or cut, `true` says that the onsets are those of the "
+        "whole session, and `false` that they are those of the joined pieces.",
+        unset="[by the file](meg.md#which-clock-are-the-onsets-on)",
+    )
+
     continuous: bool = key(
         False,
         "`true` fits the whole recording as a temporal response function, and not an epoch for "
@@ -55,21 +65,35 @@ class Meg(OwnFiles):
         return continuous(self.window, self.bin) if self.continuous else self.modality
 
     def timing(self) -> Timing:
-        return replace(super().timing(), tr=self.bin) if self.continuous else super().timing()
+        timing = replace(super().timing(), start_time=self.start_time or 0)
+        return replace(timing, tr=self.bin) if self.continuous else timing
 
     def describe(self, folder: str) -> Dataset:
         settings, subjects = self.with_stimulus(), {}
         for name, runs in find_runs(settings).items():
             subject = make_subject(settings, name, runs)
-            if len(subject.words) != len(subject.runs) and not self.run_column:
+            may_hold_runs = self.continuous and not runs[1:] and is_format(runs[0].file, ARRAYS)
+            if len(subject.words) != len(subject.runs) and not (self.run_column or may_hold_runs):
                 what = "words" if self.words else "audio"
                 raise InputError(
                     f"dataset.{what}: each MEG or EEG file needs its own {what}. "
-                    f"Write {{run}} in both {what} and recordings, or in neither."
+                    f"Write {{run}} in both {what} and recordings, or in neither. For the same "
+                    "stimulus again, write {repeat} in recordings."
                 )
-            parts = [part for run in subject.runs for part in _further_parts(run[0])]
-            subjects[name] = replace(subject, companions={**subject.companions, "parts": parts})
+            later = [own.files for repeats in subject.repeats.values() for own in repeats]
+            parts = [part for run in (*subject.runs, *later) for part in _further_parts(run[0])]
+            # A job may need the words to tell a continuous recording's clock.
+            timed = subject.words if self.continuous and self.words else []
+            starts = (self.start_time, self.per_subject.get(name, OwnTiming()).start_time)
+            is_bids = subject.words[0].endswith("_events.tsv")  # It counts from the first sample.
+            subjects[name] = replace(
+                subject,
+                companions={**subject.companions, "parts": parts, "words": timed},
+                is_start_known=is_bids or starts != (None, None),
+                onsets_count_gaps=self.onsets_count_gaps,
+            )
         types, how = list(self.sensor_types or self.usual_types), self.word_format()
+        how = replace(how, needs_onsets=bool(self.continuous or self.audio))
         sensors = File(self.sensors) if os.path.isfile(self.sensors or "") else self.sensors
         return Dataset(
             replace(self, sensor_types=types),
@@ -81,13 +105,15 @@ class Meg(OwnFiles):
             self.recordings,
             timed_apart=settings.timed_apart(subjects),
             is_implanted=are_implanted(types),
+            has_repeats=any(own.repeats for own in subjects.values()),
         )
 
     def methods_details(self) -> list[str]:
         if self.continuous:
             resampled = f"low-pass filtered, resampled to {1 / self.bin:g} Hz"
             steps = [] if is_format(self.recordings, ARRAYS) else [resampled]
-            return [cleaning_sentence(steps, self.trim), *super().methods_details()]
+            averaged = ["Repeats of a run were then averaged."] * ("{repeat}" in self.recordings)
+            return [cleaning_sentence(steps, self.trim), *averaged, *super().methods_details()]
         return [binning_sentence(self.window, self.bin, self.trim), *super().methods_details()]
 
 

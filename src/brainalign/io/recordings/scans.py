@@ -3,12 +3,14 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 
 from brainalign.core.errors import InputError
 from brainalign.core.geometry import Cifti
 from brainalign.core.volume import Volume
+from brainalign.io.checks import ALL_CHECKS, Checks
 from brainalign.io.formats.arrays import read_matrix
 from brainalign.io.formats.suffixes import CIFTI, GIFTI, NIFTI, is_format
 from brainalign.io.recordings.cifti import read_cifti
@@ -28,6 +30,7 @@ class Scans:
     matrices: list[np.ndarray] = field(default_factory=list)
     shapes: list[str] = field(default_factory=list)
     regions: list[str] = field(default_factory=list)
+    header: list[str] = field(default_factory=list)  # of the first run's table
     volume: Volume | None = None
     volume_name: str = ""
     is_parcellated: bool = False
@@ -47,6 +50,7 @@ def read_scans(
     mask_order: str = "numpy",
     smoothing: float | None = None,
     is_scanner_space: bool = False,
+    checks: Checks = ALL_CHECKS,
     keep: Callable[[np.ndarray], np.ndarray] = np.asarray,
 ) -> Scans:
     """runs: the file of each run, or its hemispheres' files. keep: may move a matrix to disk."""
@@ -54,11 +58,11 @@ def read_scans(
     heads = {}
     for files in runs:
         if is_format(files[0], CIFTI):
-            values = _read_cifti(files[0], scans, tr)
+            values = _read_cifti(files[0], scans, tr, checks)
             shape = values.shape
         elif is_format(files[0], NIFTI) and scans.volume:
             values, heads[files[0]] = read_run(
-                Path(files[0]), scans.volume, scans.volume_name, tr, smoothing
+                Path(files[0]), scans.volume, scans.volume_name, tr, smoothing, checks
             )
             shape = (*scans.volume.channels.shape, len(values))
         else:
@@ -72,7 +76,7 @@ def read_scans(
             )
         scans.matrices.append(keep(values))
         scans.shapes.append(" x ".join(map(str, shape)))
-    check_registration(list(heads.values()), list(heads), is_scanner_space)
+    check_registration(list(heads.values()), list(heads), is_scanner_space, checks)
     return scans
 
 
@@ -110,8 +114,8 @@ def _with_geometry(first: Path, companions: Companions, mask_order: str) -> Scan
     return Scans()
 
 
-def _read_cifti(file: str, scans: Scans, tr: float) -> np.ndarray:
-    values, places, names = read_cifti(Path(file), tr)
+def _read_cifti(file: str, scans: Scans, tr: float, checks: Checks) -> np.ndarray:
+    values, places, names = read_cifti(Path(file), tr, checks)
     if scans.cifti and not scans.cifti.has_channels_of(places):
         raise InputError(
             f"{file} has other vertices, voxels or parcels than the first run. Give the same."
@@ -136,7 +140,8 @@ def _read_channels(
     else:
         matrices = (read_matrix(Path(file), variable, trim) for file in files)
         parts, headers = zip(*matrices, strict=True)
-        _take_names(headers[0] if len(files) == 1 else None, files[0], scans)
+        if len(files) == 1:
+            parts = (_in_first_runs_order(parts[0], headers[0], files[0], scans),)
     if len({len(part) for part in parts}) > 1:
         raise InputError(f"{' and '.join(files)} differ in their number of samples.")
     if companions.get("mesh") and not scans.mesh:
@@ -154,14 +159,25 @@ def _read_channels(
     return values
 
 
-def _take_names(names: list[str] | None, file: str, scans: Scans) -> None:
-    if not names or len(names) > _MOST_NAMED_CHANNELS:
-        return
-    if scans.matrices and list(map(str.lower, names)) != list(map(str.lower, scans.regions)):
-        raise InputError(f"{file} has another header than the first run. Give the same columns.")
+def _in_first_runs_order(
+    values: np.ndarray, names: list[str] | None, file: str, scans: Scans
+) -> np.ndarray:
+    """By the names in its header, which become the regions."""
+    if not names:
+        return values
+    names = [normalize("NFC", name) for name in names]
     if "all" in names:
         raise InputError(f"{file}: the region all is every channel. Rename that column.")
-    scans.regions = scans.regions if scans.matrices else names
+    if not scans.matrices:
+        scans.header = names
+        scans.regions = names if len(names) <= _MOST_NAMED_CHANNELS else scans.regions
+    own, first = ([name.lower() for name in each] for each in (names, scans.header))
+    if own == first or not first:
+        return values
+    columns = {name: at for at, name in enumerate(own)}
+    if sorted(columns) != sorted(first) or len(columns) < len(own):
+        raise InputError(f"{file} has another header than the first run. Give the same columns.")
+    return values[:, [columns[name] for name in first]]
 
 
 def _smoothed(values: np.ndarray, scans: Scans, fwhm: float) -> np.ndarray:
