@@ -77,7 +77,10 @@ def test_a_story_heard_once_needs_no_number_and_a_mean_or_a_copy_is_no_repeat(tm
     scans = tmp_path / "scans"
     (scans / "s1_a_1.npy").rename(scans / "s1_a.npy")
     shutil.copy(scans / "s1_e_1.npy", scans / "s1_e_3.npy")
-    assert "hold the same data" in run_tasks(tmp_path, config, "prepare").log
+    with pytest.raises(InputError, match="hold the same data"):
+        run_tasks(tmp_path, config, "prepare")
+    shutil.copy(scans / "s1_b_1.npy", scans / "s1_e_3.npy")
+    run_tasks(tmp_path, config, "prepare")
     counts = np.load(tmp_path / "results/cache/recordings/s1.npz")["n_repeats"]
     assert counts.tolist() == [1, 1, 1, 1, 3, 1]
     (scans / "s1_e_3.npy").rename(scans / "s1_e_mean.npy")

@@ -176,21 +176,13 @@ def test_export_and_heads_fit_each_response_to_its_own_words(tmp_path, tiny_bert
     assert weights[0, 1] == pytest.approx(rows["spill"].corr(lengths), abs=0.03)
 
 
-def test_imported_rows_follow_the_table_or_draw_a_warning(tmp_path):
+def test_imported_rows_follow_the_table(tmp_path):
     rows = table_of(readers=["r1"])
     rows["story"] = 59 - rows["story"]
     np.save(tmp_path / "mine.npy", rows[["noise"]])
     models = {"mine": {"kind": "imported", "source": "mine.npy"}}
     assert "sorted" not in run_tasks(tmp_path, study(tmp_path, rows, models), "tables").log
     assert r_by_region(tmp_path)["noise"] > 0.99
-    log = run_tasks(tmp_path, study(tmp_path, rows[::-1], models), "check").log
-    assert "The files of mine must have that order" in log
-
-
-def test_zeros_among_seconds_draw_a_warning(tmp_path):
-    rows = table_of().eval("gaze = gaze / 1000").fillna(0)
-    log = run_tasks(tmp_path, study(tmp_path, rows), "check").log
-    assert "zeros under gaze count as measurements" in log
 
 
 def test_surprisals_gain_and_slope_through_the_rules(tmp_path, tiny_models):

@@ -222,7 +222,7 @@ def test_bad_sounds_and_networks_are_named(heard, tmp_path, tiny_bert, networks)
         run_tasks(tmp_path, heard)
 
 
-def test_a_sound_of_another_length_draws_a_warning_with_both(tmp_path):
+def test_a_sound_of_another_length_is_refused_with_both(tmp_path):
     write_story(tmp_path / "words.tsv", 0)
     write_sound(tmp_path / "story.wav", np.arange(100) % 3 / 3, 1)
     write_recording(tmp_path / "data/s1.npy", np.zeros(120), 1, 0)
@@ -230,9 +230,8 @@ def test_a_sound_of_another_length_draws_a_warning_with_both(tmp_path):
     with pytest.raises(InputError, match=r"dataset\.audio is missing\. models\.envelope"):
         run_tasks(tmp_path, config)
     config["dataset"]["audio"] = "story.wav"
-    log = run_tasks(tmp_path, config, "check").log
-    assert "story.wav lasts 100.0 s, but its last word starts at 239.4 s" in log
-    assert "story.wav lasts 100.0 s, but its recording runs from 0.0 to 240.0 s" in log
+    with pytest.raises(InputError, match=r"lasts 100\.0 s, but its last word starts at 239\.4 s"):
+        run_tasks(tmp_path, config, "check")
 
 
 @pytest.mark.parametrize("told_by", ["the key", "its row", "its row alone", "nothing"])
@@ -281,8 +280,11 @@ def test_imported_features_with_a_file_for_each_run(tmp_path, rows):
     assert r[2] > 0.93 > 0.25 > abs(r[1])
     np.save(tmp_path / "my/features/c_1.npy", np.ones((7, 2)))
     if rows == 4:
+        with pytest.raises(InputError, match=r"c_1\.npy lasts 1\.8 s, .* which is 4 Hz"):
+            run_tasks(tmp_path, config, "check")
+        config["dataset"]["skip_checks"] = ["sound_length"]
         log = run_tasks(tmp_path, config, "check").log
-        assert "At 4 Hz, my/features/c_1.npy lasts 1.8 s, but its last word" in log
+        assert "my/features/c_1.npy lasts 1.8 s, but its last word" in log
     else:
         with pytest.raises(InputError, match=rf"c_1\.npy has 7 rows, but there are \d+ {rows}"):
             run_tasks(tmp_path, config, "check")

@@ -196,11 +196,11 @@ def test_a_causal_model_needs_no_dataset(tiny_models, tmp_path):
     assert table["p"].isna().all()
 
 
-def test_a_condition_that_mixes_the_two_protocols_says_so(tiny_bert, tmp_path):
+def test_the_pairs_of_a_condition_share_one_protocol(tiny_bert, tmp_path):
     pairs = [Pair("a", "a bell", "a rope"), *(Pair(own, "a bell", "the rope") for own in "ab")]
     pd.DataFrame(pairs).to_csv(tmp_path / "pairs.csv", index=False)
     items = {"kind": "file", "path": "pairs.csv"}
     config = {"models": {"tiny": {"source": str(tiny_bert)}}, "agreement": {"items": items}}
-    assert "In a, some pairs are scored by their one word" in run_tasks(tmp_path, config).log
+    run_tasks(tmp_path, config)
     table = read_table(tmp_path / "results", "agreement")
-    assert table[["n", "n_by_sentence"]].to_numpy().tolist() == [[2, 1], [1, 1]]
+    assert table[["n", "n_by_sentence"]].to_numpy().tolist() == [[2, 2], [1, 1]]

@@ -1,7 +1,7 @@
 """Checks that the words and the recording belong together."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -37,31 +37,6 @@ def warn_of_uncovered(findings: Sequence[str]) -> None:
         log.warning("%s They still serve as context.", finding)
     if n_more := len(findings[_MOST_FINDINGS:]):
         log.warning("Words lie outside %d more runs. `brainalign check` shows which.", n_more)
-
-
-def length_findings(
-    sounds: Sequence[tuple[str, float]],
-    starts: Sequence[float],
-    onsets: Sequence[Sequence[float] | np.ndarray],
-    timeline: Timeline | None,
-) -> Iterator[str]:
-    """Where a sound, or features that follow one, cannot go with its words or its recording.
-
-    sounds: each one's name and seconds. They, their starts and the words' onsets are each one for
-    all runs, or one for each. timeline: None where the samples are words.
-    """
-    count = max(map(len, (sounds, starts, onsets)))
-    for number in range(count):
-        (name, seconds), start = sounds[number % len(sounds)], starts[number % len(starts)]
-        lasts, slack = f"{name} lasts {seconds:.1f} s", max(0.1 * seconds, 10)
-        if not 0 <= seconds - (last := max(onsets[number % len(onsets)]) - start) <= slack:
-            yield f"{lasts}, but its last word starts at {last:.1f} s."
-        if timeline:
-            first = timeline.run_starts[number] - start
-            end = timeline.run_ends[number if count > 1 else -1] - start
-            # A recording usually goes on for a while, until the response has died down.
-            if not -slack <= end - seconds <= max(slack, 30):
-                yield f"{lasts}, but its recording runs from {first:.1f} to {end:.1f} s."
 
 
 def folds_with_words(

@@ -18,6 +18,7 @@ from brainalign.models.networks.architecture import read_architecture
 from brainalign.models.remote import HubModel
 from brainalign.study.settings import Config, for_modality
 from brainalign.study.task import Call, Needs, Task, call
+from brainalign.study.wordless import describe
 
 _Settings = TypeVar("_Settings")
 JOBS = "brainalign.study.jobs"
@@ -35,7 +36,7 @@ class Study:
         if self.values["dataset"] is not None:
             self.kind, settings = DATASET_KINDS.parse(self.values["dataset"], "dataset")
             self.values = validated(for_modality(given, settings.used_modality()), schema)
-            self.dataset = settings.describe(f"{output}/dataset")
+            self.dataset = describe(settings, f"{output}/dataset", self.values["models"])
         self.config = self.settings(Config)
         columns = cache(self.dataset.word_columns) if self.dataset else tuple
         self.models = {

@@ -40,6 +40,7 @@ def plan_sampled(
             rows=settings.rows,
             starts=dataset.subjects[subject].starts_of_sound() if has_rate else [],
             name=Label(model.name),
+            checks=dataset.subjects[subject].checks,
             **common,
         )
         needs = Needs(lambda _: 6 * max(megabytes(*own) for own in files.values()), 0.5)
