@@ -31,7 +31,7 @@ from brainalign.encoding.scores import score_by_channel
 from brainalign.study.by_passage import spread_of
 from timing import THREADS
 
-Q, TR, RUN, N_RUNS, WIDTH = 0.05, 2, 100, 4, 12
+Q, TR, RUN, N_RUNS, WIDTH = 0.05, 2, 70, 6, 12
 SENTENCE_WORDS, SENTENCE_SECONDS, PRESENTATIONS = 12, 10, 4
 
 
@@ -80,7 +80,8 @@ def stimulus(scenario: Scenario, rng: np.random.Generator) -> tuple[np.ndarray, 
         return np.arange(2 * seconds), np.sort(rng.uniform(0, seconds, 2 * seconds))
     count = seconds // SENTENCE_SECONDS
     # Test runs have sentences of their own, as they must.
-    halves = np.split(np.arange(count) // PRESENTATIONS, 1 + scenario.has_test_runs)
+    parts = np.split(np.arange(count), 1 + scenario.has_test_runs)
+    halves = [own[0] + (own - own[0]) // PRESENTATIONS for own in parts]
     order, within = np.hstack(list(map(rng.permutation, halves))), np.arange(SENTENCE_WORDS)
     onsets = SENTENCE_SECONDS * np.arange(count)[:, None] + 0.4 * within + 0.1
     return (SENTENCE_WORDS * order[:, None] + within).ravel(), onsets.ravel()
@@ -120,7 +121,7 @@ def analysed(scenario: Scenario, seed: int) -> dict[str, float]:
     """For each kind of claim, whether the study makes it."""
     study, n = simulate(scenario, np.random.default_rng(seed)), scenario.n_subjects
     options = {"tr": TR, "runs": [RUN] * N_RUNS, "words": study.words, "trials": 200}
-    options |= {"test_runs": [3, 4]} if scenario.has_test_runs else {}
+    options |= {"test_runs": [4, 5, 6]} if scenario.has_test_runs else {}
     by_name = {str(at): own for at, own in enumerate(study.recordings)}
     experiment = Experiment.of(study.onsets, by_name, [None] * n, options)
     placement, encoding = experiment.placement, experiment.encoding

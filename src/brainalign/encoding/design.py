@@ -11,7 +11,7 @@ from brainalign.core.recording import Recording
 from brainalign.core.scaling import is_constant, zscore
 from brainalign.core.split import Split
 from brainalign.core.timeline import run_ranges
-from brainalign.encoding.drift import remove_drift, remove_drift_of_part
+from brainalign.encoding.drift import filtered_alone, remove_drift_of_part
 from brainalign.encoding.placement import Placement
 from brainalign.encoding.projection import Projection
 from brainalign.encoding.settings import Reduction
@@ -130,8 +130,8 @@ def fold_design(
             train[in_train] = scaled
             n_varying += len(scaled) * scaled.any(axis=0)
         if in_test.any():
-            rows = remove_drift(zscore(rows), tr, cutoff) if cutoff else rows
-            test[in_test] = zscore(rows)[samples[1][in_test] - run.start]
+            scaled, tested = zscore(rows), samples[1][in_test] - run.start
+            test[in_test] = filtered_alone(scaled, tested, tr, cutoff) if cutoff else scaled[tested]
     if not n_varying.any():
         raise NoVariation("its features do not vary in a training fold. Check tables/words.tsv.")
     train *= np.sqrt(len(train) / np.maximum(n_varying, 1)).astype(np.float32)

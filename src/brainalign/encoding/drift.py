@@ -32,5 +32,17 @@ def remove_drift_of_part(
     return np.asarray(rows - basis @ (basis.T @ rows) if basis.shape[1] < len(rows) else 0 * rows)
 
 
+def filtered_alone(run: np.ndarray, samples: np.ndarray, tr: float, cutoff: float) -> np.ndarray:
+    """Some samples of a z-scored run, filtered as if the others were blank.
+
+    Otherwise test features would hold a trace of the training features, as the recording does of
+    the training samples, and noise would correlate.
+    """
+    alone = np.zeros_like(run)
+    alone[samples] = run[samples] - run[samples].mean(axis=0)
+    spread = remove_drift(run, tr, cutoff).std(axis=0)
+    return np.asarray(remove_drift(alone, tr, cutoff)[samples] / np.where(spread, spread, np.inf))
+
+
 def n_cosines(length: int, tr: float, cutoff: float | None) -> int:
     return math.floor(2 * length * tr * (cutoff or 0)) + 1

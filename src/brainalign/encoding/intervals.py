@@ -14,6 +14,9 @@ from scipy import stats
 FEWEST_SUBJECTS = 5  # whose spread says anything of other people
 OVER_PASSAGES, OVER_SUBJECTS = "passages", "subjects and passages"
 _LEVEL = 0.95
+# Slow noise and its filter tie passages together. In simulated fMRI, the variance of a difference
+# was this many times what independent passages would give.
+_COUPLING = 1.4
 _FEWEST_PASSAGES = 2.5  # of equal weight: three, though they may differ in length
 
 
@@ -67,7 +70,7 @@ def estimate(values: np.ndarray, spread: Spread, over_subjects: bool = True) -> 
     with np.errstate(divide="ignore", invalid="ignore"):
         group = known.sum(axis=-2) / count[..., None]
         # Under cross-validation two passages meet twice, as each is predicted from the other.
-        inflation = (1 + spread.is_cross_validated) * n_passages / (n_passages - 1)
+        inflation = _COUPLING * (1 + spread.is_cross_validated) * n_passages / (n_passages - 1)
         mean, variance = group[..., 0], inflation * (group[..., 1:] ** 2).sum(axis=-1)
         freedom = np.full_like(mean, n_passages - 1)
         if (is_sample := over_subjects & (count >= FEWEST_SUBJECTS)).any():
