@@ -7,12 +7,13 @@ from collections import Counter
 from contextlib import chdir, contextmanager
 from pathlib import Path
 
-from brainalign.workflow.code import code_digest
+from brainalign.workflow.code import software_of
 from brainalign.workflow.jobs import Job, paths_read
 from brainalign.workflow.ledger import Ledger
 from brainalign.workflow.parcel import Parcel
 from brainalign.workflow.perform import perform
 from brainalign.workflow.plan import plan_study
+from brainalign.workflow.versions import note_deployment
 
 
 class Outcome(Counter):
@@ -21,28 +22,33 @@ class Outcome(Counter):
     log = ""
 
 
-def run_tasks(folder, config, *targets):
+def run_tasks(folder, config, *targets, uses_conda=False):
     """Bring paths up to date, or `check`, or without targets everything. Raises InputError."""
     done = Outcome()
     with chdir(folder), captured_log() as log:
         study = plan_study(config)
+        note_deployment(study.output, uses_conda)
         ledger = Ledger(study.output)
         for task in _in_order(study, targets):
-            if ledger.why_due(task, code_digest(task)):
+            if ledger.why_due(task, software_of(task, uses_conda)):
                 _check_needs(task.needs)
-                perform(*_as_sent(task, study.output), ledger, device=study.config.device)
+                perform(
+                    *_as_sent(task, study.output, uses_conda), ledger, device=study.config.device
+                )
                 done[task.rule] += 1
     done.log = "\n".join(dict.fromkeys(log.getvalue().splitlines()))
     return done
 
 
-def due_tasks(folder, config, *targets):
+def due_tasks(folder, config, *targets, uses_conda=False):
     """By rule, those that are out of date or follow one that is. Some may turn out to be stored."""
     with chdir(folder):
         study, due = plan_study(config), set()
         ledger = Ledger(study.output)
         for task in _in_order(study, targets):
-            if due & set(_sources(study, task)) or ledger.why_due(task, code_digest(task)):
+            if due & set(_sources(study, task)) or ledger.why_due(
+                task, software_of(task, uses_conda)
+            ):
                 due.add(task)
     return Counter(task.rule for task in due)
 
@@ -68,9 +74,9 @@ def _check_needs(needs):
     assert min(memory, seconds) >= 0
 
 
-def _as_sent(task, output):
-    """The task and the hash of its code, as a job's script gets them."""
-    parcel = pickle.loads(pickle.dumps(Parcel(Job(task.rule, [task]), output)))
+def _as_sent(task, output, uses_conda):
+    """The task and its software, as a job's script gets them."""
+    parcel = pickle.loads(pickle.dumps(Parcel(Job(task.rule, [task]), output, uses_conda)))
     return pickle.loads(parcel["orders"])[1][0]
 
 

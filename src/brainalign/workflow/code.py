@@ -8,10 +8,11 @@ from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
-from brainalign.core.bundle import ROOT
 from brainalign.io.yaml_file import read_yaml
 from brainalign.models.kind import ModelKind
 from brainalign.study.task import Call, Task, leaves
+from brainalign.workflow.ledger import Software
+from brainalign.workflow.versions import library_versions, recipe_of
 
 # What a kind says of itself in the report or the manual
 _PROSE = {"heading", "title", "methods", "references", "citations", "methods_details"}
@@ -19,19 +20,15 @@ _PROSE = {"heading", "title", "methods", "references", "citations", "methods_det
 
 def code_digest(task: Task) -> str:
     """Of the modules that it calls or whose kinds it is given, and of its conda environment."""
-    modules = set()
-    for value in leaves(task.work):
-        if isinstance(value, Call):
-            modules.add(value.function.partition(":")[0])
-        elif isinstance(value, ModelKind):
-            modules.add(type(value).__module__)
-    return _digest(frozenset(modules), task.environment)
+    return _digest(_modules_of(task), task.environment)[0]
 
 
-def recipe_of(environment: str) -> Path:
-    return (
-        ROOT / "envs" / f"{environment}.yaml" if environment.isidentifier() else Path(environment)
-    )
+def software_of(task: Task, uses_conda: bool | None) -> Software:
+    """uses_conda: whether its job does. With None, its libraries are unknown and do not count."""
+    code, imported = _digest(_modules_of(task), task.environment)
+    if uses_conda is None:
+        return Software(code, {})
+    return Software(code, library_versions(imported, task.environment, uses_conda))
 
 
 def package_place(package: str) -> str:
@@ -40,8 +37,19 @@ def package_place(package: str) -> str:
     return str(spec.origin) if spec and spec.has_location else ""
 
 
+def _modules_of(task: Task) -> frozenset[str]:
+    modules = set()
+    for value in leaves(task.work):
+        if isinstance(value, Call):
+            modules.add(value.function.partition(":")[0])
+        elif isinstance(value, ModelKind):
+            modules.add(type(value).__module__)
+    return frozenset(modules)
+
+
 @cache
-def _digest(modules: frozenset[str], environment: str) -> str:
+def _digest(modules: frozenset[str], environment: str) -> tuple[str, frozenset[str]]:
+    """And the libraries that this code imports."""
     seen, pending = set(), set(modules)
     while pending:
         seen.add(current := pending.pop())
@@ -50,14 +58,15 @@ def _digest(modules: frozenset[str], environment: str) -> str:
         *(_parse(name)[0] for name in sorted(seen)),
         json.dumps(read_yaml(recipe_of(environment))),
     ]
-    return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:16]
+    libraries = frozenset(library for name in seen for library in _parse(name)[2])
+    return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:16], libraries
 
 
 @cache
-def _parse(module: str) -> tuple[str, set[str]]:
-    """A module's code, and the modules that it imports from its own package or from ours."""
+def _parse(module: str) -> tuple[str, set[str], set[str]]:
+    """A module's code, the modules that it imports from its package or ours, and other packages."""
     if (path := _file_of(module)) is None:
-        return "", set()
+        return "", set(), set()
     tree, imported = ast.parse(path.read_bytes()), set()
     package = module if path.stem == "__init__" else module.rpartition(".")[0]
     for node in ast.walk(tree):
@@ -75,7 +84,8 @@ def _parse(module: str) -> tuple[str, set[str]]:
     tops = {"brainalign", module.partition(".")[0]}
     # Our top module only leads to the Python API, which no task runs.
     followed = {name for name in imported - {"brainalign"} if name.partition(".")[0] in tops}
-    return ast.unparse(tree), {name for name in followed if _file_of(name)}
+    others = {name.partition(".")[0] for name in imported} - tops
+    return ast.unparse(tree), {name for name in followed if _file_of(name)}, others
 
 
 def _is_prose(node: ast.stmt, is_in_class: bool) -> bool:

@@ -6,8 +6,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from snakemake.settings.types import DeploymentMethod
-
 from brainalign.core.errors import InputError
 from brainalign.io.disk import unusable_path
 from brainalign.models.libraries import is_missing, remedy
@@ -18,6 +16,7 @@ from brainalign.workflow.messages import log_times, print_new_messages
 from brainalign.workflow.perform import remove
 from brainalign.workflow.plan import environments
 from brainalign.workflow.rules import Rules
+from brainalign.workflow.versions import note_deployment
 
 
 def add_handlers(workflow: Any, rules: Rules) -> None:
@@ -40,7 +39,7 @@ def add_handlers(workflow: Any, rules: Rules) -> None:
     def succeed() -> None:
         end()
         # So that `check` tells, though it runs none of the jobs that would fail.
-        if DeploymentMethod.CONDA not in workflow.deployment_settings.deployment_method:
+        if not rules.uses_conda:
             for environment in filter(is_missing, environments(study)):
                 print(f"warning: {remedy(environment)}", file=sys.stderr)
 
@@ -51,6 +50,7 @@ def add_handlers(workflow: Any, rules: Rules) -> None:
         with ending_on_faults():
             if not executor.common_settings.dryrun_exec:
                 claim_output(study)
+                note_deployment(study.output, rules.uses_conda)
         return execute(*arguments, **options)
 
     workflow.execute = execute_with_handlers

@@ -11,8 +11,9 @@ from brainalign.core.errors import InputError
 from brainalign.core.files import File
 from brainalign.study.study import Study
 from brainalign.study.task import Task, leaves
-from brainalign.workflow.code import code_digest
+from brainalign.workflow.code import software_of
 from brainalign.workflow.ledger import Ledger
+from brainalign.workflow.versions import last_used_conda
 
 _SECONDS_PER_JOB = 30  # of work, beyond which a job takes no further task
 
@@ -95,10 +96,11 @@ def given_files(study: Study) -> set[str]:
 def require_current(study: Study, paths: Iterable[str | Path]) -> None:
     """Of the tasks that write these, and of all before them."""
     ledger, pending, seen = Ledger(study.output), list(map(str, paths)), set()
+    uses_conda = last_used_conda(study.output)
     while pending:
         if (task := study.makers.get(pending.pop())) is None or task in seen:
             continue
-        if reason := ledger.why_due(task, code_digest(task)):
+        if reason := ledger.why_due(task, software_of(task, uses_conda)):
             raise InputError(f"The study must be run first, since {reason}.")
         seen.add(task)
         pending += paths_read(task)

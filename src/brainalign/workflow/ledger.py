@@ -1,7 +1,7 @@
 """What each result was made from, kept beside the results. Runs on Python 3.10.
 
-A task is current if its code, its settings and the content of its inputs are those on record, and
-its outputs are still what it wrote. Times, paths and Snakemake's own records have no say.
+A task is current if its code, its libraries, its settings and the content of its inputs are those
+on record, and its outputs are still what it wrote. Times, paths and Snakemake have no say.
 """
 
 import hashlib
@@ -12,7 +12,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from brainalign.core.files import Aside, File, Label
 from brainalign.io.disk import write_whole
@@ -32,6 +32,13 @@ _CAUSES = {
 }
 
 
+class Software(NamedTuple):
+    """What a task runs. Planning finds it out, and hands it to the job."""
+
+    code: str  # a hash
+    libraries: Mapping[str, str]  # their versions
+
+
 class Ledger:
     """A small file for each path: the hashes of its files, and for an output what made it."""
 
@@ -41,29 +48,31 @@ class Ledger:
         self._entries: dict[str, dict[str, Any]] = {}
         self._hashed: dict[str, _Files] = {}
 
-    def basis(self, task: Task, code: str) -> dict[str, str]:
+    def basis(self, task: Task, software: Software) -> dict[str, Any]:
         """All that its outputs follow from."""
         inputs: list[Any] = []
         settings = self._plain(task.work, inputs)
-        return {"code": code, "settings": _hash(settings), "inputs": _hash(inputs)}
+        return {**software._asdict(), "settings": _hash(settings), "inputs": _hash(inputs)}
 
-    def digest(self, value: Any, code: str) -> str:
+    def digest(self, value: Any, software: Software) -> str:
         """Of some of a task's arguments, for one that keeps parts of its work under such names."""
         inputs: list[Any] = []
-        return _hash([code, self._plain(value, inputs), inputs])
+        return _hash([software, self._plain(value, inputs), inputs])
 
-    def why_due(self, task: Task, code: str) -> str | None:
+    def why_due(self, task: Task, software: Software) -> str | None:
         if task.is_always_due:
             return "it is always done"
         made = {path: self._entry(path).get("made") for path in map(str, task.outputs)}
         for path in made:
             if not made[path]:
                 return f"{path} has not been computed"
-        basis = self.basis(task, code)
+        basis = self.basis(task, software)
         for path, record in made.items():
             for part in _CAUSES:
                 if record and record[part] != basis[part]:
                     return f"for {path}, {_CAUSES[part]}"
+            if record and (change := _changed_library(record.get("libraries"), software)):
+                return f"for {path}, {change}"
             # Further files may be the user's own, which a rerun would delete.
             if record and not record["files"].items() <= self._files(path).items():
                 return f"{path} is lost or has changed"
@@ -75,7 +84,7 @@ class Ledger:
             self._hashed.pop(path, None)
             Path(self._place(path)).unlink(missing_ok=True)
 
-    def record(self, task: Task, basis: Mapping[str, str]) -> None:
+    def record(self, task: Task, basis: Mapping[str, Any]) -> None:
         for path in map(str, task.outputs):
             self._hashed.pop(path, None)
             files = self._files(path, is_ours=True)
@@ -151,6 +160,16 @@ class Ledger:
 def warnings_file(folder: Path, made: str) -> Path:
     """made: a task's first output, within the results."""
     return folder / f"{_hash(made)}.json"
+
+
+def _changed_library(recorded: Mapping[str, str] | None, software: Software) -> str | None:
+    """Of those that both know, since a recipe does not pin all that an environment holds."""
+    if recorded is None:
+        return "the versions of the libraries are not on record"
+    for name, version in software.libraries.items():
+        if recorded.get(name, version) != version:
+            return f"{name} has changed from {recorded[name]} to {version}"
+    return None
 
 
 def _walk(path: str) -> Iterator[tuple[str, str]]:

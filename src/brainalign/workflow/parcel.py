@@ -10,7 +10,7 @@ from typing import Any
 
 from brainalign.core.spelling import counted
 from brainalign.study.task import Needs, as_path, leaves
-from brainalign.workflow.code import code_digest, package_place
+from brainalign.workflow.code import package_place, software_of
 from brainalign.workflow.jobs import Job
 
 
@@ -19,14 +19,17 @@ class Parcel:
     of plain values, with the tasks pickled apart. As no plain value, it triggers no rerun either.
     """
 
-    def __init__(self, job: Job, output: Path) -> None:
-        self.job, self.output = job, output
+    def __init__(self, job: Job, output: Path, uses_conda: bool = False) -> None:
+        self.job, self.output, self._uses_conda = job, output, uses_conda
 
     def __repr__(self) -> str:
         return counted(len(self.job.tasks), "task")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        orders = [(replace(task, needs=Needs()), code_digest(task)) for task in self.job.tasks]
+        orders = [
+            (replace(task, needs=Needs()), software_of(task, self._uses_conda))
+            for task in self.job.tasks
+        ]
         pickler = pickle.Pickler(buffer := io.BytesIO(), protocol=4)
         # Python 3.13 keeps the class in a module that earlier ones lack.
         pickler.dispatch_table = {type(Path()): lambda path: (as_path, (str(path),))}

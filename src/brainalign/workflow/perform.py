@@ -8,7 +8,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 from brainalign.study.task import Task
-from brainalign.workflow.ledger import Ledger
+from brainalign.workflow.ledger import Ledger, Software
 
 
 class _Warnings(logging.Handler):
@@ -20,19 +20,25 @@ class _Warnings(logging.Handler):
         self.messages.append(record.getMessage())
 
 
-def perform(task: Task, code: str, ledger: Ledger, threads: int = 1, device: str = "cpu") -> bool:
-    """Whether there was anything to do. code: from `code_digest`."""
-    if not ledger.why_due(task, code):
+def perform(
+    task: Task, software: Software, ledger: Ledger, threads: int = 1, device: str = "cpu"
+) -> bool:
+    """Whether there was anything to do."""
+    if not ledger.why_due(task, software):
         return False
     # Before the work, so that an input that changes meanwhile leaves the task due.
-    basis = ledger.basis(task, code)
+    basis = ledger.basis(task, software)
     ledger.forget(task)
     for path in task.outputs:
         if not task.builds_on_outputs:
             remove(path)
         path.parent.mkdir(parents=True, exist_ok=True)
     # These reach the work past its arguments, so that they rerun nothing.
-    offered = {"threads": threads, "device": device, "digest": partial(ledger.digest, code=code)}
+    offered = {
+        "threads": threads,
+        "device": device,
+        "digest": partial(ledger.digest, software=software),
+    }
     wanted = inspect.signature(resolve_name(task.work.function)).parameters
     logging.getLogger("brainalign").addHandler(warned := _Warnings(logging.WARNING))
     try:

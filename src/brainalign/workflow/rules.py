@@ -13,12 +13,15 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
+from snakemake.settings.types import DeploymentMethod
+
 from brainalign.study.study import Study
-from brainalign.workflow.code import code_digest, recipe_of
+from brainalign.workflow.code import software_of
 from brainalign.workflow.jobs import Job, Jobs
 from brainalign.workflow.ledger import Ledger
 from brainalign.workflow.machine import Resources
 from brainalign.workflow.parcel import Parcel
+from brainalign.workflow.versions import recipe_of
 
 _MOST_THREADS = 8
 _MANY_TASKS = 16  # in one job. Each is then so small that further threads would only spin.
@@ -36,9 +39,15 @@ class Rules:
         keeps_going = getattr(self._workflow.execution_settings, "keep_going", False)
         return Jobs(self.study, keeps_going or self._resources.is_cluster)
 
+    @property
+    def uses_conda(self) -> bool:
+        return DeploymentMethod.CONDA in self._workflow.deployment_settings.deployment_method
+
     def why_due(self, job: Job) -> str | None:
         if job not in self._reasons:
-            reasons = (self.ledger.why_due(task, code_digest(task)) for task in job.tasks)
+            reasons = (
+                self.ledger.why_due(task, software_of(task, self.uses_conda)) for task in job.tasks
+            )
             self._reasons[job] = next(filter(None, reasons), None)
         return self._reasons[job]
 
@@ -85,7 +94,9 @@ class Rules:
         )
 
     def parcel(self, rule: str) -> Callable[[Any], Parcel]:
-        return lambda wildcards: Parcel(self._job(rule, wildcards), self.study.output)
+        return lambda wildcards: Parcel(
+            self._job(rule, wildcards), self.study.output, self.uses_conda
+        )
 
     def environment(self, rule: str) -> Callable[[Any], str]:
         """For a rule whose tasks differ in theirs."""

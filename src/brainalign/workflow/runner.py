@@ -32,9 +32,9 @@ def run_job(job: Any) -> int:
         output, orders = pickle.loads(job.params.job["orders"])  # as our own `Parcel` wrote them
         ledger, environment = Ledger(output), orders[0][0].environment
         with _logged_usage(job):
-            for task, code in orders:
+            for task, software in orders:
                 try:
-                    is_done = perform(task, code, ledger, job.threads, _device(job))
+                    is_done = perform(task, software, ledger, job.threads, _device(job))
                     log.debug("%s: %s", "Computed" if is_done else "Stored already", task.name)
                 except InputError as error:
                     status = _explain(error, job, environment)
