@@ -21,7 +21,6 @@ from brainalign.cli.init import examples
 from brainalign.cli.main import main
 from brainalign.core import progress
 from brainalign.workflow.claim import claim_output
-from brainalign.workflow.messages import varied_few
 from brainalign.workflow.plan import plan_study
 from small_study import ROOT, SCORES, tables, write_study
 from tasks import captured_log, run_tasks
@@ -231,11 +230,6 @@ def test_a_file_gets_a_few_plain_lines_however_many_jobs_there_are():
         bar.show(second / 3000, "fit", 3000 - second, second)
     assert len(lines := file.getvalue().splitlines()) == 10
     assert lines[5] == " 50%  fit, about 25 min left"
-
-
-def test_a_warning_of_every_subject_hides_no_other():
-    many = [f"data/s{n}.npy has {n} constant channels." for n in range(300)]
-    assert varied_few([*many, "The gap is short."], 3) == [*many[:2], "The gap is short."]
 
 
 @pytest.fixture

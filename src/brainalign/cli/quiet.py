@@ -19,9 +19,9 @@ from snakemake.logging import logger
 from brainalign.cli.bar import Bar
 from brainalign.cli.watcher import Watcher
 from brainalign.workflow.due import is_ours
-from brainalign.workflow.messages import logged, varied_few
+from brainalign.workflow.messages import logged
+from brainalign.workflow.warning_kinds import Warned, is_note, once_a_kind
 
-_MOST_WARNINGS = 12
 _SECONDS_BETWEEN_DRAWS = 0.5
 _SPEAKING_RULES = ("check", "prefetch")
 
@@ -90,21 +90,14 @@ def _run(workflow: Any, execute: Callable[[], None]) -> None:
     for job in watcher.finished:
         if job.rule.name in _SPEAKING_RULES and is_ours(job):
             _say(f"{job.rule.name}: ", logged(Path(job.log[0]), "INFO"))
-    _say_warnings([*own("warning: "), *watcher.warnings], transcript)
+    of_snakemake = once_a_kind(map(Warned, watcher.warnings), str(transcript))
+    _say("warning: ", sorted([*own("warning: "), *of_snakemake], key=is_note))
     if has_failed:
         errors = [*own("error: "), *watcher.errors(), *errors] or ["The run failed."]
         _say("brainalign: ", [f"all that the run printed is in {transcript.absolute()}."])
         _say("error: ", list(dict.fromkeys(errors)))
         sys.exit(1)
     _say_outcome(workflow, watcher)
-
-
-def _say_warnings(warnings: list[str], transcript: Path) -> None:
-    distinct = list(dict.fromkeys(warnings))
-    _say("warning: ", varied_few(distinct, _MOST_WARNINGS))
-    if len(distinct) > _MOST_WARNINGS:
-        rest = len(distinct) - _MOST_WARNINGS
-        _say("warning: ", [f"{rest:,} more are in {transcript.absolute()}."])
 
 
 def _say_outcome(workflow: Any, watcher: Watcher) -> None:

@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 from brainalign.core.files import Aside, File, Label
 from brainalign.io.disk import write_whole
 from brainalign.study.task import Task
+from brainalign.workflow.warning_kinds import Warned
 
 _Files = dict[str, str]  # the hash of each file in a folder, by its path there; of a file, by ""
 
@@ -90,13 +91,13 @@ class Ledger:
             files = self._files(path, is_ours=True)
             self._write(path, self._entry(path) | {"made": {**basis, "files": files}})
 
-    def keep_warnings(self, task: Task, messages: Sequence[str]) -> None:
+    def keep_warnings(self, task: Task, messages: Sequence[Warned]) -> None:
         """For the report, which may be written in a later run than the one that gave them."""
         made = os.path.relpath(task.outputs[0], self._output)
         file = warnings_file(Path(self._output, "cache", WARNINGS), made)
         if messages:
             file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_text(json.dumps(messages))
+            write_whole(file, json.dumps(messages))
         else:
             file.unlink(missing_ok=True)
 

@@ -9,15 +9,16 @@ from pkgutil import resolve_name
 
 from brainalign.study.task import Task
 from brainalign.workflow.ledger import Ledger, Software
+from brainalign.workflow.warning_kinds import Warned
 
 
 class _Warnings(logging.Handler):
     def __init__(self, level: int) -> None:
         super().__init__(level)
-        self.messages: list[str] = []
+        self.messages: list[Warned] = []
 
     def emit(self, record: logging.LogRecord) -> None:
-        self.messages.append(record.getMessage())
+        self.messages.append(Warned.of(record))
 
 
 def perform(

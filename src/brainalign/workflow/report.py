@@ -15,10 +15,10 @@ from brainalign.models.networks.description import Description
 from brainalign.report.bibtex import bibtex
 from brainalign.report.tables import revision_table
 from brainalign.study.task import Call
-from brainalign.workflow.ledger import warnings_file
-from brainalign.workflow.messages import varied_few
+from brainalign.workflow.ledger import WARNINGS, warnings_file
+from brainalign.workflow.warning_kinds import Warned, is_note, once_a_kind
 
-_FIRST_WARNINGS = 8
+_FIRST_WARNINGS = 8  # Only notes are folded away beyond these.
 _PAPER = (
     "Toneva, M., & Wehbe, L. (2019). Interpreting and improving natural-language processing (in "
     "machines) with natural language-processing (in the brain). NeurIPS."
@@ -58,11 +58,12 @@ def write_report(
         part(content)
     content.software.append(("Scores and figures", provenance()))
     warned = _warnings(Path(warnings), tasks)
+    n_shown = max(_FIRST_WARNINGS, sum(not is_note(line) for line in warned))
     text = content.rendered(
         Path(template),
         title=f"brainalign: {dataset_title(dataset.get('kind', ''), 'report')}",
-        warnings=warned[:_FIRST_WARNINGS],
-        more_warnings=warned[_FIRST_WARNINGS:],
+        warnings=warned[:n_shown],
+        more_warnings=warned[n_shown:],
         is_simulated=dataset.get("kind", "").startswith("simulated"),
         date=datetime.date.today().isoformat(),
         versions=versions,
@@ -77,10 +78,11 @@ def write_report(
 
 
 def _warnings(folder: Path, tasks: Sequence[str]) -> list[str]:
-    """Each once. One of each kind comes first."""
     files = filter(Path.exists, (warnings_file(folder, own) for own in tasks))
-    messages = list(dict.fromkeys(own for file in files for own in json.loads(file.read_text())))
-    return list(dict.fromkeys([*varied_few(messages, _FIRST_WARNINGS), *messages]))
+    stored = (entry for file in files for entry in json.loads(file.read_text()))
+    # Earlier releases stored the message alone.
+    warnings = (Warned(entry) if isinstance(entry, str) else Warned(*entry) for entry in stored)
+    return once_a_kind(warnings, f"cache/{WARNINGS}")
 
 
 def write_index(*, shown: Sequence[Path], index: Path) -> None:

@@ -16,6 +16,7 @@ from brainalign.io.disk import full_disk, full_folder, unusable_path
 from brainalign.models.libraries import remedy
 from brainalign.workflow.ledger import Ledger
 from brainalign.workflow.lock import join_run
+from brainalign.workflow.messages import LogFormat
 from brainalign.workflow.perform import perform
 
 _MB_PER_UNIT = 1e-6 if sys.platform == "darwin" else 1024e-6
@@ -98,10 +99,10 @@ class _LogFile(logging.FileHandler):
 def _start_logging(job: Any) -> None:
     """All goes to the log, and progress to the terminal too.
 
-    The workflow repeats warnings and errors from the logs when it ends, once each.
+    The workflow repeats warnings and errors from the logs when it ends, once a kind.
     """
     to_file = _LogFile(job.log[0], mode="w", encoding="utf-8")
-    to_file.setFormatter(logging.Formatter("%(levelname)s: %(message)s"))
+    to_file.setFormatter(LogFormat())
     to_terminal = logging.StreamHandler(sys.stderr)
     label = " ".join([job.rule, *job.wildcards]).replace("%", "%%")
     to_terminal.setFormatter(logging.Formatter(f"{label}: %(message)s"))
