@@ -289,7 +289,7 @@ def test_clean_asks_on_a_terminal_and_keeps_the_last_copy_of_lost_data(
         typed.isatty = lambda: True
         command("clean")
         assert (cache / "alignments").exists() == (not answer)
-    assert "cannot be computed again" in capsys.readouterr().err
+    assert "Not all can be computed again" in capsys.readouterr().err
     assert (cache / "recordings/01.npz").exists()
     command("clean", "--yes", "--all")
     assert not (cache / "recordings").exists()

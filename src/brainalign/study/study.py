@@ -23,11 +23,17 @@ _Settings = TypeVar("_Settings")
 JOBS = "brainalign.study.jobs"
 
 
+def output_folder(given: str) -> str:
+    """pathlib drops a leading `./`, and the rules' paths must be spelt as the tasks' are."""
+    folder = os.path.normpath(os.path.expanduser(given))
+    return os.getcwd() if folder == os.curdir else folder
+
+
 class Study:
     def __init__(self, given: Mapping[str, Any], schema: Schema) -> None:
         """schema: that of `Config`, with the keys of the analyses."""
         self.values: dict[str, Any] = validated(given, schema)
-        output = os.path.normpath(os.path.expanduser(self.values["output"]))
+        output = output_folder(self.values["output"])
         if re.search("[{}]", output) or os.path.isfile(output):
             raise InputError(f"output: {output} cannot be used. Name a folder, without braces.")
         self.output, self.cache = Path(output), Path(output, "cache")

@@ -1,19 +1,25 @@
-"""Making Snakemake run the jobs that the ledger finds due, and none for the time of a file.
+"""Making Snakemake go by the ledger, in the jobs that it runs and in the files that it deletes.
 
-It has no hook for either, so two of its methods are wrapped. Other workflows' jobs are left alone.
+It has no hook for either, so its methods are wrapped. Other workflows' jobs are left alone.
 """
 
+import logging
 import math
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from snakemake.jobs import Job as SnakemakeJob
 from snakemake.jobs import Reason
+from snakemake.logging import logger
 
 from brainalign.core.bundle import ROOT
 from brainalign.workflow.jobs import Job
+from brainalign.workflow.ledger import Ledger
+from brainalign.workflow.messages import is_job_log
+from brainalign.workflow.outputs import clear, set_aside
 from brainalign.workflow.rules import Rules
 
 _STUDIES: list[Rules] = []
@@ -47,6 +53,56 @@ def planned_job(job: Any, rules: Rules) -> Job | None:
     """What one of Snakemake's jobs stands for in this study, if anything."""
     parcel = job.params.get("job") if is_ours(job) else None
     return parcel.job if parcel and parcel.output == rules.study.output else None
+
+
+@cache
+def keep_others_files() -> None:
+    """Snakemake deletes a job's outputs, with all that lies in them, before it and if it fails."""
+    remove_output, clean_up = SnakemakeJob.remove_existing_output, SnakemakeJob.cleanup
+
+    async def before(job: Any) -> None:
+        if parcel := job.params.get("job") if is_ours(job) else None:
+            for log in map(Path, job.log):
+                if log.is_file() and log.stat().st_size and not is_job_log(log):
+                    with moves_told():
+                        set_aside(log, parcel.output)
+            if not parcel.job.is_batch:
+                Ledger(parcel.output).forget(parcel.job.tasks[0])  # So the job makes room itself.
+                for log in map(Path, job.log):
+                    log.unlink(missing_ok=True)
+                return
+        await remove_output(job)
+
+    async def after_failure(job: Any, *arguments: Any, **options: Any) -> None:
+        parcel = job.params.get("job") if is_ours(job) else None
+        if not parcel or parcel.job.is_batch:
+            await clean_up(job, *arguments, **options)
+            return
+        ledger = Ledger(parcel.output)
+        # On a full disk nothing can be noted, and the task is due as it is.
+        with moves_told(), suppress(OSError):
+            for path in parcel.job.tasks[0].outputs:
+                if not ledger.is_cached(path):
+                    clear(path, ledger)
+
+    SnakemakeJob.remove_existing_output, SnakemakeJob.cleanup = before, after_failure
+
+
+@contextmanager
+def moves_told() -> Iterator[None]:
+    """Outside a job's script, only Snakemake's logger reaches the user."""
+
+    def pass_on(record: logging.LogRecord) -> bool:
+        logger.warning(record.getMessage())
+        return False
+
+    ours = logging.getLogger(set_aside.__module__)
+    ours.setLevel(logging.WARNING)
+    ours.addFilter(pass_on)
+    try:
+        yield
+    finally:
+        ours.removeFilter(pass_on)
 
 
 @cache

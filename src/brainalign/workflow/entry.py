@@ -14,7 +14,7 @@ from brainalign.io.disk import full_folder
 from brainalign.io.yaml_file import as_typed
 from brainalign.workflow.as_module import refuse_prefix
 from brainalign.workflow.claim import refuse_another_study
-from brainalign.workflow.due import follow_ledger
+from brainalign.workflow.due import follow_ledger, keep_others_files
 from brainalign.workflow.handlers import add_handlers, ending_on_faults
 from brainalign.workflow.lock import join_run, start_run
 from brainalign.workflow.plan import plan_study
@@ -44,6 +44,7 @@ def enter(workflow: Any, config: Mapping[str, Any]) -> Rules:
         if (name := json.dumps(config, default=str)) not in _ENTERED:
             _ENTERED[name] = rules = Rules(workflow, plan_study(config))
             refuse_prefix(workflow, rules.study)
+            keep_others_files()
             if workflow.is_main_process:
                 _start(workflow, rules)
             else:

@@ -11,9 +11,10 @@ from brainalign.io.disk import unusable_path
 from brainalign.models.libraries import is_missing, remedy
 from brainalign.workflow.as_module import refuse_new_data
 from brainalign.workflow.claim import claim_output
-from brainalign.workflow.due import is_ours, planned_job
+from brainalign.workflow.collisions import refuse_occupied_output
+from brainalign.workflow.due import is_ours, moves_told, planned_job
 from brainalign.workflow.messages import log_times, print_new_messages
-from brainalign.workflow.perform import remove
+from brainalign.workflow.outputs import clear
 from brainalign.workflow.plan import environments
 from brainalign.workflow.rules import Rules
 from brainalign.workflow.versions import note_deployment
@@ -25,12 +26,12 @@ def add_handlers(workflow: Any, rules: Rules) -> None:
     study, logs, earlier_logs = rules.study, f"{rules.output}/logs", dict[Path, int]()
 
     def start() -> None:
-        with ending_on_faults():
+        with ending_on_faults(), moves_told():
             if is_module:
                 refuse_new_data(workflow, rules)
             _forget_forced_tasks(workflow, rules)
             if any(map(rules.why_due, rules.jobs.leading_to(rules.jobs.by_name["index", ""]))):
-                (study.output / "index.tsv").unlink(missing_ok=True)  # A run may stop short.
+                clear(study.output / "index.tsv", rules.ledger)  # A run may stop short.
         earlier_logs.update(log_times(logs))
 
     def end() -> None:
@@ -49,6 +50,7 @@ def add_handlers(workflow: Any, rules: Rules) -> None:
         executor = options.get("executor_plugin") or arguments[0]
         with ending_on_faults():
             if not executor.common_settings.dryrun_exec:
+                refuse_occupied_output(study)
                 claim_output(study)
                 note_deployment(study.output, rules.uses_conda)
         return execute(*arguments, **options)
@@ -80,7 +82,7 @@ def _forget_forced_tasks(workflow: Any, rules: Rules) -> None:
             rules.ledger.forget(task)
             # A model stays at its commit unless its rule is named.
             if task.rule == "embed" or (task.rule == "describe_model" and job.rule.name in named):
-                remove(task.outputs[0])
+                clear(task.outputs[0], rules.ledger)
 
 
 def _both(ours: Callable[[], None], theirs: Callable[[Any], None]) -> Callable[[Any], None]:

@@ -8,6 +8,7 @@ import hashlib
 import json
 import os
 import time
+import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import fields
@@ -16,7 +17,7 @@ from typing import Any, NamedTuple
 
 from brainalign.core.files import Aside, File, Label
 from brainalign.io.disk import write_whole
-from brainalign.study.task import Task
+from brainalign.study.task import Task, leaves
 from brainalign.workflow.warning_kinds import Warned
 
 _Files = dict[str, str]  # the hash of each file in a folder, by its path there; of a file, by ""
@@ -40,10 +41,18 @@ class Software(NamedTuple):
     libraries: Mapping[str, str]  # their versions
 
 
+class _Stamp(NamedTuple):
+    size: int
+    modified: int
+    changed: int
+    inode: int
+
+
 class Ledger:
     """A small file for each path: the hashes of its files, and for an output what made it."""
 
-    def __init__(self, output: Path) -> None:
+    def __init__(self, output: Path, is_read_only: bool = False) -> None:
+        self.output, self._is_read_only = output, is_read_only
         self._output = str(output) + os.sep
         self._folder = os.path.join(output, "cache", "records")
         self._entries: dict[str, dict[str, Any]] = {}
@@ -58,7 +67,8 @@ class Ledger:
     def digest(self, value: Any, software: Software) -> str:
         """Of some of a task's arguments, for one that keeps parts of its work under such names."""
         inputs: list[Any] = []
-        return _hash([software, self._plain(value, inputs), inputs])
+        doubts = [file.read_text() for file in map(self._doubt, _inputs(value)) if file.exists()]
+        return _hash([software, self._plain(value, inputs), inputs, doubts])
 
     def why_due(self, task: Task, software: Software) -> str | None:
         if task.is_always_due:
@@ -74,22 +84,82 @@ class Ledger:
                     return f"for {path}, {_CAUSES[part]}"
             if record and (change := _changed_library(record.get("libraries"), software)):
                 return f"for {path}, {change}"
-            # Further files may be the user's own, which a rerun would delete.
-            if record and not record["files"].items() <= self._files(path).items():
+            if self.is_altered(Path(path)):
                 return f"{path} is lost or has changed"
         return None
 
-    def forget(self, task: Task) -> None:
-        for path in map(str, task.outputs):
-            self._entries[path] = {}
-            self._hashed.pop(path, None)
-            Path(self._place(path)).unlink(missing_ok=True)
-
     def record(self, task: Task, basis: Mapping[str, Any]) -> None:
+        given = [path for path in _inputs(task.work) if self._is_given(path)]
+        read = {path: _hash(self._files(path)) for path in given}
         for path in map(str, task.outputs):
-            self._hashed.pop(path, None)
-            files = self._files(path, is_ours=True)
-            self._write(path, self._entry(path) | {"made": {**basis, "files": files}})
+            self.look_again(path)
+            made = {**basis, "files": self._files(path, is_ours=True), "read": read}
+            self._write(path, {"seen": self._entry(path)["seen"], "made": made})
+
+    def forget(self, task: Task) -> None:
+        """It is due from now on, but the files that it wrote are still known as its own."""
+        for path in map(str, task.outputs):
+            if "made" in (entry := self._entry(path)):
+                self._write(path, {"seen": entry.get("seen", {}), "stale": entry["made"]})
+
+    def begin(self, task: Task) -> None:
+        """Until it ends, nobody knows which files it has written."""
+        for path in map(str, task.outputs):
+            if stale := self.last_record(path):
+                self._write(path, {"stale": stale | {"files": None}})
+
+    def note_written(self, path: Path) -> None:
+        """What lies there now is a task's own, though it is no result."""
+        self.look_again(path)
+        self._write(str(path), {"stale": self.last_record(path) | {"files": self.files(path)}})
+
+    def last_record(self, path: str | Path) -> dict[str, Any]:
+        """Of an output, be it current or not. Empty if there is none."""
+        entry = self._entry(str(path))
+        return dict(entry.get("made") or entry.get("stale") or {})
+
+    def written(self, path: Path) -> _Files | None:
+        return self.last_record(path).get("files")
+
+    def files(self, path: Path) -> _Files:
+        return self._files(str(path))
+
+    def is_altered(self, path: Path) -> bool:
+        """Whether a file that its task wrote is lost or has changed."""
+        return not (self.written(path) or {}).items() <= self.files(path).items()
+
+    def is_cached(self, path: str | Path) -> bool:
+        return str(path).startswith(f"{self._output}cache{os.sep}")
+
+    def has_same_inputs(self, task: Task) -> bool:
+        """As on record, though they may lie elsewhere now."""
+        now = self.basis(task, Software("", {}))["inputs"]
+        return bool(now == self.last_record(task.outputs[0]).get("inputs"))
+
+    def lost_inputs(self, path: Path) -> list[str]:
+        """The user's files that this was made from, and that are gone or have changed."""
+        read = self.last_record(path).get("read", {})
+        return [file for file in read if _hash(self._files(file)) != read[file]]
+
+    def states(self, task: Task) -> dict[str, Any]:
+        """Of its inputs now. A user's file that was swapped and put back has another."""
+        found = {}
+        for path in _inputs(task.work):
+            if path != os.path.join(self._output, "cache", WARNINGS):  # Any job may add to them.
+                self.look_again(path)
+                # Snakemake touches results, so theirs is their content alone.
+                stamps = self._is_given(path) and [_stamp(file) for _, file in _walk(path)]
+                found[path] = stamps, self._files(path)
+        return found
+
+    def distrust(self, paths: Sequence[str]) -> None:
+        """Parts of work that are kept under a `digest` of these files may be of other content."""
+        os.makedirs(self._folder, exist_ok=True)
+        for path in paths:
+            write_whole(self._doubt(path), uuid.uuid4().hex)
+
+    def look_again(self, path: str | Path) -> None:
+        self._hashed.pop(str(path), None)
 
     def keep_warnings(self, task: Task, messages: Sequence[Warned]) -> None:
         """For the report, which may be written in a later run than the one that gave them."""
@@ -122,18 +192,17 @@ class Ledger:
         if path not in self._hashed:
             entry, seen, files = self._entry(path), {}, {}
             for name, file in _walk(path):
-                status = os.stat(file)
-                stamp = [status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino]
+                stamp = _stamp(file)
                 *known_stamp, known = entry.get("seen", {}).get(name, [None])
-                files[name] = known if known_stamp == stamp else _hash_file(file)
+                files[name] = known if known_stamp == list(stamp) else _hash_file(file)
                 if (
                     is_ours
-                    or known_stamp == stamp
-                    or abs(time.time_ns() - status.st_ctime_ns) > _TICK_NS
+                    or known_stamp == list(stamp)
+                    or abs(time.time_ns() - stamp.changed) > _TICK_NS
                 ):
                     seen[name] = [*stamp, files[name]]
             self._hashed[path], self._entries[path] = files, entry | {"seen": seen}
-            if seen and seen != entry.get("seen") and not is_ours:
+            if seen and seen != entry.get("seen") and not (is_ours or self._is_read_only):
                 with suppress(OSError):  # A dry run may be of results that are read-only.
                     self._write(path, self._entries[path])
         return self._hashed[path]
@@ -151,6 +220,13 @@ class Ledger:
         self._entries[path] = entry
         os.makedirs(self._folder, exist_ok=True)
         write_whole(Path(self._place(path)), json.dumps(entry))
+
+    def _is_given(self, path: str) -> bool:
+        """By the user, and not by a task."""
+        return not (self.is_cached(path) or self.last_record(path))
+
+    def _doubt(self, path: str) -> Path:
+        return Path(self._place(path)).with_suffix(".changed")
 
     def _place(self, path: str) -> str:
         """An output goes by its path within the results, so that these can move."""
@@ -171,6 +247,15 @@ def _changed_library(recorded: Mapping[str, str] | None, software: Software) -> 
         if recorded.get(name, version) != version:
             return f"{name} has changed from {recorded[name]} to {version}"
     return None
+
+
+def _inputs(value: Any) -> list[str]:
+    return list(dict.fromkeys(str(part) for part in leaves(value) if isinstance(part, Path | File)))
+
+
+def _stamp(file: str) -> _Stamp:
+    status = os.stat(file)
+    return _Stamp(status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
 
 
 def _walk(path: str) -> Iterator[tuple[str, str]]:

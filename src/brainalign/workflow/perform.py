@@ -2,13 +2,15 @@
 
 import inspect
 import logging
-import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
-from pathlib import Path
 from pkgutil import resolve_name
 
+from brainalign.core.errors import InputError
 from brainalign.study.task import Task
 from brainalign.workflow.ledger import Ledger, Software
+from brainalign.workflow.outputs import room_for
 from brainalign.workflow.warning_kinds import Warned
 
 
@@ -27,33 +29,55 @@ def perform(
     """Whether there was anything to do."""
     if not ledger.why_due(task, software):
         return False
-    # Before the work, so that an input that changes meanwhile leaves the task due.
-    basis = ledger.basis(task, software)
-    ledger.forget(task)
-    for path in task.outputs:
-        if not task.builds_on_outputs:
-            remove(path)
-        path.parent.mkdir(parents=True, exist_ok=True)
     # These reach the work past its arguments, so that they rerun nothing.
-    offered = {
-        "threads": threads,
-        "device": device,
-        "digest": partial(ledger.digest, software=software),
-    }
+    digest = partial(ledger.digest, software=software)
+    offered = {"threads": threads, "device": device, "digest": digest}
     wanted = inspect.signature(resolve_name(task.work.function)).parameters
-    logging.getLogger("brainalign").addHandler(warned := _Warnings(logging.WARNING))
-    try:
-        task.work(**task.writes, **{name: offered[name] for name in offered if name in wanted})
-    finally:
-        logging.getLogger("brainalign").removeHandler(warned)
-    if task.outputs and task.rule != "report":  # The report would be due again by its own.
-        ledger.keep_warnings(task, warned.messages)
-    ledger.record(task, basis)
+    ledger.forget(task)
+    with room_for(task, ledger):
+        with _noting_remains(task, ledger), _steady_inputs(task, ledger), _warnings() as warned:
+            basis = ledger.basis(task, software)
+            task.work(**task.writes, **{name: offered[name] for name in offered if name in wanted})
+        if task.outputs and task.rule != "report":  # The report would be due again by its own.
+            ledger.keep_warnings(task, warned)
+        ledger.record(task, basis)
     return True
 
 
-def remove(path: Path) -> None:
-    if path.is_dir() and not path.is_symlink():
-        shutil.rmtree(path)
-    else:
-        path.unlink(missing_ok=True)
+@contextmanager
+def _steady_inputs(task: Task, ledger: Ledger) -> Iterator[None]:
+    """Or the result of one content would go on record as that of another."""
+    before = {} if task.is_always_due else ledger.states(task)
+    try:
+        yield
+    finally:
+        after = ledger.states(task) if before else {}
+        if changed := [path for path in before if after[path] != before[path]]:
+            ledger.distrust(changed)
+            raise InputError(
+                f"{changed[0]} changed while the rule {task.rule} was reading it, so that result "
+                "is not used. Repeat the command."
+            )
+
+
+@contextmanager
+def _noting_remains(task: Task, ledger: Ledger) -> Iterator[None]:
+    """So that the next run may delete what a failed task has written."""
+    try:
+        yield
+    except BaseException:
+        with suppress(OSError):
+            # A file that it builds on may be the user's.
+            for path in task.outputs:
+                if path.is_dir() or not task.builds_on_outputs:
+                    ledger.note_written(path)
+        raise
+
+
+@contextmanager
+def _warnings() -> Iterator[list[Warned]]:
+    logging.getLogger("brainalign").addHandler(handler := _Warnings(logging.WARNING))
+    try:
+        yield handler.messages
+    finally:
+        logging.getLogger("brainalign").removeHandler(handler)

@@ -20,6 +20,7 @@ from brainalign.study.preparation import plan_preparation
 from brainalign.study.settings import Config
 from brainalign.study.study import JOBS, Study
 from brainalign.study.task import Call, Needs, Task, call
+from brainalign.workflow.collisions import refuse_inputs_among_outputs
 from brainalign.workflow.ledger import WARNINGS
 
 _TEMPLATE = Path(__file__).parents[1] / "report" / "report.html"
@@ -51,6 +52,7 @@ def plan_study(given: Mapping[str, Any]) -> Study:
     study.add(Task("index", work, {"index": study.output / "index.tsv"}))
     _plan_check(study)
     _plan_prefetch(study)
+    refuse_inputs_among_outputs(study)
     return study
 
 

@@ -15,7 +15,7 @@ from brainalign.models.networks.description import Description
 from brainalign.report.bibtex import bibtex
 from brainalign.report.tables import revision_table
 from brainalign.study.task import Call
-from brainalign.workflow.ledger import WARNINGS, warnings_file
+from brainalign.workflow.ledger import WARNINGS, Ledger, warnings_file
 from brainalign.workflow.warning_kinds import Warned, is_note, once_a_kind
 
 _FIRST_WARNINGS = 8  # Only notes are folded away beyond these.
@@ -87,9 +87,8 @@ def _warnings(folder: Path, tasks: Sequence[str]) -> list[str]:
 
 def write_index(*, shown: Sequence[Path], index: Path) -> None:
     """Files of earlier configs stay in the output folder, and this tells them apart."""
-    files = (
-        file for path in shown for file in [path, *sorted(path.rglob("[!.]*"))] if file.is_file()
-    )
+    ledger = Ledger(index.parent)
+    files = (path / name for path in shown for name in ledger.written(path) or {})
     with index.open("w", encoding="utf-8", newline="") as table:
         rows = ([file.relative_to(index.parent).as_posix()] for file in files)
         csv.writer(table, delimiter="\t", lineterminator="\n").writerows([["file"], *rows])

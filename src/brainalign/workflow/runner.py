@@ -16,7 +16,7 @@ from brainalign.io.disk import full_disk, full_folder, unusable_path
 from brainalign.models.libraries import remedy
 from brainalign.workflow.ledger import Ledger
 from brainalign.workflow.lock import join_run
-from brainalign.workflow.messages import LogFormat
+from brainalign.workflow.messages import FIRST_WORD, LogFormat
 from brainalign.workflow.perform import perform
 
 _MB_PER_UNIT = 1e-6 if sys.platform == "darwin" else 1024e-6
@@ -110,4 +110,4 @@ def _start_logging(job: Any) -> None:
     log.handlers = [to_file, to_terminal]
     log.setLevel(logging.DEBUG)
     log.propagate = False
-    log.debug("Started")  # It claims a block, which has room for the error of a full disk.
+    log.debug(FIRST_WORD)  # It claims a block, which has room for the error of a full disk.

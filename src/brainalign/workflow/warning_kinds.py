@@ -22,6 +22,7 @@ NOTES = (
     "a correlation needs three channels",
     "Whatever a fold tests is left out of its training",
     "are test sentences too",
+    "so it was moved to",
 )
 
 
