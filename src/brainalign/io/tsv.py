@@ -32,18 +32,22 @@ def write_tsv(table: pd.DataFrame, path: Path, unrounded: Sequence[str] = ()) ->
 
 
 def read_tsv(path: Path, more_names: Sequence[str] = ()) -> pd.DataFrame:
-    """Names such as `007` and `NA` stay text, and lose the apostrophe that guards a formula."""
+    """Names such as `007` and `NA` stay text. No cell keeps its guard against formulas."""
     names = [*_NAMES, *more_names]
     # A context may be `full`, and pandas would decide on its type chunk by chunk.
     types = dict.fromkeys([*names, "context", "context_b"], str)
     table = pd.read_csv(path, sep="\t", dtype=types, keep_default_na=False, na_values=[""])
-    for column in table.columns.intersection(names):
-        plain = {
-            name: name[1:] for name in table[column].dropna().unique() if _as_text(name[1:]) == name
-        }
-        table[column] = table[column].replace(plain)
+    for column in table.select_dtypes(exclude=["number", "bool"]):
+        cells = table[column].dropna().unique()
+        if plain := {cell: cell[1:] for cell in cells if _is_guarded(cell)}:
+            table[column] = table[column].replace(plain)
     return table
 
 
 def _as_text(cell: Any) -> Any:
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+    """Text that looks guarded gets an apostrophe too, so that it is read back as it was."""
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell.lstrip("'")) else cell
+
+
+def _is_guarded(cell: Any) -> bool:
+    return isinstance(cell, str) and cell.startswith("'") and _as_text(cell[1:]) == cell
