@@ -16,6 +16,7 @@ from brainalign.models.networks.architecture import Architecture
 from brainalign.models.networks.description import Description, is_fetched, record_fetched
 from brainalign.study.sizes import embedding_needs
 from brainalign.study.task import Needs, Task, call
+from brainalign.workflow import runner
 from brainalign.workflow.jobs import Job
 from brainalign.workflow.machine import Resources
 from brainalign.workflow.plan import plan_study
@@ -62,8 +63,8 @@ def described(revision, n_parameters=0):
     [
         ("local", "0", [1, None, 1]),
         ("local", "", [None, None, None]),
-        ("login", "0", [0, 0, 1]),
-        ("job", "0", [0, 0, 1]),
+        ("login", "0", [None, 0, 1]),
+        ("job", "0", [None, 0, 1]),
     ],
 )
 def test_who_asks_for_a_gpu(monkeypatch, place, visible, expected):
@@ -71,6 +72,23 @@ def test_who_asks_for_a_gpu(monkeypatch, place, visible, expected):
     machines = [machine(device, place)[0] for device in ("auto", "cpu", "cuda")]
     assert [own.cards(job_needing(Needs(can_use_gpu=True))) for own in machines] == expected
     assert {own.cards(job_needing(Needs())) for own in machines} == {None}
+
+
+@pytest.mark.parametrize(
+    ("is_cluster", "resources", "device"),
+    [
+        (False, {}, "auto"),
+        (False, {"gpu": 0}, "cpu"),
+        (True, {}, "cpu"),
+        (True, {"gpu": 1}, "auto"),
+        (True, {"gpu_model": "a100"}, "auto"),
+        (True, {"gres": "gpu:a100:1"}, "auto"),
+        (True, {"gres": "scratch:10G"}, "cpu"),
+    ],
+)
+def test_a_job_uses_a_nodes_card_only_if_it_has_asked_for_one(is_cluster, resources, device):
+    params = SimpleNamespace(job={"is_cluster": is_cluster})
+    assert runner._device(SimpleNamespace(params=params, resources=resources, config={})) == device
 
 
 @pytest.mark.usefixtures("card")

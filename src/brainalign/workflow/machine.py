@@ -41,10 +41,13 @@ class Resources:
         return (_START_MINUTES + math.ceil(_SLOWNESS * seconds / 60)) << (attempt - 1)
 
     def cards(self, job: Job) -> int | None:
-        """0 keeps a job off a node's cards, which are others'. None leaves the choice to it."""
+        """None leaves the choice to the job, or on a cluster to the user's own resources."""
         if not any(task.needs.can_use_gpu for task in job.tasks):
             return None
-        return int(self._device == "cuda") if self.is_cluster else 1 if self._has_gpu else None
+        # Slurm's plugin takes this for the number of a `gpu_model`, and 1 if there is none.
+        if self.is_cluster:
+            return {"cuda": 1, "cpu": 0}.get(self._device)
+        return 1 if self._has_gpu else None
 
 
 def _sees_gpu() -> bool:

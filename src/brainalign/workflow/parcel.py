@@ -19,8 +19,11 @@ class Parcel:
     of plain values, with the tasks pickled apart. As no plain value, it triggers no rerun either.
     """
 
-    def __init__(self, job: Job, output: Path, uses_conda: bool = False) -> None:
-        self.job, self.output, self._uses_conda = job, output, uses_conda
+    def __init__(
+        self, job: Job, output: Path, uses_conda: bool = False, is_cluster: bool = False
+    ) -> None:
+        self.job, self.output = job, output
+        self._uses_conda, self._is_cluster = uses_conda, is_cluster
 
     def __repr__(self) -> str:
         return counted(len(self.job.tasks), "task")
@@ -38,4 +41,4 @@ class Parcel:
         names = ["brainalign", *(type(own).__module__.partition(".")[0] for own in kinds)]
         packages = {name: package_place(name) for name in dict.fromkeys(names)}
         content = {"python": os.path.realpath(sys.prefix), "packages": packages}
-        return dict, (content | {"orders": buffer.getvalue()},)
+        return dict, (content | {"orders": buffer.getvalue(), "is_cluster": self._is_cluster},)

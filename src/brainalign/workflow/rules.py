@@ -95,7 +95,10 @@ class Rules:
 
     def parcel(self, rule: str) -> Callable[[Any], Parcel]:
         return lambda wildcards: Parcel(
-            self._job(rule, wildcards), self.study.output, self.uses_conda
+            self._job(rule, wildcards),
+            self.study.output,
+            self.uses_conda,
+            self._resources.is_cluster,
         )
 
     def environment(self, rule: str) -> Callable[[Any], str]:

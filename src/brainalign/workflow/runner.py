@@ -45,10 +45,12 @@ def run_job(job: Any) -> int:
 
 
 def _device(job: Any) -> str:
-    has_no_card = job.resources.get("gpu") == 0 and not any(
-        "gpu" in str(job.resources.get(name)) for name in ("gres", "slurm_extra")
-    )
-    return "cpu" if has_no_card else str(job.config.get("device", "auto"))
+    """A job that has not asked for one of a node's cards keeps off them, since they are others'."""
+    asked = job.resources.get
+    unless_given = 0 if job.params.job["is_cluster"] and not asked("gpu_model") else None
+    cards = unless_given if asked("gpu") is None else asked("gpu")
+    has_gres = any("gpu" in str(asked(name)) for name in ("gres", "slurm_extra"))
+    return "cpu" if cards == 0 and not has_gres else str(job.config.get("device", "auto"))
 
 
 @contextmanager
