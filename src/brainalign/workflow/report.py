@@ -87,8 +87,8 @@ def _warnings(folder: Path, tasks: Sequence[str]) -> list[str]:
 
 def write_index(*, shown: Sequence[Path], index: Path) -> None:
     """Files of earlier configs stay in the output folder, and this tells them apart."""
-    ledger = Ledger(index.parent)
-    files = (path / name for path in shown for name in ledger.written(path) or {})
+    ledger = Ledger(index.parent, is_read_only=True)
+    files = (path / name for path in shown for name in ledger.written(path) or ledger.files(path))
     with index.open("w", encoding="utf-8", newline="") as table:
         rows = ([file.relative_to(index.parent).as_posix()] for file in files)
         csv.writer(table, delimiter="\t", lineterminator="\n").writerows([["file"], *rows])
