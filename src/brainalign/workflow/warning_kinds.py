@@ -20,7 +20,6 @@ NOTES = (
     "Regions without a scored channel",
     "No interval is given for",
     "a correlation needs three channels",
-    "Whatever a fold tests is left out of its training",
     "are test sentences too",
     "so it was moved to",
 )
