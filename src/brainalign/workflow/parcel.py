@@ -10,7 +10,7 @@ from typing import Any
 
 from brainalign.core.spelling import counted
 from brainalign.study.task import Needs, as_path, leaves
-from brainalign.workflow.code import code_digest, package_place
+from brainalign.workflow.code import package_place, software_of
 from brainalign.workflow.jobs import Job
 
 
@@ -19,14 +19,20 @@ class Parcel:
     of plain values, with the tasks pickled apart. As no plain value, it triggers no rerun either.
     """
 
-    def __init__(self, job: Job, output: Path) -> None:
+    def __init__(
+        self, job: Job, output: Path, uses_conda: bool = False, is_cluster: bool = False
+    ) -> None:
         self.job, self.output = job, output
+        self._uses_conda, self._is_cluster = uses_conda, is_cluster
 
     def __repr__(self) -> str:
         return counted(len(self.job.tasks), "task")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        orders = [(replace(task, needs=Needs()), code_digest(task)) for task in self.job.tasks]
+        orders = [
+            (replace(task, needs=Needs()), software_of(task, self._uses_conda))
+            for task in self.job.tasks
+        ]
         pickler = pickle.Pickler(buffer := io.BytesIO(), protocol=4)
         # Python 3.13 keeps the class in a module that earlier ones lack.
         pickler.dispatch_table = {type(Path()): lambda path: (as_path, (str(path),))}
@@ -35,4 +41,4 @@ class Parcel:
         names = ["brainalign", *(type(own).__module__.partition(".")[0] for own in kinds)]
         packages = {name: package_place(name) for name in dict.fromkeys(names)}
         content = {"python": os.path.realpath(sys.prefix), "packages": packages}
-        return dict, (content | {"orders": buffer.getvalue()},)
+        return dict, (content | {"orders": buffer.getvalue(), "is_cluster": self._is_cluster},)

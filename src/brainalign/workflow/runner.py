@@ -16,6 +16,7 @@ from brainalign.io.disk import full_disk, full_folder, unusable_path
 from brainalign.models.libraries import remedy
 from brainalign.workflow.ledger import Ledger
 from brainalign.workflow.lock import join_run
+from brainalign.workflow.messages import FIRST_WORD, LogFormat
 from brainalign.workflow.perform import perform
 
 _MB_PER_UNIT = 1e-6 if sys.platform == "darwin" else 1024e-6
@@ -32,9 +33,9 @@ def run_job(job: Any) -> int:
         output, orders = pickle.loads(job.params.job["orders"])  # as our own `Parcel` wrote them
         ledger, environment = Ledger(output), orders[0][0].environment
         with _logged_usage(job):
-            for task, code in orders:
+            for task, software in orders:
                 try:
-                    is_done = perform(task, code, ledger, job.threads, _device(job))
+                    is_done = perform(task, software, ledger, job.threads, _device(job))
                     log.debug("%s: %s", "Computed" if is_done else "Stored already", task.name)
                 except InputError as error:
                     status = _explain(error, job, environment)
@@ -44,10 +45,12 @@ def run_job(job: Any) -> int:
 
 
 def _device(job: Any) -> str:
-    has_no_card = job.resources.get("gpu") == 0 and not any(
-        "gpu" in str(job.resources.get(name)) for name in ("gres", "slurm_extra")
-    )
-    return "cpu" if has_no_card else str(job.config.get("device", "auto"))
+    """A job that has not asked for one of a node's cards keeps off them, since they are others'."""
+    asked = job.resources.get
+    unless_given = 0 if job.params.job["is_cluster"] and not asked("gpu_model") else None
+    cards = unless_given if asked("gpu") is None else asked("gpu")
+    has_gres = any("gpu" in str(asked(name)) for name in ("gres", "slurm_extra"))
+    return "cpu" if cards == 0 and not has_gres else str(job.config.get("device", "auto"))
 
 
 @contextmanager
@@ -98,10 +101,10 @@ class _LogFile(logging.FileHandler):
 def _start_logging(job: Any) -> None:
     """All goes to the log, and progress to the terminal too.
 
-    The workflow repeats warnings and errors from the logs when it ends, once each.
+    The workflow repeats warnings and errors from the logs when it ends, once a kind.
     """
     to_file = _LogFile(job.log[0], mode="w", encoding="utf-8")
-    to_file.setFormatter(logging.Formatter("%(levelname)s: %(message)s"))
+    to_file.setFormatter(LogFormat())
     to_terminal = logging.StreamHandler(sys.stderr)
     label = " ".join([job.rule, *job.wildcards]).replace("%", "%%")
     to_terminal.setFormatter(logging.Formatter(f"{label}: %(message)s"))
@@ -109,4 +112,4 @@ def _start_logging(job: Any) -> None:
     log.handlers = [to_file, to_terminal]
     log.setLevel(logging.DEBUG)
     log.propagate = False
-    log.debug("Started")  # It claims a block, which has room for the error of a full disk.
+    log.debug(FIRST_WORD)  # It claims a block, which has room for the error of a full disk.
