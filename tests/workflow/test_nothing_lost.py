@@ -212,12 +212,17 @@ def test_a_stored_recording_outlives_a_broken_input(tmp_path, config):
     assert due_tasks(tmp_path, config, "prepare") == {"prepare": 1}
 
 
-def test_an_embedding_that_was_replaced_by_a_valid_one_is_made_again(tmp_path, config, tiny_bert):
+@pytest.mark.parametrize("has_records", [True, False])
+def test_an_embedding_that_was_replaced_by_a_valid_one_is_made_again(
+    tmp_path, config, tiny_bert, has_records
+):
     config["models"] = {"tiny": {"source": str(tiny_bert), "layers": [1], "contexts": [1]}}
     run_tasks(tmp_path, config, "embed")
     file = Path("results/cache/embeddings/tiny/learned/context-1/layer-1.npz")
     right, notes = load_arrays(file)["vectors"], put(file.with_name("notes.txt"))
     shutil.copy(file.with_name("layer-2.npz"), file)
+    if not has_records:
+        shutil.rmtree("results/cache/records")
     run_tasks(tmp_path, config, "embed")
     np.testing.assert_allclose(load_arrays(file)["vectors"], right, atol=1e-6)
     assert notes.exists()

@@ -61,6 +61,8 @@ class _Folder:
             held = index["layers"]
             if held is not None and (layers is None or not set(layers) <= set(held)):
                 return None
+            if index["checksums"] != _checksums(path, index["files"]):
+                return None
             for name in index["files"]:
                 with zipfile.ZipFile(path / name) as archive:
                     if archive.testzip():
@@ -73,7 +75,8 @@ class _Folder:
     def close(self, stories: Mapping[str, int]) -> "_Folder":
         """Written last, so that it vouches for the other files."""
         index = {"stories": stories, "passages": self.passages, "files": self.files}
-        made = {"stamp": self.stamp, "layers": self.layers}
+        checksums = _checksums(self.path, self.files)
+        made = {"stamp": self.stamp, "layers": self.layers, "checksums": checksums}
         (self.path / EMBEDDED_TEXT).write_text(json.dumps(index | made) + "\n")
         return self
 
@@ -140,6 +143,15 @@ def update_embeddings(
             if rest:
                 _gather(spares / uuid.uuid4().hex, rest, [source]).close({})
             shutil.rmtree(source.path)
+
+
+def _checksums(folder: Path, files: Sequence[str]) -> list[int]:
+    """Those that the archives hold, by which one is told from another valid one."""
+    found = []
+    for name in files:
+        with zipfile.ZipFile(folder / name) as archive:
+            found += [member.CRC for member in archive.infolist()]
+    return found
 
 
 def _new_spares(

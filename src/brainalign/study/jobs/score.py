@@ -100,4 +100,6 @@ def _save(
         shutil.copy(subject.folder / PROVENANCE, folder)
     else:
         write_provenance(folder, device)
-        shutil.rmtree(outdated, ignore_errors=True)
+        for pattern in ("layer-*_fold-*[0-9].npz", PROVENANCE) if outdated else ():
+            for path in Path(outdated).glob(pattern):  # A user's files stay.
+                path.unlink()
