@@ -9,6 +9,8 @@ dataset:
   recordings: ../shared/data/lebel/{subject}/{run}.npy
   tr: 2
   start_time: 2 # The source has moved the words towards their response.
+  high_pass: null # The source has removed the drift, and trimmed each story.
+  trim: [0, 0]
   run_names: [ # The 25 stories with the fewest words, and the three test stories.
     afatherscover, againstthewind, christmas1940, escapingfromadirediagnosis, forgettingfear,
     golfclubbing, inamoment, jugglingandjesus, learninghumanityfromdogs, metsmagic, myfathershands,
@@ -34,3 +36,21 @@ encoding:
   test_runs: [fromboyhoodtofatherhood, onapproachtopluto, wheretheressmoke]
   inner_folds: 5
   components: 100
+  standardise: false # This and the next two keys keep the paper's method.
+
+significance: {rule: paper}
+controls: []
+
+contrasts: # Each side is the mean of its layers and contexts.
+  middle_less_low:
+    - &middle {model: bert, layer: [5, 6, 7, 8], context: [25, 40]}
+    - {model: bert, layer: [1, 2, 3, 4], context: [25, 40]}
+  middle_less_high:
+    - *middle
+    - {model: bert, layer: [9, 10, 11, 12], context: [25, 40]}
+  ten_words_less_one:
+    - {model: bert, layer: &every [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12], context: 10}
+    - {model: bert, layer: *every, context: 1}
+  uniform_less_learned:
+    - {model: bert, attention: uniform, layer: [1, 2, 3, 4, 5, 6], context: [5, 10, 15, 25]}
+    - {model: bert, layer: [1, 2, 3, 4, 5, 6], context: [5, 10, 15, 25]}

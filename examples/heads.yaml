@@ -9,6 +9,8 @@ dataset:
   recordings: ../shared/data/lebel/{subject}/{run}.npy
   tr: 2
   start_time: 2 # The source has moved the words towards their response.
+  high_pass: null # The source has removed the drift, and trimmed each story.
+  trim: [0, 0]
   run_names: [ # The 25 stories with the fewest words, and the three test stories.
     afatherscover, againstthewind, christmas1940, escapingfromadirediagnosis, forgettingfear,
     golfclubbing, inamoment, jugglingandjesus, learninghumanityfromdogs, metsmagic, myfathershands,
@@ -30,6 +32,10 @@ encoding:
   test_runs: [fromboyhoodtofatherhood, onapproachtopluto, wheretheressmoke]
   inner_folds: 5
   components: 100
+  standardise: false # This and the next two keys keep the paper's method.
+
+significance: {rule: paper}
+controls: []
 
 heads: {model: bert, context: 10, random_sets: 3}
 

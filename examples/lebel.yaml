@@ -16,15 +16,10 @@ models:
     source: distilbert/distilgpt2
     layers: [4]
     contexts: [full]
-    restart_each_run: true
-    lowercase: true # The official transcripts are in capitals.
   word_rate: {kind: properties, properties: [rate]}
 
 encoding:
   test_runs: [fromboyhoodtofatherhood, onapproachtopluto, wheretheressmoke]
   inner_folds: 5
-  components: auto # or 100, or null for all 768 dimensions
 
-significance:
-  time_shift: [distilgpt2]
 learning_curve: {for: [distilgpt2]}

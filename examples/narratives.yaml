@@ -15,7 +15,3 @@ dataset:
 
 models:
   gpt2: {source: openai-community/gpt2, layers: [0, 8], contexts: [10]}
-
-encoding:
-  delay_seconds: [3, 4.5, 6, 7.5]
-  components: auto

@@ -10,8 +10,8 @@ dataset:
   start_time: 0 # the time of the first sample on the words' clock, in seconds
   # subjects: ["01", "02"] # by default, all whose files match
   # runs: [340, 352] # the samples in each run, if one file holds several
-  # trim: [10, 0] # samples to drop at the start and the end of each run
-  # high_pass: 0.0078125 # Hz; for recordings that still drift
+  # trim: [0, 0] # if the files are trimmed already; by default each run loses its first 20 s
+  # high_pass: null # if they are filtered already; by default drift up to 1/128 Hz is removed
   # mask: mask.nii.gz # brings searchlights and NIfTI maps
 
 models:
@@ -20,12 +20,9 @@ models:
     layers: all # or a list; 0 is the word embedding
     contexts: [1, 10] # the words that the model reads for each word
 
-encoding:
-  delays: [1, 2, 3, 4] # from a word to the response, in samples; they should span 4 to 6 s
-  components: auto # how many principal components of each layer, chosen on the training samples
-  # test_runs: [story_a] # with a file per run: test on these, and fit once on the others
+# encoding:
+#   test_runs: [story_a] # with a file per run: test on these, and fit once on the others
 
-# Does it hold? See docs/evidence.md. Choose the layer to test before you see the scores.
-# significance:
-#   time_shift: [{model: bert, layer: 7, context: 10}]
+# Every layer gets the time-shift test, and word rate is the control. docs/evidence.md has more.
 # controls: [rate, length, position, embedding, untrained]
+# noise_ceiling: true

@@ -22,6 +22,14 @@ models:
     kind: use
     contexts: *contexts
 
+# The paper's method. Without these lines, the defaults guard against drift, positions and word rate.
+encoding:
+  components: 10
+  delays: [1, 2, 3, 4]
+  standardise: false
+significance: {rule: paper}
+controls: []
+
 agreement:
   model: bert
   uniform_attention: [1, 2, 3, 4, 5, 6, 11]

@@ -17,4 +17,3 @@ models:
 
 encoding:
   folds: runs
-  components: auto

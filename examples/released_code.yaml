@@ -12,8 +12,14 @@ models:
     contexts: [1, 10]
 
 encoding:
+  components: 10
+  delays: [1, 2, 3, 4]
+  standardise: false
   boundary: end # a volume takes the words in (t, t + TR]
   gap_from: test # the two middle folds lose the gap from their test samples
 
 scoring:
   sampler: random # 20 volumes drawn with replacement
+
+significance: {rule: paper}
+controls: []

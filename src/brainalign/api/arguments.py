@@ -9,6 +9,9 @@ from numpy.typing import ArrayLike
 from brainalign.api.placed import PlacedVectors
 from brainalign.core.errors import InputError
 from brainalign.core.features import Features
+from brainalign.core.scaling import zscore
+
+_FEWEST_DISTINCT = 40
 
 
 def as_array(values: ArrayLike, name: str, *axes: str, may_lack: bool = False) -> np.ndarray:
@@ -97,6 +100,20 @@ def as_features(given: ArrayLike | Features, name: str) -> Features:
             f"{name}: is_summed must be True or False for each of its {vectors.shape[1]} columns."
         )
     return Features(vectors, is_summed)
+
+
+def word_labels(given: ArrayLike | Features | None) -> list[str] | None:
+    """Stand-ins for the words, by which repeats are found: equal vectors get one label. None where
+    too few differ for that, as with word length."""
+    if given is None:
+        return None
+    if isinstance(given, PlacedVectors) and given.labels is not None:
+        return list(map(str, given.labels))
+    vectors = as_features(given, "vectors").vectors.astype(np.float64)
+    # Two projections, rounded, since a network's batches round alike only nearly.
+    mixed = zscore(vectors) @ np.random.default_rng(0).standard_normal((vectors.shape[1], 2))
+    distinct, labels = np.unique(zscore(mixed).round(3), axis=0, return_inverse=True)
+    return list(map(str, labels)) if len(distinct) >= _FEWEST_DISTINCT else None
 
 
 def by_subject(given: Any, name: str) -> dict[str, ArrayLike]:

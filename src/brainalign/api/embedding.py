@@ -101,7 +101,7 @@ def embed_words(
         if layer in layers or not layers
     }
     if (places := embedded.places) is not None:
-        return {at: PlacedVectors.of(own, places) if at else own for at, own in found.items()}
+        return {at: PlacedVectors.of(own, places, text) if at else own for at, own in found.items()}
     if embedded.is_summed is None:
         return found
     return {layer: Features(own, np.array(embedded.is_summed)) for layer, own in found.items()}

@@ -44,8 +44,8 @@ def cross_validate(
     confounds: (samples, regressors), to regress out of each run.
     test_runs: the numbers, from 1, of the `runs` to test on. One fit is made on the others.
     positions: (channels, 3), in millimetres, for searchlights. Without, each channel is alone.
-    words: a string for each word. With them, a stimulus that is presented again is not trained
-        on in one presentation and tested in another.
+    words: a string for each word, by which a stimulus that is presented again is kept on one side
+        of every split. Without them, such repeats are found by equal vectors.
 
     In MEG or EEG the recording is (words, sensors, bins), and NaN for a word without an epoch. A
     list of several subjects' recordings is pooled. `delays` is [0] and `sampler` is random unless
@@ -56,9 +56,9 @@ def cross_validate(
     """
     if onsets is None and _holds_subjects(recording):
         subjects = by_subject(recording, "recording")
-        experiment = Experiment.of(None, subjects, [None] * len(subjects), options)
+        experiment = Experiment.of(None, subjects, [None] * len(subjects), options, vectors)
     else:
-        experiment = Experiment.of_one(onsets, recording, options)
+        experiment = Experiment.of_one(onsets, recording, options, vectors)
     features = experiment.features(vectors)
     placement = experiment.placement
     how, passages = experiment.scoring, np.asarray(placement.passages)

@@ -96,7 +96,7 @@ def time_shift_test(
     if not options.get("test_runs") and (idle := {"penalties", "inner_folds"} & options.keys()):
         raise TypeError(f"{min(idle)!r} needs test_runs. The shifted refits have a fixed penalty.")
     shifting = Shifting(settings_of(TimeShift, options).shifts)
-    experiment = Experiment.of_one(onsets, recording, {**options, **WITHOUT_TRIALS})
+    experiment = Experiment.of_one(onsets, recording, {**options, **WITHOUT_TRIALS}, vectors)
     designs = experiment.designs(vectors)
     brain, moments, threads = experiment.brains[0], experiment.placement.moments, numpy_threads()
     if experiment.encoding.test_runs:
@@ -125,7 +125,7 @@ def partition_variance(
     """
     if not isinstance(controls, Mapping) or not controls:
         raise InputError("controls must be a dict of names and their vectors, as in {'a': layer}.")
-    experiment = Experiment.of_one(onsets, recording, {**options, **WITHOUT_TRIALS})
+    experiment = Experiment.of_one(onsets, recording, {**options, **WITHOUT_TRIALS}, vectors)
     placement, encoding = experiment.placement, experiment.encoding
     bands = {
         name: experiment.features(own, f"controls[{name!r}]") for name, own in controls.items()

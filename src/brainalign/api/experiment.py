@@ -15,6 +15,7 @@ from brainalign.api.arguments import (
     as_positions,
     as_words,
     require_same_length,
+    word_labels,
 )
 from brainalign.api.options import keys_of, numpy_threads
 from brainalign.core.errors import InputError, naming
@@ -62,8 +63,12 @@ class Experiment:
         recordings: Mapping[str, ArrayLike],
         confounds: Sequence[ArrayLike | None],
         options: Mapping[str, Any],
+        vectors: ArrayLike | Features | None = None,
     ) -> "Experiment":
-        """Without onsets it is MEG or EEG. recordings: under their names in messages."""
+        """Without onsets it is MEG or EEG. recordings: under their names in messages.
+
+        vectors: they tell repeats where no words are given.
+        """
         modality = EPOCHS if onsets is None else FMRI
         encoding, scoring = _sections(options, modality)
         name, raws = next(iter(recordings)), _as_recordings(recordings, modality)
@@ -84,7 +89,7 @@ class Experiment:
                 numbers, lambda own: [int(own) - 1] if own in numbers else []
             )
         check_folds(timeline, encoding, scoring, name, folding.splits(timeline))
-        story = [("words", _stimulus(options.get("words"), times))]
+        story = [("words", _stimulus(options.get("words"), vectors, times))]
         placement = place_words(story, timeline, folding, encoding, name, onsets is None)
         check_folds(timeline, encoding, scoring, name, placement.splits)
         brains = [
@@ -99,9 +104,15 @@ class Experiment:
 
     @classmethod
     def of_one(
-        cls, onsets: ArrayLike | None, recording: ArrayLike, options: Mapping[str, Any]
+        cls,
+        onsets: ArrayLike | None,
+        recording: ArrayLike,
+        options: Mapping[str, Any],
+        vectors: ArrayLike | Features,
     ) -> "Experiment":
-        return cls.of(onsets, {"recording": recording}, [options.get("confounds")], options)
+        return cls.of(
+            onsets, {"recording": recording}, [options.get("confounds")], options, vectors
+        )
 
     def features(self, vectors: ArrayLike | Features, name: str = "vectors") -> Features:
         features = as_features(vectors, name)
@@ -164,8 +175,10 @@ def _as_recordings(given: Mapping[str, ArrayLike], modality: Modality) -> dict[s
     return raws
 
 
-def _stimulus(words: Any, onsets: np.ndarray) -> Stimulus:
-    """Without the words, each counts as a new one."""
+def _stimulus(words: Any, vectors: ArrayLike | Features | None, onsets: np.ndarray) -> Stimulus:
+    """Without the words or telling vectors, each counts as a new one."""
+    if words is None and (labels := word_labels(vectors)) and len(labels) == len(onsets):
+        words = labels
     text = list(map(str, range(len(onsets)))) if words is None else as_words(words)
     if len(text) != len(onsets):
         raise InputError(f"words lists {len(text)} words, but the other arrays have {len(onsets)}.")

@@ -1,6 +1,6 @@
 """Naming features by model, attention, layer and context."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 
@@ -9,6 +9,7 @@ from brainalign.core.keys import REQUIRED, Count, Natural, key, limits
 _Context = TypeVar("_Context")
 Context = int | Literal["full"]
 BEST = "best"  # in place of a layer and context that were chosen on held-out scores
+AND = "+"  # between the layers or contexts of a mean
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,14 @@ NamedSet = Annotated[
     str | SetKeys,
     limits(description="A model's name, or its `model`, `layer`, `context` and `attention`."),
 ]
+
+
+def mean_of(sets: Sequence[FeatureSet]) -> FeatureSet:
+    """A name for the mean score of one model's sets, with layers such as `5+6+7`."""
+    if not sets[1:]:
+        return sets[0]
+    layer, context = (AND.join(dict.fromkeys(str(own[at]) for own in sets)) for at in (2, 3))
+    return sets[0]._replace(layer=layer, context=context)
 
 
 def usual_layer(scored: Collection[int]) -> int:

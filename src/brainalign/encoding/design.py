@@ -35,6 +35,7 @@ class Design:
     components: int = WHOLE
     parts: np.ndarray | None = None  # the widths of a joined model's parts
     method: str | None = None  # how those are fitted
+    keeps_scale: bool = False  # whether a test fold is too short to be z-scored by itself
 
     @classmethod
     def joined(cls, parts: Sequence["Design"], method: str | None) -> "Design":
@@ -86,7 +87,9 @@ class Design:
         if is_present is None or is_present.all():
             return self
         in_train, rows = is_present[self.train_samples], self.test[is_present[self.test_samples]]
-        test = zscore(rows) if len(rows) else rows
+        test = rows
+        if len(rows):
+            test = rows - rows.mean(axis=0) if self.keeps_scale else zscore(rows)
         if self.widths is not None:  # Controls are only centred, so that a trend keeps its slope.
             test[:, self.widths[0] :] = (rows - rows.mean(axis=0))[:, self.widths[0] :]
         moments = None if self.moments is None else self.moments[in_train]
@@ -135,6 +138,8 @@ def fold_design(
     if not n_varying.any():
         raise NoVariation("its features do not vary in a training fold. Check tables/words.tsv.")
     train *= np.sqrt(len(train) / np.maximum(n_varying, 1)).astype(np.float32)
+    keeps_scale = bool(placement.timeline.texts[1:] and placement.folding.held_out)
+    rescale_test &= not keeps_scale
     folds = np.array(split.test_folds or [split.number] * len(test))
     for own in (folds == number for number in np.unique(folds)):
         test[own] = zscore(test[own]) if rescale_test else test[own] - test[own].mean(axis=0)
@@ -144,5 +149,6 @@ def fold_design(
         *samples,
         moments=None if split.moments is None else np.array(split.moments),
         test_folds=folds if split.test_folds else None,
+        keeps_scale=keeps_scale,
         components=WHOLE if projection.axes is None else projection.axes.shape[1],
     )

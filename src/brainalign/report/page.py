@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 import jinja2
 import pandas as pd
 
-from brainalign.core.feature_set import BEST, FEATURES
+from brainalign.core.feature_set import AND, BEST, FEATURES
 from brainalign.core.regions import EVERY_CHANNEL
+from brainalign.core.spelling import listed
 from brainalign.report.tables import software_table
 from brainalign.report.wording import features_text, layer_text
 
@@ -91,6 +92,10 @@ class Page:
         own = {key: row[key + suffix] for key in FEATURES}
         if own["model"] not in self.layered:
             return str(own["model"])
+        if AND in f"{own['layer']}{own['context']}":
+            layers, contexts = (listed(str(own[key]).split(AND)) for key in ("layer", "context"))
+            text = layer_text(own | {"layer": layers, "context": contexts})
+            return f"the mean of {text.replace('layer', 'layers', AND in str(own['layer']))}"
         return f"the best layer of {own['model']}" if own["layer"] == BEST else layer_text(own)
 
     def describe(self, paragraph: str, *sentences: str, cites: Iterable[str] = ()) -> None:

@@ -1,7 +1,7 @@
 """The tables of contrasts and of each model's best layer, and their maps."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import combinations
+from itertools import chain, combinations
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +18,7 @@ from brainalign.analyses.contrasts.compute import (
     usual_contrasts,
 )
 from brainalign.core.errors import InputError
-from brainalign.core.feature_set import Condition, FeatureSet
+from brainalign.core.feature_set import Condition, FeatureSet, mean_of
 from brainalign.encoding.intervals import Spread, as_correlation
 from brainalign.io.storage import load_layer
 from brainalign.io.tsv import write_tsv
@@ -27,6 +27,7 @@ from brainalign.study.by_passage import r_by_passage, spread_of, write_intervals
 from brainalign.study.cohort import Channels, Cohort, by_fold, each_layer, layer_folder
 
 _Scores = Mapping[Condition, Sequence[Path]]
+_Pairs = Mapping[str, Sequence[Sequence[FeatureSet]]]  # Each side is the mean of its sets.
 
 
 class _Means(NamedTuple):
@@ -39,7 +40,7 @@ def compare(
     *,
     group: Group,
     scores: _Scores,
-    pairs: Mapping[str, Sequence[FeatureSet]],
+    pairs: _Pairs,
     mapped: Mapping[Condition, Sequence[int]],
     is_cross_validated: bool,
     table: Path,
@@ -53,8 +54,8 @@ def compare(
     repeats = repeated_embeddings({name: own.by_fold for name, own in stored.items()})
     contrasts = list(usual_contrasts(list(stored), repeats))
     for name, pair in pairs.items():
-        contrasts.append(Contrast(name, *pair))
-        for absent in set(pair) - stored.keys():
+        contrasts.append(Contrast(name, *map(mean_of, pair)))
+        for absent in {*chain(*pair)} - stored.keys():
             raise InputError(
                 f"contrasts.{name}: its model has no layer {absent.layer}. Choose another."
             )
@@ -67,7 +68,11 @@ def compare(
             for own, held_out, row in best_layers(measured, candidates):
                 chosen[own] = held_out
                 best_rows.append({**labels, **row, **ending})
-            with_best = measured._replace(values={**measured.values, **chosen})
+            means = {
+                mean_of(side): np.mean([measured.values[own] for own in side], axis=0)
+                for side in chain(*pairs.values())
+            }
+            with_best = measured._replace(values={**measured.values, **means, **chosen})
             found = contrast_rows([*contrasts, *between_models(list(chosen))], with_best)
             rows.append(pd.DataFrame({**labels, **found, **ending}))
     write_tsv(pd.concat(rows), table, unrounded=["p", "q"])
@@ -76,11 +81,11 @@ def compare(
     shown = [own for own, _ in each_layer(scores, mapped, "figures.layer")]
     pairs = dict(pairs)
     pairs |= {
-        f"layer/{own.model}": [own, lowest]
+        f"layer/{own.model}": [[own], [lowest]]
         for own in shown
         if own.layer and (lowest := own._replace(layer=0)) in stored
     }
-    pairs |= {f"model/{a.model}/{b.model}": [a, b] for a, b in combinations(shown, 2)}
+    pairs |= {f"model/{a.model}/{b.model}": [[a], [b]] for a, b in combinations(shown, 2)}
     spread = spread_of(list(next(iter(stored.values())).fold_shares), is_cross_validated)
     _write_channels(Channels(cohort, group), scores, shown, pairs, spread, folder, intervals)
 
@@ -117,17 +122,19 @@ def _write_channels(
     channels: Channels,
     scores: _Scores,
     shown: Sequence[FeatureSet],
-    pairs: Mapping[str, Sequence[FeatureSet]],
+    pairs: _Pairs,
     spread: Spread,
     folder: Path,
     intervals: Path,
 ) -> None:
-    def r(features: FeatureSet) -> Iterator[np.ndarray]:
-        return (r_by_passage(load_layer(own, features.layer)) for own in scores[features.condition])
+    def r(sets: Sequence[FeatureSet]) -> Iterator[np.ndarray]:
+        for folders in zip(*(scores[own.condition] for own in sets), strict=True):
+            layers = map(load_layer, folders, (own.layer for own in sets))
+            yield np.asarray(sum(map(r_by_passage, layers))) / len(sets)
 
     for own in shown:
         place = layer_folder(intervals, own)
-        write_intervals(channels, place, "r", list(r(own)), spread, as_correlation)
+        write_intervals(channels, place, "r", list(r([own])), spread, as_correlation)
     folder.mkdir(parents=True, exist_ok=True)
     for name, (first, second) in pairs.items():
         differences = list(map(np.subtract, r(first), r(second)))

@@ -1,10 +1,15 @@
 """One task for all contrasts."""
 
-from brainalign.analyses.contrasts.settings import Keys
+from collections.abc import Sequence
+from itertools import product
+
+from brainalign.analyses.contrasts.settings import Keys, SideKeys
 from brainalign.core.errors import InputError
+from brainalign.core.feature_set import FeatureSet, SetKeys
 from brainalign.study.brain import Brain
-from brainalign.study.feature_sets import feature_pairs, layers_by_condition, shown_sets
+from brainalign.study.feature_sets import feature_set, layers_by_condition, shown_sets
 from brainalign.study.sizes import largest_mb
+from brainalign.study.study import Study
 from brainalign.study.task import Needs, Task, call
 
 _USUAL = ("layer", "context", "attention", "model")
@@ -13,7 +18,7 @@ _MOST_MAPPED = 4  # models. Each pair of them gets maps.
 
 def plan(brain: Brain) -> None:
     study = brain.study
-    pairs = feature_pairs("contrasts", study.settings(Keys).contrasts, study.models)
+    pairs = {name: _sides(name, own, study) for name, own in study.settings(Keys).contrasts.items()}
     for name in pairs.keys() & _USUAL:
         raise InputError(f"contrasts.{name}: the usual contrasts have that name. Rename it.")
     scores = brain.of_subjects(brain.scores, brain.conditions)
@@ -39,3 +44,20 @@ def plan(brain: Brain) -> None:
     study.report_parts.append(
         call("brainalign.analyses.contrasts.present:present", **tables, **how)
     )
+
+
+def _sides(name: str, pair: Sequence[str | SideKeys], study: Study) -> list[list[FeatureSet]]:
+    """The feature sets whose mean each side is."""
+    sides = []
+    for side in (SideKeys(model=own) if isinstance(own, str) else own for own in pair):
+        layers, contexts = (
+            own if isinstance(own, list) else [own] for own in (side.layer, side.context)
+        )
+        named = (
+            SetKeys(model=side.model, attention=side.attention, layer=layer, context=context)
+            for layer, context in product(layers, contexts)
+        )
+        sides.append([feature_set(f"contrasts.{name}", own, study.models) for own in named])
+    if set(sides[0]) == set(sides[1]):
+        raise InputError(f"contrasts.{name}: its two feature sets are the same. Change one.")
+    return sides

@@ -22,6 +22,7 @@ _CONTRAST_COLUMNS = {
 }
 
 
+_UNSEEN = 0.00005  # a difference that would be printed as 0
 _CONTRAST_NOTE = "A difference above 0 favours the first."
 
 
@@ -56,6 +57,8 @@ def comparison(row: Mapping[str, Any], first: str, second: str, q: float) -> str
         (first, second)[::sign],
         sorted([sign * row["low"], sign * row["high"]]),
     )
+    if abs(row["difference"]) < _UNSEEN:
+        return f"{first} scores the same as {second}."
     digits = 3 if abs(row["difference"]) >= 0.001 else 4
     size = f"{abs(row['difference']):.{digits}f} in r{interval_text(low, high, digits)}"
     if pd.isna(low):
