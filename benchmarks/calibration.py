@@ -17,12 +17,13 @@ from threadpoolctl import threadpool_limits
 
 from brainalign.analyses.controls.compute import nested_scores, variances
 from brainalign.analyses.controls.design import with_controls
-from brainalign.analyses.time_shift.compute import Shifting, shifted_scores, shifted_test_scores
+from brainalign.analyses.time_shift.compute import shifted_scores, shifted_test_scores
 from brainalign.analyses.time_shift.significance import p_values, q_values, selection_p_values
 from brainalign.api.experiment import Experiment
 from brainalign.core.features import Features
 from brainalign.core.recording import Recording
 from brainalign.core.scaling import zscore
+from brainalign.encoding.circle import Circle
 from brainalign.encoding.fdp import fdp_threshold
 from brainalign.encoding.fits import Fitter
 from brainalign.encoding.intervals import estimate, with_deviations
@@ -128,7 +129,10 @@ def analysed(scenario: Scenario, seed: int) -> dict[str, float]:
     # Each channel is fitted by itself, so the subjects can stand side by side.
     data = np.hstack([own.data for own in experiment.brains])
     brain = Recording(data, experiment.brains[0].runs, *np.zeros((2, data.shape[1]), bool))
-    fitter, how = Fitter(brain, encoding, "cpu", 1), (placement.moments, Shifting(scenario.shifts))
+    fitter, how = (
+        Fitter(brain, encoding, "cpu", 1),
+        (Circle.of(placement, not scenario.has_test_runs), scenario.shifts),
+    )
 
     def by_subject(score: np.ndarray, sums: PassageSums) -> tuple:
         values = with_deviations(score, sums.deviations()).reshape(-1, n, len(study.is_planted))

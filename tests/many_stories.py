@@ -33,6 +33,13 @@ def write_stories(folder, width=12, n_used=12, noise=1, n_samples=N_SAMPLES, sub
     return config_of(MINE, "words/{run}.tsv", "{subject}/{run}.npy", encoding=encoding), truth
 
 
+def uncleaned(config):
+    """For a comparison with a plain script that neither filters, trims nor standardises."""
+    config["dataset"] |= {"high_pass": None, "trim": [0, 0]}
+    config["encoding"] |= {"components": 10, "standardise": False}
+    return config
+
+
 def r_of(first, second):
     return np.array([np.corrcoef(a, b)[0, 1] for a, b in zip(first.T, second.T, strict=True)])
 

@@ -99,8 +99,8 @@ def test_each_public_name_is_typed_documented_and_no_module():
     ("function", "some"),
     [
         (embed_words, {"pooling": "mean", "seed": 0, "dtype": "float32", "device": "auto"}),
-        (cross_validate, {"tr": None, "trim": [0, 0], "delays": [1, 2, 3, 4], "trials": 1000}),
-        (time_shift_test, {"shifts": 1000, "components": 10, "confounds": None}),
+        (cross_validate, {"tr": None, "trim": "auto", "high_pass": 1 / 128, "trials": 1000}),
+        (time_shift_test, {"shifts": "auto", "components": "auto", "confounds": None}),
         (partition_variance, {"inner_folds": 10, "gap": 5, "words": None}),
         (noise_ceiling, {"folds": 4, "detrend": False}),
         (fit_ridge, {"penalties": [10.0**power for power in range(-6, 10)]}),
@@ -223,6 +223,7 @@ def test_a_kind_without_its_library_says_what_to_install(monkeypatch):
 
 def test_cross_validation_equals_the_plain_method():
     options = {"start_time": -2, "runs": [50, 70], "trim": [3, 2], "folds": 2, "gap": 3, "seed": 4}
+    options |= {"high_pass": None, "standardise": False}
     scores = cross_validate(
         **STUDY, **QUICK, **options, delays=[1, 2], components=3, positions=LINE, radius=3
     )
@@ -277,7 +278,7 @@ def test_each_device_gives_the_same_scores(usual, array_device, monkeypatch):
 def test_frames_integers_and_numpy_options_count_as_their_values():
     whole = {"vectors": (10 * VECTORS).round(), "recording": (100 * RECORDING).round()}
     onsets = (ONSETS * 0.4).round(1).clip(0, 95.9)  # Many lie on a boundary.
-    expected = cross_validate(**whole, onsets=onsets, **QUICK | {"tr": 0.8})
+    expected = cross_validate(**whole, onsets=onsets, **QUICK | {"tr": 0.8, "delays": [1, 2, 3, 4]})
     found = cross_validate(
         pd.DataFrame(whole["vectors"]).convert_dtypes(),
         pd.Series(onsets, dtype="float32"),
@@ -288,8 +289,8 @@ def test_frames_integers_and_numpy_options_count_as_their_values():
 
 
 def test_constant_nan_and_masked_channels_are_left_out(usual, caplog):
-    recording = np.ma.array(with_value(with_value(RECORDING, (7, 1), np.nan), (slice(30), 2), 0))
-    recording[3, 3] = np.ma.masked
+    recording = np.ma.array(with_value(with_value(RECORDING, (17, 1), np.nan), (slice(38), 2), 0))
+    recording[13, 3] = np.ma.masked
     scores = cross_validate(VECTORS, ONSETS, recording, **QUICK)
     np.testing.assert_allclose(scores.r, with_value(usual.r, [1, 2, 3], np.nan), atol=1e-5)
     assert "1 are constant throughout a run or fold and 2 hold NaN" in caplog.text
@@ -317,14 +318,16 @@ def test_a_fold_without_words_is_not_scored(caplog):
         ({"onsets": ONSETS + 200}, "lie outside .* Check tr and start_time"),
         ({"onsets": ONSETS % 120}, "clock restarts"),
         ({"onsets": pd.to_timedelta(ONSETS, "s")}, "real numbers"),
-        ({"recording": RECORDING.T}, "looks transposed"),
+        ({"recording": RECORDING.T}, "rows are samples"),
+        ({"recording": RECORDING.T, "trim": [0, 0]}, "looks transposed"),
         ({"recording": simulated(120, 900)["recording"].T}, "looks transposed"),
         ({"recording": RECORDING.T, "runs": [60, 60]}, "^runs adds up to 120"),
         ({"recording": RECORDING.reshape(2, 3, 1, 120)}, r"must be \(samples, channels\)"),
         ({"recording": np.ones((120, 3))}, "Nothing is left"),
         ({"positions": LINE.T}, r"must be \(6, 3\)"),
         ({"positions": LINE / 1000}, "in millimetres"),
-        ({"tr": 2000}, "almost all in one"),
+        ({"tr": 2000}, "Give the TR in seconds"),
+        ({"tr": 2000, "high_pass": None, "trim": [0, 0]}, "almost all in one"),
         ({"tr": np.nan}, "^tr: "),
         ({"folds": 1}, "^folds: 1 is not allowed"),
         ({"folds": "runs"}, "two runs"),

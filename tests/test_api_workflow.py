@@ -89,11 +89,11 @@ def counts(options):
     return embed_words(None, options["words"], kind="one_hot", context=2)[1]
 
 
-def assert_as_written(results, analysis, **columns):
+def assert_as_written(results, analysis, fewest=4, **columns):
     (file,) = (results.folder / "channels" / analysis).rglob("subjects/02.tsv")
     table = pd.read_csv(file, sep="\t")
     for name, values in columns.items():
-        assert np.isfinite(values).sum() == 4
+        assert fewest <= np.isfinite(values).sum() <= 4
         np.testing.assert_allclose(values, table[name], atol=2e-5, err_msg=name)
 
 
@@ -149,7 +149,7 @@ def test_the_variances_are_the_workflows(study):
 def test_the_ceiling_is_the_workflows(study):
     results, onsets, recordings, options, _, for_each = study
     ceiling = brainalign.noise_ceiling(onsets, recordings, **options | for_each)
-    assert_as_written(results, "ceiling", ceiling=ceiling[1])
+    assert_as_written(results, "ceiling", fewest=1, ceiling=ceiling[1])
 
 
 def test_with_the_words_random_vectors_cannot_recall_a_story_heard_twice():

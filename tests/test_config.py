@@ -63,9 +63,9 @@ def tasks_of(study, rule):
         ("dataset.channels", ["a"], "dataset.channels names 1 channels, but data/01.npy has 92"),
         ("dataset", {"kind": "alice", "folder": "data"}, "dataset.folder: data holds no alice_"),
         ("dataset", {"kind": "simulated", "subjects": ["a"]}, "dataset.subjects: a is no simul"),
-        ("scoring.set_size", 26, "fold 1 of data/01.npy has only 50 samples. Lower scoring.set"),
-        ("scoring.set_size", 25, "fold 2 of data/01.npy has only 50 samples in 2 runs"),
-        ("encoding.gap", 90, "encoding.inner_folds: fold 2 of data/01.npy leaves 10 training"),
+        ("scoring.set_size", 26, "fold 1 of data/01.npy has only 43 samples. Lower scoring.set"),
+        ("scoring.set_size", 21, "fold 2 of data/01.npy has only 43 samples in 2 runs"),
+        ("encoding.gap", 76, "encoding.inner_folds: fold 2 of data/01.npy leaves 10 training"),
         ("encoding.delays", [2000], "encoding.delays: 2000 is beyond the longest run"),
         (
             "models.a",
@@ -136,13 +136,13 @@ def test_a_recording_that_is_no_matrix_is_refused(config, array, message):
         plan_study(config)
 
 
-def test_defaults_are_the_papers(config):
+def test_the_defaults(config):
     study = plan_study({"dataset": config["dataset"], "models": config["models"], "encoding": None})
     encoding, scoring = study.config.encoding, study.config.scoring
-    assert (encoding.folds, encoding.gap, encoding.components) == (4, 5, 10)
-    assert encoding.delays == [1, 2, 3, 4]
+    assert (encoding.folds, encoding.gap, encoding.components) == (4, 5, "auto")
+    assert study.dataset.subjects["01"].timeline.trim == [14, 0]  # 20 s at a TR of 1.5 s
     assert encoding.penalties == pytest.approx(np.logspace(-6, 9, 16))
-    assert (scoring.set_size, scoring.trials, scoring.sampler) == (20, 1000, "contiguous")
+    assert (scoring.set_sizes[0], scoring.trials, scoring.sampler) == (20, 1000, "contiguous")
     assert list(study.dataset.subjects) == ["01", "02"]
 
 
@@ -219,7 +219,7 @@ def test_part_of_speech_takes_a_column_if_there_is_one_and_else_spacy(config, tm
 
 @pytest.mark.parametrize(("dtype", "weights_mb"), [("float32", 32_000), ("bfloat16", 16_000)])
 def test_memory_follows_the_parameter_count_and_the_output(config, tmp_path, dtype, weights_mb):
-    (task,) = tasks_of(plan_study(changed(config, "models.tiny.dtype", dtype)), "embed")
+    task = tasks_of(plan_study(changed(config, "models.tiny.dtype", dtype)), "embed")[0]
     description = task.work.arguments["description"]
     description.parent.mkdir(parents=True)
 

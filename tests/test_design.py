@@ -25,11 +25,14 @@ def words():
     return rng.standard_normal((400, 12)) + 3, np.sort(rng.uniform(0, 260, 400))
 
 
-def build(vectors, onsets, fold, components, is_summed=None):
+def build(vectors, onsets, fold, components, is_summed=None, standardise=False):
     placed = word_samples(onsets, TIMELINE), word_positions(onsets, TIMELINE)
     placement = Placement(TIMELINE, onsets, *placed, DELAYS, Folding(), [fold.number])
     design = fold_design(
-        Features(vectors, is_summed), placement, fold, Reduction(components=components)
+        Features(vectors, is_summed),
+        placement,
+        fold,
+        Reduction(components=components, standardise=standardise),
     )
     return design.train, design.test
 
@@ -45,6 +48,17 @@ def test_design_equals_the_reference(words, fold, components):
     signs = np.sign((train * expected[0]).sum(0))  # A principal axis has no direction.
     np.testing.assert_allclose(train * signs, expected[0], atol=1e-5)
     np.testing.assert_allclose(test * signs, expected[1], atol=1e-5)
+
+
+def test_standardising_is_the_reference_on_dimensions_scaled_by_the_training_words(words):
+    (vectors, onsets), fold = words, FOLDS[1]
+    is_trained = np.isin(
+        word_samples(onsets, TIMELINE), np.array(TIMELINE.kept_samples)[fold.train]
+    )
+    expected = build(vectors / vectors[is_trained].std(axis=0), onsets, fold, 4)
+    found = build(vectors * np.logspace(-3, 3, 12), onsets, fold, 4, standardise=True)
+    for own, plain in zip(found, expected, strict=True):
+        np.testing.assert_allclose(own, plain, atol=1e-5)
 
 
 @pytest.mark.parametrize("fold", FOLDS)

@@ -1,16 +1,15 @@
-"""Intervals, held-out choices, banded ridge, ceilings and RSA, as functions of arrays."""
+"""The usual contrasts, banded ridge, ceilings and RSA, as functions of arrays."""
 
 import numpy as np
 import pytest
 import rsatoolbox
-from brainalign.encoding.crossed import estimate, held_out_choices
-from scipy import stats
+from scipy import signal, stats
 from sklearn.linear_model import Ridge
 from sklearn.metrics import r2_score
 from sklearn.model_selection import KFold
 
-from brainalign.analyses.ceiling.compute import ceilings
-from brainalign.analyses.contrasts.compute import best_layers, repeated_embeddings, usual_contrasts
+from brainalign.analyses.ceiling.compute import ceilings_of_subjects
+from brainalign.analyses.contrasts.compute import repeated_embeddings, usual_contrasts
 from brainalign.analyses.controls.design import with_controls
 from brainalign.analyses.controls.jobs import fit_with_controls
 from brainalign.analyses.rsa.compute import compared_items, distant_pairs, ranked_distances
@@ -27,56 +26,10 @@ from brainalign.encoding.metrics import r_squared
 from brainalign.encoding.placement import Placement
 from brainalign.encoding.settings import Reduction, Search
 from brainalign.io.regions.matching import match_channels
-from brainalign.io.storage import layer_file, load_arrays
+from brainalign.io.storage import layer_file, load_arrays, save_arrays
 from brainalign.io.stored import save_recording
 from brainalign.study.stored import save_design
 from reference import PENALTIES
-
-
-@pytest.mark.parametrize("n_subjects", [1, 3, 26])
-@pytest.mark.parametrize(("by_subject", "by_fold"), [(1, 0), (0, 1), (0, 0), (1, 1)])
-def test_intervals_cover_whether_subjects_or_passages_vary(n_subjects, by_subject, by_fold):
-    rng = np.random.default_rng(0)
-    values = rng.standard_normal((4000, n_subjects, 4))
-    values += by_subject * (n_subjects > 1) * rng.standard_normal((4000, n_subjects, 1))
-    values += by_fold * rng.standard_normal((4000, 1, 4))
-    _, low, high, p = estimate(values)
-    assert 0.94 < ((low < 0) & (high > 0)).mean() < 0.999
-    np.testing.assert_array_equal(p < 0.05, (low > 0) | (high < 0))
-
-
-def test_where_folds_agree_the_interval_is_students_over_subjects():
-    means = np.random.default_rng(0).standard_normal(9)
-    _, low, high, p = estimate(np.tile(means[:, None], 4))
-    expected = stats.ttest_1samp(means, 0)
-    assert [low, high, p] == pytest.approx([*expected.confidence_interval(), expected.pvalue])
-
-
-def test_each_subject_counts_once_and_one_common_fold_gives_no_interval():
-    mean, low, _, _ = estimate(np.array([[1, 2, 3], [np.nan, np.nan, 6]]))
-    assert mean == 4
-    assert np.isnan(low)
-    assert estimate(np.zeros((3, 4))) == (0, 0, 0, 1)
-
-
-def test_neither_its_own_subject_nor_its_own_fold_chooses_for_a_score():
-    values = np.zeros((3, 3, 4))
-    values[0], values[1, 0], values[2, :, 0] = 1, 100, 100
-    assert held_out_choices(values)[0, 0] == 0
-    assert held_out_choices(values[:, 1:2]).tolist() == [[0, 2, 2, 2]]
-
-
-def test_among_useless_layers_the_highest_runs_high_and_the_held_out_best_does_not():
-    rng = np.random.default_rng(0)
-    sets = [FeatureSet("m", "learned", layer, 1) for layer in range(12)]
-    rows = [
-        next(
-            best_layers(dict(zip(sets, rng.standard_normal((12, 1, 4)).repeat(5, 1), strict=True)))
-        )[2]
-        for _ in range(300)
-    ]
-    assert np.mean([row["highest"] for row in rows]) > 0.7
-    assert abs(np.mean([row["held_out"] for row in rows])) < 0.1
 
 
 def test_the_usual_contrasts():
@@ -183,7 +136,7 @@ def test_a_word_without_an_epoch_leaves_a_control_its_slope(tmp_path):
     split = placement.splits[0], Reduction(components=None)
     alone = fold_design(Features(rng.standard_normal((400, 2))), placement, *split)
     design = with_controls(alone, {"position": Features(words[:, None])}, placement, *split)
-    save_design(tmp_path / "bands", 0, 2, design, controls="position")
+    save_design(tmp_path / "bands", 0, 2, design, controls="position", n_candidates=1)
     data = stats.zscore(words[:, None] / 115 + rng.standard_normal((400, 50))).astype(np.float32)
 
     def r2_of_position(is_present):
@@ -192,7 +145,8 @@ def test_a_word_without_an_epoch_leaves_a_control_its_slope(tmp_path):
             path, Recording(data, np.zeros(400), nothing, nothing, None, None, is_present)
         )
         files = {"recording": path, "banded": tmp_path / "bands", "controlled": tmp_path}
-        fit_with_controls(**files, search=Search(), device="cpu")
+        save_arrays(passages := tmp_path / "passages.npz", passages=0 * words)
+        fit_with_controls(**files, passages=passages, search=Search(), device="cpu", threads=1)
         return load_arrays(layer_file(tmp_path, 0))["fold_r2"][1].mean()
 
     complete = r2_of_position(words >= 0)
@@ -201,26 +155,58 @@ def test_a_word_without_an_epoch_leaves_a_control_its_slope(tmp_path):
     assert r2_of_position(words != 150) == pytest.approx(complete, abs=0.002)
 
 
-def test_the_ceiling_is_r_with_the_others_mean_at_the_matching_channel():
+def test_the_ceiling_follows_from_the_r_of_pairs_at_the_matching_channel():
     rng = np.random.default_rng(0)
-    data = (rng.standard_normal((60, 3)) + rng.standard_normal((3, 60, 3))).astype(np.float32)
+    data = ([1, 3, 1] * rng.standard_normal((2000, 3)) + rng.standard_normal((3, 2000, 3))).astype(
+        np.float32
+    )
     stored = [data[0], data[1][:, [1, 0]], data[2][:, 1:2]]
     left_out = [np.zeros(3, bool), np.zeros(2, bool), np.array([True, False])]
     brains = [
-        Recording(own, np.zeros(60), out, out) for own, out in zip(stored, left_out, strict=True)
+        Recording(own, np.zeros(2000), out, out) for own, out in zip(stored, left_out, strict=True)
     ]
     regions = [Regions(by_name(list(names)), "", []) for names in ("abc", "ba", "ab")]
     common = match_channels([Geometry()] * 3, regions, [3, 2, 2])
-    halves = np.arange(60).reshape(2, 30)
-    found = list(ceilings([lambda own=own: own for own in brains], common.channels, halves))
+    halves = np.arange(2000).reshape(2, 1000)
+    loaders = [lambda own=own: own for own in brains]
+    found = [
+        own.as_scored(Geometry()) for own in ceilings_of_subjects(loaders, common.channels, halves)
+    ]
 
-    def r(subject, others, channel):
-        mean = data[others, :, channel].mean(0)
-        return np.mean([np.corrcoef(data[subject, t, channel], mean[t])[0, 1] for t in halves])
+    a, b = 0.5**0.5, 0.9**0.5
+    for own, expected in zip(found, [[a, b, np.nan], [b, a], [np.nan, b]], strict=True):
+        np.testing.assert_allclose(own, expected, atol=0.1)
 
-    np.testing.assert_allclose(found[0], [r(0, [1], 0), r(0, [1, 2], 1), np.nan], atol=1e-5)
-    np.testing.assert_allclose(found[1], [r(1, [0, 2], 1), r(1, [0], 0)], atol=1e-5)
-    np.testing.assert_allclose(found[2], [np.nan, r(2, [0, 1], 1)], atol=1e-5)
+
+def ceilings_of(data):
+    none, n_channels = np.zeros(data.shape[2], bool), data.shape[2]
+    loaders = [
+        lambda own=own: Recording(np.float32(own), np.zeros(len(own)), none, none) for own in data
+    ]
+    tests = np.array_split(np.arange(data.shape[1]), 4)
+    found = ceilings_of_subjects(loaders, [np.arange(n_channels)] * len(data), tests)
+    return np.array([own.as_scored(Geometry()) for own in found])
+
+
+@pytest.mark.parametrize("n_subjects", [2, 3, 12])
+def test_the_ceiling_is_the_planted_r_however_many_subjects_there_are(n_subjects):
+    rng = np.random.default_rng(0)
+    shared, own = (rng.standard_normal((n, 2000, 20)) for n in (1, n_subjects))
+    assert np.nanmean(ceilings_of(0.3 * shared + 0.91**0.5 * own)) == pytest.approx(0.3, abs=0.02)
+
+
+def test_a_quiet_subject_has_a_higher_ceiling_than_noisy_ones():
+    rng, noise = np.random.default_rng(0), np.array([0.5, 3, 3])
+    data = rng.standard_normal((2000, 20)) + noise[:, None, None] * rng.standard_normal(
+        (3, 2000, 20)
+    )
+    np.testing.assert_allclose(ceilings_of(data).mean(axis=1), (1 + noise**2) ** -0.5, atol=0.04)
+
+
+def test_slow_noise_that_the_channels_share_has_no_ceiling():
+    noise = np.random.default_rng(0).standard_normal((200, 3, 200, 11))
+    noise = signal.lfilter([1], [1, -0.7], noise[..., 1:] + noise[..., :1], axis=2)
+    assert np.mean([np.isfinite(ceilings_of(own)).any() for own in noise]) <= 0.025
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ import brainalign
 from brainalign.cli.main import main
 from brainalign.core.errors import InputError
 from brainalign.core.geometry import Cifti, Surface
+from brainalign.encoding.drift import remove_drift
 from many_stories import N_SAMPLES, STORIES, r_of, write_stories
 from small_study import VOCABULARY
 from tasks import run_tasks
@@ -21,6 +22,7 @@ from tasks import run_tasks
 SCORES = "results/tables/scores.tsv"
 CASES = {
     "net": {"layer": 2, "context": 3},
+    "long": {"layer": 2, "context": 41},
     "hot": {"layer": 1, "context": 2},
     "simple": {"layer": 0, "context": 1},
     "banded": {"layer": 0, "context": 1},
@@ -46,6 +48,7 @@ def finished(tmp_path_factory, tiny_bert):
     parts = [{"model": "net", "layer": 2}, "simple"]
     config["models"] |= {
         "net": {"source": str(tiny_bert), "layers": [2], "contexts": [3], "components": 5},
+        "long": {"source": str(tiny_bert), "layers": [2], "contexts": [41]},
         "hot": {"kind": "one_hot", "layers": [1], "contexts": [2], "components": None},
         "simple": {"kind": "properties", "properties": ["rate", "length"]},
         **{
@@ -67,7 +70,7 @@ def study(finished, monkeypatch):
 def assert_gives_the_workflows_r(predicted, model, **which):
     expected = brainalign.open_results().scores(subject="s1", model=model, **which).fold_r[0]
     assert np.isnan(predicted[:, 6:]).all()
-    found = r_of(predicted[:, :6], np.load("s1/e.npy")[3:-1, :6])
+    found = r_of(predicted[:, :6], remove_drift(np.load("s1/e.npy")[3:-1, :6], 2, 1 / 128))
     np.testing.assert_allclose(found, expected[:6], atol=2e-4)
 
 
@@ -109,7 +112,8 @@ def test_without_test_runs_the_fit_is_on_all_samples(tmp_path, monkeypatch):
     run_tasks(tmp_path, config, SCORES)
     model = brainalign.export_model(config, subject="s1", model="mine")
     predicted = model.predict("words/a.tsv", vectors=truth["a"][0])
-    assert r_of(predicted[:N_SAMPLES], truth["a"][2]).min() > 0.97
+    planted = remove_drift(truth["a"][2][10:], 2, 1 / 128)
+    assert r_of(predicted[: N_SAMPLES - 10], planted).min() > 0.97
     shutil.copy("s1/a.npy", "s1/b.npy")
     with pytest.raises(InputError, match=r"must be run first, since .* an input has changed"):
         brainalign.export_model(config, subject="s1", model="mine")

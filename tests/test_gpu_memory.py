@@ -100,9 +100,10 @@ def test_a_recording_too_large_for_the_gpu_is_fitted_in_parts(mock_gpu, caplog, 
 def test_so_are_its_controls(mock_gpu):
     brain, design = simulated_fold(widths=np.array([4, 2]))
     search = Search(penalties=[1, 100, 10_000], inner_folds=3)
-    expected = nested_scores(brain, [design], search)
+    given = brain, [design], np.zeros(len(brain.runs), int), search
+    expected = nested_scores(*given)[:2]
     mock_gpu(1000)
-    np.testing.assert_allclose(nested_scores(brain, [design], search, "cuda"), expected, atol=1e-4)
+    np.testing.assert_allclose(nested_scores(*given, "cuda")[:2], expected, atol=1e-4)
 
 
 def test_a_test_fold_too_large_for_the_gpu_is_scored_on_the_cpu(mock_gpu, caplog):
@@ -110,7 +111,9 @@ def test_a_test_fold_too_large_for_the_gpu_is_scored_on_the_cpu(mock_gpu, caplog
     fit, how = fits.Fitter(brain, Search(), "cpu", 1).fit(design), Classification(set_size=2)
     mock_gpu(500)
     expected, found = (
-        scores.score_by_channel(brain, lambda *_: fit, [0, 1], [1], how, device)[1].scores
+        scores.score_by_channel(brain, lambda *_: fit, [0, 1], [1], 0 * brain.runs, how, device)[
+            1
+        ].scores
         for device in ("cpu", "cuda")
     )
     np.testing.assert_array_equal([found.accuracy, found.r], [expected.accuracy, expected.r])

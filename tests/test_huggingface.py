@@ -197,11 +197,12 @@ def test_full_context_reads_overlapping_windows_once_each(tiny_models):
         np.testing.assert_allclose(full[index], expected, atol=1e-5)
 
 
-@pytest.mark.parametrize(("family", "warns"), [("gpt2", True), ("llama", False)])
-def test_full_context_warns_of_a_table_of_positions(tiny_models, caplog, family, warns):
-    model = HuggingFace(source=str(tiny_models[family]), window_tokens=16)
-    model.embed(Text(WORDS, "full"), Machine())
-    assert ("position in its window" in caplog.text) == warns
+def test_a_long_window_tells_each_words_place_in_it(tiny_models):
+    model, words = HuggingFace(source=str(tiny_models["gpt2"]), window_tokens=9), ["the"] * 16
+    # After the start token there is room for 8, and each further window has 4 of context.
+    expected = np.array([*range(2, 10), *range(6, 10), *range(6, 10)]) / 9
+    np.testing.assert_allclose(model.embed(Text(words, "full"), Machine()).places, expected)
+    assert model.embed(Text(words, 10), Machine()).places is None
 
 
 def saved(config, tokenizer, folder):

@@ -20,6 +20,7 @@ from brainalign.core.split import Folding
 from brainalign.core.timeline import Timeline
 from brainalign.datasets.ieeg import Ieeg
 from brainalign.encoding import ridge
+from brainalign.encoding.circle import Circle
 from brainalign.encoding.design import fold_design
 from brainalign.encoding.kept import KEPT
 from brainalign.encoding.placement import Placement
@@ -128,8 +129,10 @@ def test_the_test_over_lags_is_calibrated():
     none, order = np.zeros(data.shape[1], bool), np.arange(200)
     placement = Placement(Timeline([200], 1), order, order, order, [0], Folding(), [1, 2, 3, 4])
     features = Features(rng.standard_normal((200, 3)).cumsum(axis=0) % 3)
-    designs = [fold_design(features, placement, own, Reduction()) for own in placement.splits]
-    r = shifted_scores(Recording(data, 0 * order, none, none), designs, 199)[1]
+    designs = [
+        fold_design(features, placement, own, Reduction(components=10)) for own in placement.splits
+    ]
+    r = shifted_scores(Recording(data, 0 * order, none, none), designs, Circle(order, 200), 199)[1]
     tests = lag_tests(r.reshape(200, n_electrodes, n_lags))
     assert 0.025 < (tests.p <= 0.05).mean() < 0.075
     patients = np.split(r.reshape(200, n_electrodes, n_lags), 60, axis=1)

@@ -8,7 +8,7 @@ import pytest
 from scipy.stats import zscore
 
 from brainalign.core.errors import InputError
-from many_stories import TESTED, r_of, table, write_stories
+from many_stories import TESTED, r_of, table, uncleaned, write_stories
 from tasks import run_tasks
 
 CEILING = "results/tables/ceiling.tsv"
@@ -26,7 +26,7 @@ def write_repeats(folder, counts, n_samples=100):
             # The scanner's units differ from day to day.
             np.save(folder / f"scans/s1_{story}_{repeat}.npy", 100 + repeat * values)
     config["dataset"]["recordings"] = "scans/{subject}_{run}_{repeat}.npy"
-    return config, hearings
+    return uncleaned(config), hearings
 
 
 def by_channel(folder, name):

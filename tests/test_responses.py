@@ -151,10 +151,10 @@ def test_the_other_analyses_allow_for_readers_who_read_only_some_texts(tmp_path,
     contrast = rows_of("contrasts", "contrast == 'a' and measure == 'r'").loc["gaze"]
     assert (contrast["n_subjects"], contrast["difference"] > 0.8) == (4, True)
     assert rows_of("parts_group", "part.str.contains('length')").loc["gaze", "share"] > 0.95
-    # The signal's variance is 0.81 of the whole, and about 1.7 others have each word.
+    # The signal's variance is 0.81 of the whole.
     ceiling = rows_of("ceiling_group")["ceiling"]
-    assert ceiling["gaze"] == pytest.approx(0.9 * (0.81 / (0.81 + 0.19 / 1.5)) ** 0.5, abs=0.03)
-    assert abs(ceiling["noise"]) < 0.1
+    assert ceiling["gaze"] == pytest.approx(0.9, abs=0.03)
+    assert np.isnan(ceiling["noise"])
 
 
 def test_export_and_heads_fit_each_response_to_its_own_words(tmp_path, tiny_bert):
@@ -237,7 +237,7 @@ def test_a_bad_table_is_named(tmp_path, lines, keys, message):
 @pytest.mark.parametrize(
     ("encoding", "message"),
     [
-        ({"folds": "runs"}, "has 8 words, but its scores need 40"),
+        ({"folds": "runs"}, "has 8 words, but its scores need 20"),
         ({"folds": 61}, "there are only 60"),
     ],
 )

@@ -196,7 +196,7 @@ def test_a_speech_network_with_acoustic_controls_through_the_rules(heard, networ
 
 def test_a_sound_that_is_heard_twice_is_not_trained_on(heard, tmp_path):
     shutil.copy(tmp_path / "audio/a.wav", tmp_path / "audio/c.wav")
-    assert "holds a story more than once" in run_tasks(tmp_path, heard, "check").log
+    assert "presents some words more than once" in run_tasks(tmp_path, heard, "check").log
 
 
 @pytest.mark.parametrize(
@@ -298,8 +298,12 @@ def test_word_frequency_is_wordfreqs_in_the_language_given(caplog):
     assert frequencies(["The", "river,"]) == pytest.approx([7.73, 5.03], abs=0.02)
     assert not caplog.text
     french = ["nous", "avons", "toujours", "mangé"]
-    assert np.mean(frequencies(french, language="fr")) > np.mean(frequencies(french)) + 2
-    assert "set the key language" in caplog.text
+    assert np.mean(frequencies(french, language="fr")) > 5
+    assert frequencies(french, language="auto") == frequencies(french, language="fr")
+    with pytest.raises(InputError, match="Set it to fr"):
+        frequencies(french)
+    counted = frequencies(["qzx", "qzy", "qzx", "qzx"], language="auto")
+    assert counted == pytest.approx(9 + np.log10([0.75, 0.25, 0.75, 0.75]))
     with pytest.raises(InputError, match="there is no list xx"):
         frequencies(french, language="xx")
 

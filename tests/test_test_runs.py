@@ -19,11 +19,12 @@ from brainalign.core.split import Folding
 from brainalign.core.timeline import Timeline
 from brainalign.datasets.run_order import Run, runs_called
 from brainalign.encoding import costs
+from brainalign.encoding.circle import Circle
 from brainalign.encoding.decomposition import inner_blocks
 from brainalign.encoding.fits import Fit
 from brainalign.io import large, stored
 from brainalign.study.jobs import embed
-from many_stories import MINE, N_SAMPLES, STORIES, TESTED, r_of, table, write_stories
+from many_stories import MINE, N_SAMPLES, STORIES, TESTED, r_of, table, uncleaned, write_stories
 from plain_study import LENGTH, TR
 from small_study import write_study
 from tasks import run_tasks
@@ -65,7 +66,7 @@ def plain_r(folder, truth, trained):
 def study(tmp_path_factory):
     folder = tmp_path_factory.mktemp("stories")
     config, truth = write_stories(folder, subjects=("s1", "s2"))
-    config["encoding"] |= {"penalties": GRID, "keep_fits": False}
+    uncleaned(config)["encoding"] |= {"penalties": GRID, "keep_fits": False}
     config["models"] |= LENGTH
     config["dataset"]["space"] = "shared"
     config |= {
@@ -91,7 +92,13 @@ def test_python_gives_the_same(study):
     onsets = np.concatenate([own[1] + at * N_SAMPLES * TR for at, own in enumerate(truth.values())])
     given = vectors, onsets, np.vstack([np.load(folder / f"s1/{own}.npy") for own in STORIES])
     options = {"tr": TR, "runs": [N_SAMPLES] * 6, "test_runs": [5, 2], "inner_folds": 2}
-    options["penalties"] = GRID
+    options |= {
+        "penalties": GRID,
+        "components": 10,
+        "standardise": False,
+        "high_pass": None,
+        "trim": [0, 0],
+    }
     found = brainalign.cross_validate(*given, **options, **config["scoring"])
     np.testing.assert_allclose(found.fold_r, fold_r(folder), atol=1e-5)
     np.testing.assert_allclose(brainalign.time_shift_test(*given, **options).r, found.r, atol=1e-5)
@@ -105,7 +112,7 @@ def test_every_analysis_finds_the_planted_model_and_not_the_other(study):
     assert tests["p"]["mine"] < 0.01 < 0.05 < tests["p"]["length"]
     controls = table(folder, "controls_group").iloc[0]
     assert controls["unique"] > 0.2 > 0.02 > controls["r2_controls"]
-    assert table(folder, "ceiling_group")["ceiling"].iloc[0] == pytest.approx(0.5, abs=0.06)
+    assert table(folder, "ceiling_group")["ceiling"].iloc[0] == pytest.approx(0.5**0.5, abs=0.05)
     assert table(folder, "group").set_index("model")["accuracy"]["mine"] > 0.8
     assert len(table(folder, "contrasts")) == 2
     assert len(table(folder, "rsa_group")) == len(table(folder, "shared")) == 2
@@ -127,7 +134,9 @@ def test_shifted_r_is_that_of_the_rolled_test_runs():
     brain = Recording(data, np.repeat([0, 1, 2], 30), *np.zeros((2, 3), bool))
     tests = [np.arange(60, 90), np.arange(25)]
     fits = [Fit(np.empty(0), np.zeros(2), own, predictions=guesses[own]) for own in tests]
-    for shift, found in zip(*shifted_test_scores(brain, fits, 1000), strict=True):
+    circle = Circle(np.full(90, -1), 55)
+    circle.places[np.concatenate(tests)] = range(55)
+    for shift, found in zip(*shifted_test_scores(brain, fits, circle, 1000), strict=True):
         rolled = np.split(np.roll(data[np.concatenate(tests)], -shift, axis=0), [30])
         expected = [r_of(own, guesses[test]) for own, test in zip(rolled, tests, strict=True)]
         np.testing.assert_allclose(found, np.mean(expected, axis=0), atol=1e-5)
@@ -221,7 +230,7 @@ def test_subjects_share_the_decomposition_of_a_wide_design(tmp_path):
 @pytest.mark.parametrize(("n_used", "expected"), [(4, {"10"}), (22, {"30"}), (60, {"all"})])
 def test_auto_takes_as_many_components_as_carry_signal(tmp_path, n_used, expected):
     config, _ = write_stories(tmp_path, width=60, n_used=n_used, noise=0.5, n_samples=300)
-    config["encoding"]["components"] = "auto"
+    config["encoding"]["standardise"] = False  # The signal is in the dimensions of largest unit.
     run_tasks(tmp_path, config, "results/tables/components.tsv")
     assert set(table(tmp_path, "components")["components"].astype(str)) == expected
 
@@ -236,12 +245,6 @@ def test_auto_reads_no_test_sample(tmp_path):
         np.save(tmp_path / f"s1/{story}.npy", np.load(tmp_path / "s1/a.npy")[::-1])
     assert run_tasks(tmp_path, config, "design")["design"] == 1
     assert path.read_bytes() == before
-
-
-@pytest.mark.parametrize(("n_samples", "is_warned"), [(100, False), (700, True)])
-def test_ten_components_on_a_large_study_draw_a_warning(tmp_path, n_samples, is_warned):
-    config, _ = write_stories(tmp_path, width=40, n_samples=n_samples)
-    assert ("Ten components" in run_tasks(tmp_path, config, "design").log) == is_warned
 
 
 def test_a_long_text_stores_only_the_layers_in_use(tmp_path, tiny_bert, monkeypatch):

@@ -81,17 +81,19 @@ def test_word_pieces_keep_the_known_words_of_a_stretch_with_an_unknown_one():
 
 
 @pytest.mark.parametrize("kind", [HuggingFace, Surprisal])
-def test_capitals_draw_a_warning_and_the_key_lowers_them(tiny_models, caplog, kind):
+def test_capitals_are_lowered_unless_the_key_keeps_them(tiny_models, caplog, kind):
     def vectors(words, **keys):
         model = kind(source=str(tiny_models["gpt2"]), **keys)
         return model.embed(Text(words, 3), Machine()).layers[1]
 
     expected = vectors(WORDS)
-    np.testing.assert_array_equal(vectors(CAPITALS, lowercase=True), expected)
+    np.testing.assert_array_equal(vectors(CAPITALS), expected)
+    np.testing.assert_array_equal(vectors(["The", *WORDS[1:]], lowercase=True), expected)
+    assert not np.allclose(vectors(["The", *WORDS[1:]]), expected)
     assert "capitals" not in caplog.text
-    assert not np.allclose(vectors(CAPITALS), expected)
+    assert not np.allclose(vectors(CAPITALS, lowercase=False), expected)
     assert "in capitals, as in THE COLD RIVER" in caplog.text
-    assert "Set lowercase: true" in caplog.text
+    assert "Remove lowercase: false" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -105,7 +107,9 @@ def test_capitals_draw_a_warning_and_the_key_lowers_them(tiny_models, caplog, ki
 def test_the_warning_is_for_a_story_in_capitals_and_a_model_that_minds(
     tiny_models, caplog, family, words, restarts, warns
 ):
-    HuggingFace(source=str(tiny_models[family])).embed(Text(words, 1, restarts), Machine())
+    HuggingFace(source=str(tiny_models[family]), lowercase=False).embed(
+        Text(words, 1, restarts), Machine()
+    )
     assert ("in capitals" in caplog.text) == warns
 
 
@@ -122,15 +126,15 @@ def test_word_vectors_that_hold_capitals_as_other_words(tmp_path, caplog):
     [(CAPITALS, "THE COLD RIVER"), (CHINESE, "一个老人在山上。一个")],
 )
 def test_check_shows_the_first_words_as_each_model_reads_them(tiny_models, tmp_path, words, shown):
-    story = np.resize(words, 240)
+    story = [*np.resize(words, 12), *np.random.default_rng(0).choice(words, 228)]
     table = pd.DataFrame({"word": story, "onset": np.arange(240) + 0.5})
     table.to_csv(tmp_path / "words.tsv", sep="\t", index=False)
     write_recording(tmp_path / "data/s01.npy", np.zeros(120), 1, 0)
     source = str(tiny_models["gpt2"])
-    models = {"cased": {"source": source}, "low": {"source": source, "lowercase": True}}
+    models = {"cased": {"source": source, "lowercase": False}, "low": {"source": source}}
     log = run_tasks(tmp_path, config_of(models | {"elmo": {"kind": "elmo"}}), "check").log
     assert f'cased reads "{shown}' in log
     assert f'low reads "{shown.lower()}' in log
-    assert f'elmo reads "{shown}' in log
-    assert log.count("Set lowercase: true") == 2 * (words is CAPITALS)
+    assert f'elmo reads "{shown.lower()}' in log
+    assert log.count("Remove lowercase: false") == (words is CAPITALS)
     assert ("with 240 tokens for 240 words" in log) == (words is CAPITALS)

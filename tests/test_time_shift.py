@@ -3,15 +3,16 @@ import pytest
 from scipy import signal, stats
 from sklearn.linear_model import Ridge
 
-from brainalign.analyses.time_shift.compute import (
-    draw_shifts,
+from brainalign.analyses.time_shift.compute import draw_shifts, shifted_r
+from brainalign.analyses.time_shift.significance import (
     familywise_p_values,
     p_values,
     q_values,
-    shifted_r,
+    selection_p_values,
 )
 from brainalign.core.split import Folding
 from brainalign.core.timeline import Timeline
+from brainalign.encoding.circle import Circle
 from brainalign.encoding.design import Design
 
 
@@ -75,6 +76,34 @@ def test_p_counts_the_unshifted_fit_and_ties():
     np.testing.assert_array_equal(p_values(r), [0.25, 1, 0.25, np.nan])
     np.testing.assert_array_equal(familywise_p_values(r), [0.25, 1, 0.5, np.nan])
     np.testing.assert_array_equal(q_values(r)[[1, 3]] >= 1, [True, False])
+
+
+def test_a_p_that_equals_q_passes():
+    assert familywise_p_values(np.arange(20.0)[::-1, None]) <= 0.05
+
+
+def test_the_best_of_many_useless_sets_passes_at_the_nominal_rate():
+    r = np.random.default_rng(0).standard_normal((2000, 100, 20)) * np.logspace(-2, -1, 20)
+    assert np.mean([p_values(own).min() <= 0.05 for own in r]) > 0.5
+    assert 0.035 < np.mean([selection_p_values(own).min() <= 0.05 for own in r]) < 0.065
+
+
+def test_presentations_of_one_stimulus_count_as_their_mean():
+    rng = np.random.default_rng(0)
+    designs, twice = designs_of(slow_noise(rng, 100, 3)), slow_noise(rng, 200, 5)
+    doubled = [
+        Design(
+            np.vstack([own.train] * 2),
+            np.vstack([own.test] * 2),
+            *(np.r_[samples, samples + 100] for samples in (own.train_samples, own.test_samples)),
+        )
+        for own in designs
+    ]
+    shifts = draw_shifts(100, 30)
+    expected = shifted_r((twice[:100] + twice[100:]) / 2, designs, shifts)
+    np.testing.assert_allclose(
+        shifted_r(twice, doubled, shifts, 1, Circle(np.arange(200) % 100, 100)), expected, atol=1e-5
+    )
 
 
 def test_q_finds_a_few_channels_that_the_neighbouring_shifts_predict_as_well():

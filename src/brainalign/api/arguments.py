@@ -12,6 +12,7 @@ from brainalign.core.features import Features
 from brainalign.core.scaling import zscore
 
 _FEWEST_DISTINCT = 40
+_MOST_COMMON = 0.1  # the share of a text that its commonest word stays under
 
 
 def as_array(values: ArrayLike, name: str, *axes: str, may_lack: bool = False) -> np.ndarray:
@@ -113,6 +114,10 @@ def word_labels(given: ArrayLike | Features | None) -> list[str] | None:
     # Two projections, rounded, since a network's batches round alike only nearly.
     mixed = zscore(vectors) @ np.random.default_rng(0).standard_normal((vectors.shape[1], 2))
     distinct, labels = np.unique(zscore(mixed).round(3), axis=0, return_inverse=True)
+    # A vector that stays for a while, or a common one such as zeros, is not a word's own.
+    is_common = np.bincount(labels)[labels] > _MOST_COMMON * len(labels)
+    is_shared = is_common | (np.diff(labels, prepend=-1) == 0)
+    labels = np.where(is_shared, len(distinct) + np.arange(len(labels)), labels)
     return list(map(str, labels)) if len(distinct) >= _FEWEST_DISTINCT else None
 
 

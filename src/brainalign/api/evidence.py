@@ -12,7 +12,6 @@ from brainalign.analyses.ceiling.compute import ceilings_of_subjects
 from brainalign.analyses.controls.compute import nested_scores, variances
 from brainalign.analyses.controls.design import with_controls
 from brainalign.analyses.time_shift.compute import (
-    Shifting,
     shifted_scores,
     shifted_test_scores,
 )
@@ -31,6 +30,7 @@ from brainalign.api.options import (
 )
 from brainalign.core.errors import InputError
 from brainalign.core.features import Features
+from brainalign.encoding.circle import Circle
 from brainalign.encoding.fits import Fitter
 
 
@@ -95,15 +95,16 @@ def time_shift_test(
     """
     if not options.get("test_runs") and (idle := {"penalties", "inner_folds"} & options.keys()):
         raise TypeError(f"{min(idle)!r} needs test_runs. The shifted refits have a fixed penalty.")
-    shifting = Shifting(settings_of(TimeShift, options).shifts)
+    most = settings_of(TimeShift, options).shifts
     experiment = Experiment.of_one(onsets, recording, {**options, **WITHOUT_TRIALS}, vectors)
     designs = experiment.designs(vectors)
-    brain, moments, threads = experiment.brains[0], experiment.placement.moments, numpy_threads()
+    brain, threads = experiment.brains[0], numpy_threads()
+    circle = Circle.of(experiment.placement, is_refitted=not experiment.encoding.test_runs)
     if experiment.encoding.test_runs:
         fits = Fitter(brain, experiment.encoding, device_of(options), threads).fit_folds(designs[0])
-        shifts, r = shifted_test_scores(brain, list(fits.values()), moments, shifting, threads)
+        shifts, r = shifted_test_scores(brain, list(fits.values()), circle, most, threads)
     else:
-        shifts, r = shifted_scores(brain, designs, moments, shifting, threads)
+        shifts, r = shifted_scores(brain, designs, circle, most, threads)
     r = experiment.geometry.as_scored(r)
     seconds = np.round(shifts * experiment.placement.timeline.tr, 6)
     return ShiftTest(r[0], **channel_tests(r), shifts=seconds, shifted_r=r)

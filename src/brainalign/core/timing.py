@@ -54,7 +54,7 @@ class Timing:
         if self.high_pass and 2 * shortest * self.tr * self.high_pass >= shortest - 1:
             raise InputError(
                 f"dataset.high_pass: {self.high_pass} Hz would remove everything at a TR of "
-                f"{self.tr} s. Give a frequency: a cut-off of 128 s is 0.0078125."
+                f"{self.tr} s. Give the TR in seconds, and a frequency: 128 s is 0.0078125."
             )
         spans = zip(timeline.run_starts, timeline.run_ends, strict=True)
         if self.n_word_files == 1 and any(b[0] < a[1] - 1e-6 for a, b in pairwise(spans)):

@@ -43,8 +43,8 @@ def check_folds(
             raise InputError(
                 f"scoring.set_size: a trial needs two separate sets of {set_size} samples, but "
                 f"fold {fold.number} of {recording} has only {len(fold.test)} samples{spread}. "
-                "Lower scoring.set_size or encoding.folds, and check that the matrix is not "
-                "transposed."
+                f"Lower scoring.set_size or encoding.folds{' or dataset.trim' * any(timeline.trim)}"
+                ", and check that the matrix is not transposed."
             )
         n_train = len(
             fold.train if encoding.test_runs or n_texts else set(fold.moments or fold.train)

@@ -35,6 +35,7 @@ class Spread(NamedTuple):
 
     shares: np.ndarray  # (subjects, passages): each subject's add up to 1
     is_cross_validated: bool  # whether a passage is trained on in the other folds
+    is_known: bool = True  # If not, there is no interval.
 
 
 def with_deviations(score: np.ndarray, deviations: np.ndarray) -> np.ndarray:
@@ -85,7 +86,11 @@ def estimate(values: np.ndarray, spread: Spread, over_subjects: bool = True) -> 
             freedom = np.where(
                 is_sample & (parts > 0), np.minimum(variance**2 / parts, freedom), freedom
             )
-        error = np.sqrt(variance) if n_passages >= _FEWEST_PASSAGES else variance * np.nan
+        error = (
+            np.sqrt(variance)
+            if spread.is_known and n_passages >= _FEWEST_PASSAGES
+            else variance * np.nan
+        )
         t = np.where((mean == 0) & (error == 0), 0, np.abs(mean) / error)
     margin = stats.t.ppf((1 + _LEVEL) / 2, freedom) * error
     return Estimate(mean, mean - margin, mean + margin, 2 * stats.t.sf(t, freedom))
@@ -122,14 +127,18 @@ def within(lowest: float, highest: float) -> Bounding:
     return clipped
 
 
-def held_out_choices(values: np.ndarray) -> np.ndarray:
+def held_out_choices(values: np.ndarray, fold_groups: np.ndarray) -> np.ndarray:
     """For each subject and fold of (candidates, subjects, folds), the candidate that does best
-    in the other subjects' other folds; with one subject, in the other folds. -1 without any."""
+    in the other subjects' other folds; for a subject alone, in the other folds. -1 without any.
+
+    fold_groups: (subjects,). Only those whose folds hold the same stimuli choose for each other.
+    """
     is_scored = np.isfinite(values[0])
     if len(values) == 1:
         return np.where(is_scored, 0, -1)
     scored = np.concatenate([np.nan_to_num(values), [is_scored]])
     others = scored.sum(axis=2, keepdims=True) - scored
-    if values.shape[1] > 1:
-        others = others.sum(axis=1, keepdims=True) - others
+    for peers in (fold_groups == group for group in np.unique(fold_groups)):
+        if peers.sum() > 1:
+            others[:, peers] = others[:, peers].sum(axis=1, keepdims=True) - others[:, peers]
     return np.where(is_scored & (others[-1] > 0), others[:-1].argmax(axis=0), -1)

@@ -25,6 +25,10 @@ class PassageLength(NamedTuple):
     seconds: float = 0
     words: int = 0
 
+    @classmethod
+    def of(cls, samples_are_words: bool, is_haemodynamic: bool) -> "PassageLength":
+        return cls(words=30) if samples_are_words else cls(30 if is_haemodynamic else 10)
+
 
 def passages_of_samples(
     stories: Sequence[Stimulus],

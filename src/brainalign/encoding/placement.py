@@ -28,8 +28,6 @@ from brainalign.encoding.separation import (
 )
 from brainalign.encoding.settings import Lags
 
-_OF_FMRI, _OF_SENSORS, _OF_WORDS = PassageLength(30), PassageLength(10), PassageLength(words=30)
-
 log = logging.getLogger(__name__)
 
 
@@ -124,7 +122,7 @@ def place_words(
     placement = Placement(timeline, onsets, samples, positions, delays, folding, [])
     if repeats := find_repeats(stories, onsets, positions, runs_apart, max(0, *delays)):
         placement = _with_repeats_apart(placement, repeats, label)
-    length = _OF_WORDS if samples_are_words else _OF_FMRI if is_haemodynamic else _OF_SENSORS
+    length = PassageLength.of(samples_are_words, is_haemodynamic)
     return replace(
         placement,
         folds=folds_with_words(samples, timeline, delays, placement.every_split, label),

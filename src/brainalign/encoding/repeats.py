@@ -97,9 +97,14 @@ class _Hearing:
 
     def _neighbours(self, words: np.ndarray, run: range) -> tuple[int, int]:
         """The samples of the words before and after these, or else the run's ends."""
-        others = np.flatnonzero(self._run_of == self._run_of[words[0]])
-        before = self._positions[others[others < words[0]]].max(initial=run.start)
-        return int(before), int(self._positions[others[others > words[-1]]].min(initial=run.stop))
+        run_of, sides = self._run_of, ((words[0] - 1, run.start), (words[-1] + 1, run.stop))
+        before, after = (
+            int(self._positions[at])
+            if 0 <= at < len(run_of) and run_of[at] == run_of[words[0]]
+            else end
+            for at, end in sides
+        )
+        return before, after
 
 
 def _follow_pauses(onsets: np.ndarray) -> np.ndarray:

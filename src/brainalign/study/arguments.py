@@ -17,7 +17,7 @@ class Fitted:
 
     recording: Path
     layout: Path
-    alignment: Path
+    passages: Path
     folder: Path  # of the stored fits, or with `search` of the designs that are yet to be fitted
     search: Search | None
 

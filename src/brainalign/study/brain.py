@@ -1,5 +1,6 @@
 """The tasks from a data set's files to the scores. Each is added when it is first asked for."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cached_property, partial
@@ -69,6 +70,14 @@ class Brain:
             f"{timeline}.npz",
             lambda path: self.stories.align(timeline, path, self.layout),
         )
+
+    def passages(self, subject: str) -> Path:
+        """Its array `passages` is numbered alike for all subjects."""
+        return self._matched(subject, "passages") or self.alignment(subject)
+
+    def circle(self, subject: str) -> Path | None:
+        """None where all subjects have one timeline."""
+        return self._matched(subject, "circles")
 
     def selection(self, condition: Condition) -> Path:
         model = self.models[condition.model]
@@ -174,6 +183,31 @@ class Brain:
             self._asked[stage, name] = self.study.add(task(self.study.cache / f"{stage}/{name}"))
         return self._asked[stage, name]
 
+    def _matched(self, subject: str, what: str) -> Path | None:
+        firsts, folder = self.stories.first_subjects, self.study.cache / "alignments"
+        if len(firsts) == 1:
+            return None
+        if not self.study.makes(path := folder / f"{what}/{self.stories.timelines[subject]}.npz"):
+            counts, alignments = (
+                Counter(self.stories.timelines.values()),
+                list(map(self.alignment, firsts.values())),
+            )
+            work = call(
+                f"{JOBS}.matching:match_stimuli",
+                words=self.stories.words,
+                alignments=alignments,
+                n_subjects=[counts[own] for own in firsts],
+                samples_are_words=self.modality.samples_are_words,
+                is_haemodynamic=self.modality.is_haemodynamic,
+            )
+            writes = {
+                name: [folder / f"{name}/{own}.npz" for own in firsts]
+                for name in ("circles", "passages")
+            }
+            needs = Needs(lambda _: 20 * megabytes(*alignments), 0.1 * len(firsts))
+            self.study.add(Task("align", work, writes, "matched", "", needs=needs, stage=1))
+        return path
+
     def _prepare(self, name: str, path: Path) -> Task:
         subject = self.dataset.subjects[name]
         words = subject.words if self.modality.samples_are_words else []  # fMRI needs none here.
@@ -197,11 +231,9 @@ class Brain:
         is_stored, how = self.keeps_fits(condition), self._classification
         read = [(self.recording(own), self.designs.of(own, condition)) for own in members]
         subjects = [
-            Fitted(
-                recording, self.layout(own), self.alignment(own), self.fits(own, condition), None
-            )
+            Fitted(recording, self.layout(own), self.passages(own), self.fits(own, condition), None)
             if is_stored
-            else Fitted(recording, self.layout(own), self.alignment(own), designs, self._search)
+            else Fitted(recording, self.layout(own), self.passages(own), designs, self._search)
             for own, (recording, designs) in zip(members, read, strict=True)
         ]
         work = call(self.modality.score, subjects=subjects, how=how)

@@ -44,8 +44,8 @@ def load_placement(path: Path) -> tuple[Placement, list[str]]:
     return placement, stored["stories"].tolist()
 
 
-def load_passages(alignment: Path) -> np.ndarray:
-    return load_arrays(alignment)["passages"]
+def load_passages(path: Path) -> np.ndarray:
+    return load_arrays(path)["passages"]
 
 
 def save_design(folder: Path, layer: int, fold: int, design: Design, **more: Any) -> None:
@@ -53,7 +53,9 @@ def save_design(folder: Path, layer: int, fold: int, design: Design, **more: Any
 
 
 def load_design(folder: Path, layer: int, fold: int) -> Design:
-    stored: dict[str, Any] = load_arrays(fold_file(folder, layer, fold), without=["controls"])
+    stored: dict[str, Any] = load_arrays(
+        fold_file(folder, layer, fold), without=["controls", "n_candidates"]
+    )
     return Design(**{name: own if own.ndim else own.item() for name, own in stored.items()})
 
 

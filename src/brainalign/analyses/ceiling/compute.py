@@ -13,6 +13,8 @@ from brainalign.core.timeline import run_ranges
 from brainalign.core.volume import OUTSIDE
 from brainalign.encoding.agreement import NullVariance, is_reliable
 
+_LEAST_OF_OTHERS = 0.1  # their agreement, as a share of that of all pairs
+
 
 class Ceiling(NamedTuple):
     r: np.ndarray  # (channels,)
@@ -58,7 +60,8 @@ def ceilings_of_subjects(
     tests: Sequence[np.ndarray],
 ) -> list[Ceiling]:
     """Two subjects correlate at the product of their r with the signal that they share. So a
-    subject's ceiling is its mean r with the others, over the root of the mean r of all pairs.
+    subject's ceiling is its mean r with the others, over the root of their mean r with each
+    other. Of two subjects, neither can be told to be the noisier.
 
     recordings: loaders, so that one is held at a time. channels: as in `CommonSpace`.
     """
@@ -88,6 +91,15 @@ def ceilings_of_subjects(
         variance = null.of_sum() * crowding * shape[0] / (counts * (counts - 1) / 2) / n_pairs**2
         r = products / overlaps / np.sqrt(np.where(agreement > 0, agreement, np.inf))
     found, reliable = list(map(Ceiling.none, sizes)), is_reliable(agreement, variance)
+    if len(channels) > 2 and reliable.any():
+        # It should be the root of the others' pairs, which is too noisy in one channel.
+        own_products, own_pairs = (
+            np.nansum(own[:, reliable], axis=1) for own in (products, overlaps)
+        )
+        every, n_every = own_products.sum() / 2, own_pairs.sum() / 2
+        of_others = (every - own_products) / np.maximum(n_every - own_pairs, 1e-3)
+        ratio = np.where(n_every - own_pairs > 1e-3, of_others * n_every / every, 1)
+        r /= np.sqrt(np.maximum(ratio, _LEAST_OF_OTHERS))[:, None]
     for ceiling, own, own_r in zip(found, channels, r, strict=True):
         has_one = (own != OUTSIDE) & np.isfinite(own_r)
         ceiling.r[own[has_one]] = own_r[has_one].clip(0, 1)

@@ -42,17 +42,20 @@ def present(page: Page, *, means: Path, has_repeats: bool) -> None:
     page.describe(
         "evidence",
         "A subject's noise ceiling was its mean r with the other subjects, divided by the root of "
-        "the mean r of all pairs, in the channels where they agreed at a false discovery rate of "
-        "0.05.",
+        "their mean r with each other, in the channels where they agreed at a false discovery "
+        "rate of 0.05.",
     )
 
 
 def ceiling_text(row: Mapping[str, Any], name: str, has_repeats: bool) -> str:
     who = "repeats" if has_repeats else "subjects"
     if pd.isna(row["ratio"]):
-        return (
-            f"There is no noise ceiling, since no {who} agree beyond chance on the held-out data."
+        needed = (
+            "test runs whose repeats"
+            if has_repeats
+            else "subjects with the same timing and channels, who"
         )
+        return f"There is no noise ceiling, which needs {needed} agree beyond chance."
     shares = [row[key] / row["ceiling"] for key in ("r_low", "r_high")]
     interval = "" if pd.isna(shares[0]) else " (95% interval {:.0%} to {:.0%})".format(*shares)
     return (

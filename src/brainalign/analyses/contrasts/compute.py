@@ -67,14 +67,21 @@ class Measured(NamedTuple):
     values: Tables  # (subjects, 1 + passages), as `estimate` takes them
     spread: Spread
     fold_shares: np.ndarray  # (subjects, folds, passages)
+    fold_groups: np.ndarray  # (subjects,), as `held_out_choices` takes them
     is_r: bool
 
     @classmethod
-    def over_folds(cls, by_fold: Tables, is_cross_validated: bool) -> "Measured":
+    def over_folds(
+        cls, by_fold: Tables, fold_groups: np.ndarray, is_cross_validated: bool
+    ) -> "Measured":
         """For accuracy. A trial compares two passages, so only whole folds are apart."""
         values, spread = of_folds(np.array(list(by_fold.values())), is_cross_validated)
+        if len(set(fold_groups)) > 1:  # What a passage does to all subjects would go unseen.
+            spread = spread._replace(is_known=False)
         shares = spread.shares[:, None] * np.eye(spread.shares.shape[1])
-        return cls(by_fold, dict(zip(by_fold, values, strict=True)), spread, shares, False)
+        return cls(
+            by_fold, dict(zip(by_fold, values, strict=True)), spread, shares, fold_groups, False
+        )
 
 
 def best_layers(
@@ -85,7 +92,7 @@ def best_layers(
     for model, members in groupby(learned, lambda own: own.model):
         sets = list(members)
         by_fold = np.array([measured.by_fold[own] for own in sets])
-        choices = held_out_choices(by_fold)
+        choices = held_out_choices(by_fold, measured.fold_groups)
         is_chosen = choices >= 0
         if not is_chosen.any(axis=1).all():
             continue

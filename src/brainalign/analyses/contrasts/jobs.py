@@ -20,7 +20,7 @@ from brainalign.analyses.contrasts.compute import (
 from brainalign.core.errors import InputError
 from brainalign.core.feature_set import Condition, FeatureSet, mean_of
 from brainalign.encoding.intervals import Spread, as_correlation
-from brainalign.io.storage import load_layer
+from brainalign.io.storage import load_arrays, load_layer
 from brainalign.io.tsv import write_tsv
 from brainalign.study.arguments import Group
 from brainalign.study.by_passage import r_by_passage, spread_of, write_intervals
@@ -42,6 +42,7 @@ def compare(
     scores: _Scores,
     pairs: _Pairs,
     mapped: Mapping[Condition, Sequence[int]],
+    circles: Sequence[Path | None],
     is_cross_validated: bool,
     table: Path,
     best: Path,
@@ -50,6 +51,7 @@ def compare(
 ) -> None:
     """mapped: the layers whose r and usual contrasts are also written channel by channel."""
     cohort = Cohort(group)
+    fold_groups = np.array([load_arrays(own)["fold_group"] if own else 0 for own in circles])
     stored = {own: _means(cohort, folders, own.layer) for own, folders in each_layer(scores)}
     repeats = repeated_embeddings({name: own.by_fold for name, own in stored.items()})
     contrasts = list(usual_contrasts(list(stored), repeats))
@@ -61,7 +63,7 @@ def compare(
             )
     rows, best_rows, candidates = [], [], [own for own in stored if own not in repeats]
     for region, origin in enumerate(cohort.rows(None).to_dict("records")):
-        for measure, measured in _measures(stored, region, is_cross_validated):
+        for measure, measured in _measures(stored, region, fold_groups, is_cross_validated):
             labels = {"region": origin["region"], "measure": measure}
             ending = {"n_subjects": len(measured.fold_shares), **origin}
             chosen = {}
@@ -103,7 +105,10 @@ def _means(cohort: Cohort, folders: Sequence[Path], layer: int) -> _Means:
 
 
 def _measures(
-    stored: Mapping[FeatureSet, _Means], region: int, is_cross_validated: bool
+    stored: Mapping[FeatureSet, _Means],
+    region: int,
+    fold_groups: np.ndarray,
+    is_cross_validated: bool,
 ) -> Iterator[tuple[str, Measured]]:
     """Of the subjects who have the region."""
     first = next(iter(stored.values()))
@@ -113,9 +118,12 @@ def _measures(
         {name: own.by_fold[region, at, has_region] for name, own in stored.items()} for at in (0, 1)
     )
     values = {name: own.r[region, has_region] for name, own in stored.items()}
-    shares = first.fold_shares[has_region]
-    yield "r", Measured(r, values, spread_of(list(shares), is_cross_validated), shares, True)
-    yield "accuracy", Measured.over_folds(accuracy, is_cross_validated)
+    shares, groups = first.fold_shares[has_region], fold_groups[has_region]
+    yield (
+        "r",
+        Measured(r, values, spread_of(list(shares), is_cross_validated), shares, groups, True),
+    )
+    yield "accuracy", Measured.over_folds(accuracy, groups, is_cross_validated)
 
 
 def _write_channels(

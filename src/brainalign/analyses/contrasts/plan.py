@@ -28,6 +28,7 @@ def plan(brain: Brain) -> None:
         scores=scores,
         pairs=pairs,
         mapped=layers_by_condition(shown_sets(study)[:_MOST_MAPPED]),
+        circles=list(map(brain.circle, brain.subjects)),
         is_cross_validated=brain.is_cross_validated,
     )
     tables = {"table": study.table("contrasts"), "best": study.table("best_layers")}
@@ -50,9 +51,8 @@ def _sides(name: str, pair: Sequence[str | SideKeys], study: Study) -> list[list
     """The feature sets whose mean each side is."""
     sides = []
     for side in (SideKeys(model=own) if isinstance(own, str) else own for own in pair):
-        layers, contexts = (
-            own if isinstance(own, list) else [own] for own in (side.layer, side.context)
-        )
+        layers = side.layer if isinstance(side.layer, list) else [side.layer]
+        contexts = side.context if isinstance(side.context, list) else [side.context]
         named = (
             SetKeys(model=side.model, attention=side.attention, layer=layer, context=context)
             for layer, context in product(layers, contexts)

@@ -15,7 +15,7 @@ from brainalign.core.split import Split
 from brainalign.encoding.design import Design, NoVariation, fold_design
 from brainalign.encoding.placement import Placement
 from brainalign.encoding.settings import Reduction
-from brainalign.io.storage import folds_of_layer, stored_folds
+from brainalign.io.storage import folds_of_layer, layer_file, load_arrays, stored_folds
 from brainalign.io.stored import load_features
 from brainalign.study.stored import load_components, load_design, load_placement, save_design
 
@@ -58,14 +58,20 @@ def add_controls(
     reduction: Reduction,
     of_previous: Sequence[str],
     may_be_constant: bool,
+    scores: Sequence[Path],
     banded: Path,
 ) -> None:
     """Without `layers`, the middle one. bands: embeddings, and a layer or else the model's.
 
     counts: the components of controls that are models, or the designs in which they were chosen.
+    scores: each subject's, if the layer with the highest r is to be controlled too.
     """
     placement, stories = load_placement(alignment)
-    for layer in layers or [usual_layer(dict(stored_folds(designs)))]:
+    stored = list(dict(stored_folds(designs)))
+    # For each layer, the number that it was picked from
+    n_candidates = {_highest(scores, stored): len(stored)} if scores else {}
+    n_candidates |= dict.fromkeys(layers or [usual_layer(stored)], 1)
+    for layer, count in n_candidates.items():
         folds_of_layer(designs, layer, "controls.for")
         controls = {
             name: load_features(folder, layer if own is None else own, stories)
@@ -90,4 +96,20 @@ def add_controls(
                 of_previous,
                 may_be_constant,
             )
-            save_design(banded, layer, split.number, design, controls=", ".join(controls))
+            save_design(
+                banded,
+                layer,
+                split.number,
+                design,
+                controls=", ".join(controls),
+                n_candidates=count,
+            )
+
+
+def _highest(scores: Sequence[Path], layers: Sequence[int]) -> int:
+    def mean_r(layer: int) -> float:
+        files = (layer_file(own, layer) for own in scores)
+        by_subject = (load_arrays(own, without=["passage_r"])["r"] for own in files)
+        return float(sum(map(np.nanmean, by_subject)))
+
+    return max(layers, key=mean_r)

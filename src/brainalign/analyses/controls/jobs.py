@@ -15,7 +15,7 @@ def fit_with_controls(
     *,
     recording: Path,
     banded: Path,
-    alignment: Path,
+    passages: Path,
     search: Search,
     controlled: Path,
     device: str,
@@ -23,20 +23,21 @@ def fit_with_controls(
 ) -> None:
     device, brain = resolve_device(device), load_recording(recording)
     KEPT.is_keeping = True
-    (layers, fits), passages = layers_and_folds(banded), load_passages(alignment)
+    (layers, fits), labels = layers_and_folds(banded), load_passages(passages)
     for layer in layers:
         designs = {n: load_design(banded, layer, n) for n in fits}
         r2, r, unique = nested_scores(
-            brain, list(designs.values()), passages, search, device, threads
+            brain, list(designs.values()), labels, search, device, threads
         )
         folds = [fold for n, design in designs.items() for fold in design.by_fold(n)]
-        names = load_arrays(fold_file(banded, layer, fits[0]), without=["train"])["controls"]
+        noted = load_arrays(fold_file(banded, layer, fits[0]), without=["train"])
         save_arrays(
             layer_file(controlled, layer),
             fold_r2=r2,
             fold_r=r,
             folds=folds,
-            controls=names,
+            controls=noted["controls"],
+            n_candidates=noted["n_candidates"],
             passage_unique=unique.deviations(),
             passage_shares=unique.fold_shares,
         )

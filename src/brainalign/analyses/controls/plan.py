@@ -79,7 +79,14 @@ def _designs(
     is_default: bool,
 ) -> Path:
     timeline, alignment = brain.stories.timelines[subject], brain.alignment(subject)
-    reduction = brain.designs.reduction(condition)
+    if brain.study.makes(banded := brain.study.cache / f"control_designs/{timeline}/{condition}"):
+        return banded
+    reduction, scored = (
+        brain.designs.reduction(condition),
+        brain.models[condition.model].scored_layers,
+    )
+    has_choice = scored is None or len(scored) > len(layers)
+    picks_best = is_default and has_choice and not brain.study.settings(Keys).controls.for_
     if is_default:  # A model may bear any of its names.
         sets = {name: FeatureSet(_plain_model(brain, name), "learned", 0, 1) for name in names}
     else:
@@ -101,12 +108,13 @@ def _designs(
         reduction=reduction,
         of_previous=[name for name in sets if name == PREVIOUS_WORDS and name not in counts],
         may_be_constant=is_default,
+        scores=[brain.scores(own, condition) for own in brain.subjects] if picks_best else [],
     )
     folders, name = [folder for folder, _ in bands.values()], f"{timeline}/{condition}"
     needs = Needs(
         lambda _: design_mb(folders, alignment, reduction.components) + 3 * largest_mb(designs), 2
     )
-    writes = {"banded": brain.study.cache / f"control_designs/{name}"}
+    writes = {"banded": banded}
     return brain.study.add(Task("control_design", work, writes, name, timeline, needs=needs))
 
 
@@ -119,7 +127,7 @@ def _fit(
         f"{_PACKAGE}.jobs:fit_with_controls",
         recording=recording,
         banded=banded,
-        alignment=brain.alignment(subject),
+        passages=brain.passages(subject),
         search=search,
     )
     largest = replace(search, penalty_search="himalaya")  # A GPU takes it, whatever the key says.

@@ -71,6 +71,8 @@ def present(
 
 def gain_text(row: Mapping[str, Any], q: float) -> str:
     """What a feature set does, as in "adds an R² of 0.0123 to word rate"."""
+    if pd.isna(row["unique_low"]):
+        return f"has too few held-out passages to be tested against {controls_text(row)}"
     if not (row["unique_low"] > 0 and row["q"] <= q):
         # A size below 0 is the cost of its columns, and says nothing of the brain.
         return f"is not shown to add anything to {controls_text(row)}"

@@ -69,6 +69,8 @@ def gather_variances(
         columns |= {"n_subjects": np.isfinite(measured).sum(axis=0)[0], "controls": named}
         # One-sided, since a unique R² below 0 is only the cost of useless columns.
         found["p"] = np.where(found.pop("mean") > 0, found["p"] / 2, 1 - found["p"] / 2)
+        # Bonferroni's rule, for a layer that was picked for its r
+        found["p"] = np.minimum(1, found["p"] * stored["n_candidates"])
         group_rows.append(cohort.rows(features, None, **columns, **found))
     by_group = pd.concat(group_rows, ignore_index=True)
     tested = by_group.dropna(subset="p").groupby("region")["p"]

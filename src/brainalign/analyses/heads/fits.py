@@ -18,7 +18,7 @@ def fit_designs(
     *,
     recording: Path,
     designs: Path,
-    alignment: Path,
+    passages: Path,
     search: Search,
     scores: Path,
     device: str,
@@ -42,8 +42,8 @@ def fit_designs(
     shape = len(list(designs.glob("[0-9]*"))), len(layers)
     gain = np.full((*shape, len(brain.is_kept)), np.nan, np.float32)
     r = np.full((*shape, len(folds), len(brain.is_kept)), np.nan, np.float32)
-    passages, sums = (
-        load_passages(alignment),
+    labels, sums = (
+        load_passages(passages),
         [PassageSums(len(folds), r.shape[-1]) for _ in layers],
     )
     for number, row in with_progress(list(np.ndindex(shape)), "fits"):
@@ -61,7 +61,7 @@ def fit_designs(
                 terms = correlation_terms(part.data[samples], predicted)
                 r[number, row, folds.index(fold), channels] = terms.mean(axis=0, dtype=np.float64)
                 if not number:
-                    sums[row].add(folds.index(fold), terms, passages[samples], channels)
+                    sums[row].add(folds.index(fold), terms, labels[samples], channels)
     by_passage = {
         "passage_r": [own.deviations() for own in sums],
         "passage_shares": sums[0].fold_shares,

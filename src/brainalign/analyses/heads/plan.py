@@ -190,7 +190,7 @@ class _Search:
             f"{_PACKAGE}.fits:fit_designs",
             recording=recording,
             designs=designs,
-            alignment=brain.alignment(subject),
+            passages=brain.passages(subject),
             search=search,
         )
         condition = Condition(self.model.name, "learned", self.context)

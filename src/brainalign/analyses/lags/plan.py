@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from brainalign.analyses.controls.settings import PREVIOUS_WORDS
+from brainalign.analyses.controls.settings import Keys as ControlKeys
 from brainalign.analyses.lags.settings import Keys
 from brainalign.analyses.time_shift.plan import plan_shifted, tests_every_set
 from brainalign.core.errors import InputError
@@ -44,4 +46,13 @@ def plan(brain: Brain) -> None:
     needs = Needs(lambda _: 500 + 4 * max(largest_mb(*own) for own in shifted.values()))
     study.add(Task("lag_tables", work, tables, needs=needs))
     figure = study.figure("lags", call(f"{_PACKAGE}.present:draw", **tables, q=q), 1500)
-    study.report_parts.append(call(f"{_PACKAGE}.present:present", **tables, figure=figure, q=q))
+    has_previous = PREVIOUS_WORDS in (study.settings(ControlKeys).controls.features or [])
+    study.report_parts.append(
+        call(
+            f"{_PACKAGE}.present:present",
+            **tables,
+            figure=figure,
+            q=q,
+            controls_previous=has_previous,
+        )
+    )

@@ -34,7 +34,15 @@ def draw(*, table: Path, electrodes: Path, q: float, files: Sequence[Path]) -> N
     write_figure(lag_curves(rows, q), rows, files)
 
 
-def present(page: Page, *, table: Path, electrodes: Path, figure: Sequence[Path], q: float) -> None:
+def present(
+    page: Page,
+    *,
+    table: Path,
+    electrodes: Path,
+    figure: Sequence[Path],
+    q: float,
+    controls_previous: bool,
+) -> None:
     rows = _with_electrodes(table, electrodes)
     for _, own in rows.groupby(FEATURES, sort=False):
         each = own.drop_duplicates(_ELECTRODE)
@@ -53,7 +61,7 @@ def present(page: Page, *, table: Path, electrodes: Path, figure: Sequence[Path]
     page.show_figure(
         figure,
         f"Each electrode's r by its lag from the word's onset{places}. "
-        f"{_BEFORE_ONSET}{remedy * bool(rows['unique'].isna().all())}",
+        f"{_BEFORE_ONSET}{remedy * (not controls_previous)}",
         is_main=True,
     )
     page.describe(

@@ -41,6 +41,8 @@ def present(
     # It takes the place of the controls' own sentence on that feature set.
     about = None if found.control is None else ("controls", *found.control[FEATURES])
     page.headline(Rank.BEST, found.first_finding(), about)
+    if found.test is not None and len(read["time_shift_group"]) == 1:  # It has said as much.
+        page.ranked.pop(("time_shift", *found.test[FEATURES]), None)
     for rank, texts in [
         (Rank.CHOICE, found.choice_of_layer()),
         (Rank.COMPARISON, [*found.against_next_model(), *found.against_embedding(embedded)]),

@@ -5,12 +5,10 @@ test samples. At a fixed penalty a fit is linear in the recording, so one matrix
 shifts and channels. Test runs are never trained on, so there the fit stays as it is, and only their
 recordings are shifted.
 
-All presentations of a stimulus are averaged first. They are one observation at the true timing, and
-would pass for several at any other.
+Samples that share a place on the `Circle` are averaged first.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -20,6 +18,7 @@ from brainalign.core.arrays import as_slice
 from brainalign.core.blocks import for_each_block, split
 from brainalign.core.recording import Recording
 from brainalign.core.scaling import column_products, zscore
+from brainalign.encoding.circle import Circle
 from brainalign.encoding.costs import channels_at_once, shift_count
 from brainalign.encoding.decomposition import NATIVE_THREADS
 from brainalign.encoding.design import Design
@@ -28,20 +27,6 @@ from brainalign.encoding.fits import Fit
 _CHANNELS_PER_BLOCK = 64
 _COLUMNS_PER_PRODUCT = 512  # shifts x channels, which stay in the processor's cache
 _MOST_OPERATOR_VALUES = 50_000_000  # of the folds that share a product
-
-_Prediction = tuple[np.ndarray, np.ndarray]  # a fold's samples, and (samples, channels)
-
-
-@dataclass(frozen=True)
-class Shifting:
-    most: int | Literal["auto"] = "auto"
-    step: float = 1  # in samples. Subjects with different TRs take that of the longest.
-
-    def draw(self, n_samples: int, n_channels: int) -> tuple[np.ndarray, np.ndarray]:
-        """The shifts in steps, and in samples."""
-        count = shift_count(self.most, n_samples, n_channels)
-        steps = draw_shifts(int(round(n_samples / self.step, 6)), count)
-        return steps, np.rint(steps * self.step).astype(int)
 
 
 def draw_shifts(n_samples: int, most: int) -> np.ndarray:
@@ -58,65 +43,52 @@ def draw_shifts(n_samples: int, most: int) -> np.ndarray:
 def shifted_scores(
     brain: Recording,
     designs: Sequence[Design],
-    moments: Sequence[int] | None,
-    shifting: Shifting,
+    circle: Circle,
+    most: int | Literal["auto"],
     threads: int = 1,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The shifts in steps, and r as (shifts, channels), with NaN for the channels left out.
+    """The shifts in places, and r as (shifts, channels), with NaN for the channels left out.
 
-    designs: one for each fold. moments: as in `Placement`.
+    designs: one for each fit. A word without an epoch or a response keeps its place as zeros, so
+    that a shift moves every subject's response to the same word.
     """
-    labels = _labels(brain, moments)
-    if brain.is_observed is None:
-        circle = np.unique(labels, return_inverse=True)[1]
-        steps, shifts = shifting.draw(int(circle.max()) + 1, brain.data.shape[1])
-        r = shifted_r(brain.data, designs, shifts, threads, circle)
-        return steps, brain.on_all_channels(r)
-    # A response's circle holds its own words alone.
-    responses = brain.responses()
-    steps, shifts = shifting.draw(min(len(set(labels[own.has_any_data])) for own in responses), 1)
-    r = np.full((len(shifts), len(responses)), np.nan, np.float32)
-    for at, response in enumerate(responses):
-        present = response.has_any_data
-        rank = present.cumsum() - 1
-        own = [
-            replace(
-                design,
-                train_samples=rank[design.train_samples],
-                test_samples=rank[design.test_samples[present[design.test_samples]]],
-            )
-            for design in (d.for_present(present) for d in designs if d.where_scorable(response))
-        ]
-        if own:
-            circle = np.unique(labels[present], return_inverse=True)[1]
-            r[:, at] = shifted_r(response.data[present], own, shifts, 1, circle)[:, 0]
-    return steps, brain.on_all_channels(r)
+    shifts = draw_shifts(circle.size, shift_count(most, circle.size, brain.data.shape[1]))
+    return shifts, brain.on_all_channels(shifted_r(brain.data, designs, shifts, threads, circle))
 
 
 def shifted_test_scores(
     brain: Recording,
     fits: Sequence[Fit],
-    moments: Sequence[int] | None,
-    shifting: Shifting,
+    circle: Circle,
+    most: int | Literal["auto"],
     threads: int = 1,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """As `shifted_scores`, for the folds of one fit. The test runs are joined into one circle."""
-    labels = _labels(brain, moments)
-    if brain.is_observed is None:
-        circle = _TestCircle(brain, [_with_gaps(brain, fit) for fit in fits], labels)
-        steps, shifts = shifting.draw(*circle.recorded.shape)
-        return steps, brain.on_all_channels(circle.r(shifts, threads))
-    circles = {}
-    for at, response in enumerate(brain.responses()):
-        own = filter(None, (fit.of_response(at) for fit in fits))
-        folds = [(f.test_samples[response.present(f.test_samples)], f.predicted()) for f in own]
-        if folds:
-            circles[at] = _TestCircle(response, folds, labels)
-    steps, shifts = shifting.draw(min((len(c.recorded) for c in circles.values()), default=1), 1)
-    r = np.full((len(shifts), brain.data.shape[1]), np.nan, np.float32)
-    for at, circle in circles.items():
-        r[:, at] = circle.r(shifts, 1)[:, 0]
-    return steps, brain.on_all_channels(r)
+    """As `shifted_scores`, for the folds of one fit. A cross-correlation gives all shifts."""
+    samples = np.flatnonzero(circle.places >= 0)
+    recorded, sources = _merged(circle.places[samples], brain.data[samples])[1], circle.sources()[1]
+    folds = [_merged(circle.places[fit.test_samples], _with_gaps(brain, fit)) for fit in fits]
+    shifts = draw_shifts(circle.size, shift_count(most, circle.size, recorded.shape[1]))
+    r = np.zeros((len(shifts), recorded.shape[1]), np.float32)
+
+    def slid(spectrum: np.ndarray, places: np.ndarray, values: np.ndarray) -> np.ndarray:
+        padded = np.zeros((len(values), circle.size))
+        padded[:, places] = values
+        return np.asarray(fft.irfft(spectrum * fft.rfft(padded).conj(), circle.size)[:, shifts])
+
+    def fill(channels: slice) -> None:
+        series = recorded[sources, channels].T.astype(float)
+        values, squares = fft.rfft([series, series**2])
+        for places, predicted in folds:
+            guesses, ones = (
+                zscore(predicted[:, channels].astype(float)).T,
+                np.ones((1, len(places))),
+            )
+            spread = slid(squares, places, ones) * len(places) - slid(values, places, ones) ** 2
+            scale = np.sqrt(np.where(spread > 1e-8, spread, np.inf))
+            r[:, channels] += (slid(values, places, guesses) / scale).T
+
+    for_each_block(fill, r.shape[1], _CHANNELS_PER_BLOCK, threads)
+    return shifts, brain.on_all_channels(r / len(folds))
 
 
 def shifted_r(
@@ -124,17 +96,18 @@ def shifted_r(
     designs: Sequence[Design],
     shifts: np.ndarray,
     threads: int = 1,
-    circle: np.ndarray | None = None,
+    circle: Circle | None = None,
 ) -> np.ndarray:
     """(shifts, channels): held-out r, as a mean over folds, when place i + shift stands for i.
 
-    recording: (samples, channels). circle: each sample's place, where some share one.
+    recording: (samples, channels). circle: by default the samples in their order.
     """
-    circle = np.arange(len(recording)) if circle is None else circle
-    r = np.zeros((len(shifts), recording.shape[1]), np.float32)
-    for folds in _sharing_products(designs, circle):
+    circle = circle or Circle(np.arange(len(recording)), len(recording))
+    (own, sources), r = circle.sources(), np.zeros((len(shifts), recording.shape[1]), np.float32)
+    orders, rows = sources.take(own[:, None] + shifts, mode="wrap"), sources[circle.places]
+    for folds in _sharing_products(designs, rows):
         for part in split(r.shape[1], channels_at_once(*recording.shape)):
-            folds.add_r(_merged(circle, recording[:, part])[1], shifts, r[:, part], threads)
+            folds.add_r(_merged(rows, recording[:, part])[1], orders, r[:, part], threads)
     return r / len(designs)
 
 
@@ -142,9 +115,10 @@ class _Fold:
     """Its prediction is Q A y_train, for an orthonormal Q. So the prediction's product with y_test,
     and its length, follow from A y_train and Q' y_test."""
 
-    def __init__(self, design: Design, circle: np.ndarray) -> None:
-        trained, train = _merged(circle[design.train_samples], design.train.astype(float))
-        tested, test = _merged(circle[design.test_samples], design.test.astype(float))
+    def __init__(self, design: Design, rows: np.ndarray) -> None:
+        """rows: each sample's in the series, which presentations of one stimulus share."""
+        trained, train = _merged(rows[design.train_samples], design.train.astype(float))
+        tested, test = _merged(rows[design.test_samples], design.test.astype(float))
         is_wide = train.shape[1] > len(train)
         gram = train @ train.T if is_wide else train.T @ train
         # The design alone sets the penalty: one chosen on the unshifted recording would favour it.
@@ -159,7 +133,7 @@ class _Fold:
             if is_wide
             else linalg.cho_solve(factor, mixing.T).T @ train.T
         )
-        self.weights = np.zeros((len(weights), circle.max() + 1), np.float32)
+        self.weights = np.zeros((len(weights), rows.max() + 1), np.float32)
         self.weights[:, trained] = weights
         # A last row sums the test samples.
         self._directions = np.vstack([directions.T, np.ones(len(test))]).astype(np.float32)
@@ -181,14 +155,13 @@ class _Folds:
         self._folds, self._weights = folds, np.vstack([own.weights for own in folds])
         self._edges = np.cumsum([len(own.weights) for own in folds])[:-1]
 
-    def add_r(self, series: np.ndarray, shifts: np.ndarray, r: np.ndarray, threads: int) -> None:
-        """series: (places, channels). r: (shifts, channels)."""
-        places = np.arange(len(series))[:, None]
+    def add_r(self, series: np.ndarray, orders: np.ndarray, r: np.ndarray, threads: int) -> None:
+        """series: (rows, channels). orders: (rows, shifts). r: (shifts, channels)."""
 
         def fill(channels: slice) -> None:
             block = np.ascontiguousarray(series[:, channels], np.float32)
-            for some in split(len(shifts), _COLUMNS_PER_PRODUCT // block.shape[1]):
-                rolled = block.take(places + shifts[some], 0, mode="wrap").reshape(len(block), -1)
+            for some in split(len(r), _COLUMNS_PER_PRODUCT // block.shape[1]):
+                rolled = block.take(orders[:, some], 0).reshape(len(block), -1)
                 predicted = np.split(self._weights @ rolled, self._edges)
                 for fold, own in zip(self._folds, predicted, strict=True):
                     r[some, channels] += fold.r(own, rolled).reshape(-1, block.shape[1])
@@ -197,60 +170,19 @@ class _Folds:
             for_each_block(fill, series.shape[1], _CHANNELS_PER_BLOCK, threads)
 
 
-def _sharing_products(designs: Sequence[Design], circle: np.ndarray) -> Iterator[_Folds]:
+def _sharing_products(designs: Sequence[Design], rows: np.ndarray) -> Iterator[_Folds]:
     folds: list[_Fold] = []
     for design in designs:
-        folds.append(_Fold(design, circle))
+        folds.append(_Fold(design, rows))
         if sum(own.weights.size for own in folds) > _MOST_OPERATOR_VALUES or design is designs[-1]:
             yield _Folds(folds)
             folds = []
 
 
-class _TestCircle:
-    """The test runs end to end. A cross-correlation gives a fold's r at all shifts."""
-
-    def __init__(self, brain: Recording, folds: Sequence[_Prediction], labels: np.ndarray) -> None:
-        samples = np.concatenate([own for own, _ in folds])
-        _, firsts, inverse = np.unique(labels[samples], return_index=True, return_inverse=True)
-        places = np.zeros(len(labels), int)
-        places[samples] = firsts.argsort().argsort()[inverse]  # in the order of the test runs
-        self.recorded = _merged(places[samples], brain.data[samples])[1]
-        self._folds = [_merged(places[own], predicted) for own, predicted in folds]
-
-    def r(self, shifts: np.ndarray, threads: int) -> np.ndarray:
-        length, n_channels = self.recorded.shape
-        r = np.zeros((len(shifts), n_channels), np.float32)
-
-        def slid(spectrum: np.ndarray, places: np.ndarray, values: np.ndarray) -> np.ndarray:
-            padded = np.zeros((len(values), length))
-            padded[:, places] = values
-            return np.asarray(fft.irfft(spectrum * fft.rfft(padded).conj(), length)[:, shifts])
-
-        def fill(channels: slice) -> None:
-            series = self.recorded[:, channels].T.astype(float)
-            values, squares = fft.rfft([series, series**2])
-            for places, predicted in self._folds:
-                guesses, ones = (
-                    zscore(predicted[:, channels].astype(float)).T,
-                    np.ones((1, len(places))),
-                )
-                spread = slid(squares, places, ones) * len(places) - slid(values, places, ones) ** 2
-                scale = np.sqrt(np.where(spread > 1e-8, spread, np.inf))
-                r[:, channels] += (slid(values, places, guesses) / scale).T
-
-        for_each_block(fill, n_channels, _CHANNELS_PER_BLOCK, threads)
-        return r / len(self._folds)
-
-
-def _labels(brain: Recording, moments: Sequence[int] | None) -> np.ndarray:
-    return np.arange(len(brain.runs)) if moments is None else np.asarray(moments)
-
-
-def _with_gaps(brain: Recording, fit: Fit) -> _Prediction:
-    """A word without an epoch keeps its place as zeros, so that all subjects share one circle."""
+def _with_gaps(brain: Recording, fit: Fit) -> np.ndarray:
     predicted = np.zeros((len(fit.test_samples), brain.data.shape[1]), np.float32)
     predicted[brain.present(fit.test_samples)] = zscore(fit.predicted())
-    return fit.test_samples, predicted
+    return predicted
 
 
 def _merged(places: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -8,11 +8,12 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from brainalign.analyses.time_shift.compute import Shifting, shifted_scores, shifted_test_scores
+from brainalign.analyses.time_shift.compute import shifted_scores, shifted_test_scores
 from brainalign.analyses.time_shift.significance import channel_tests
 from brainalign.analyses.time_shift.tables import GroupMean, RegionTest, group_mean, region_table
 from brainalign.core.feature_set import Condition, usual_layer
 from brainalign.core.progress import with_progress
+from brainalign.encoding.circle import Circle
 from brainalign.encoding.fdp import fdp_threshold
 from brainalign.io.storage import (
     folds_of_layer,
@@ -39,6 +40,7 @@ def score_shifted(
     recording: Path,
     layout: Path,
     alignment: Path,
+    circle: Path | None,
     folder: Path,
     holds_fits: bool,
     layers: Sequence[int] | None,
@@ -47,13 +49,17 @@ def score_shifted(
     shifted: Path,
     threads: int,
 ) -> None:
-    """folder: of the designs to refit, or of the fits of test runs. period: of the shifts."""
+    """folder: of the designs to refit, or of the fits of test runs. period: of a shift."""
     brain, places, stored = (
         load_recording(recording),
         load_layout(layout),
         layers_and_folds(folder)[0],
     )
-    how = load_placement(alignment)[0].moments, Shifting(n_shifts, period / places.timeline.tr)
+    if circle:
+        own = load_arrays(circle)
+        how = Circle(own["places"], int(own["size"]), float(own["widening"])), n_shifts
+    else:
+        how = Circle.of(load_placement(alignment)[0], not holds_fits), n_shifts
     for layer in with_progress(
         stored if layers is None else layers or [usual_layer(stored)], "layers"
     ):
@@ -65,7 +71,13 @@ def score_shifted(
             designs = [load_design(folder, layer, n) for n in folds]
             steps, r = shifted_scores(brain, designs, *how, threads)
         r, seconds = places.geometry.as_scored(r), np.round(steps * period, 6)
-        save_arrays(layer_file(shifted, layer), r=r, shifts=seconds, **channel_tests(r))
+        save_arrays(
+            layer_file(shifted, layer),
+            r=r,
+            shifts=seconds,
+            widening=how[0].widening,
+            **channel_tests(r),
+        )
 
 
 def gather_tests(
@@ -93,7 +105,7 @@ def gather_tests(
         for features, own in files.items():
             stored = load_arrays(own[subject])
             by_region = cohort.means(subject, stored["r"])
-            pooled[features].add(stored["shifts"], by_region.T)
+            pooled[features].add(stored, by_region.T)
             accuracy = load_layer(scores[features.condition][subject], features.layer)["accuracy"]
             by_paper = fdp_threshold(accuracy, q)[1]
             counted = {
@@ -129,7 +141,6 @@ def gather_tests(
     if (smallest := by_group["smallest_p"].max()) > q:
         log.warning(
             "The group's time-shift test cannot give p below %.3g, which is above q. Raise "
-            "significance.shifts. Subjects with recordings of different lengths have fewer shifts "
-            "in common.",
+            "significance.shifts, or test on more samples.",
             smallest,
         )

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from brainalign.analyses.time_shift.settings import Keys
 from brainalign.core.feature_set import Condition, FeatureSet
+from brainalign.datasets.responses import ResponseTable
 from brainalign.encoding.costs import shift_count
 from brainalign.encoding.settings import Classification
 from brainalign.io.formats.npy import stored_shape
@@ -60,7 +61,7 @@ def plan(brain: Brain) -> None:
     voxels, unit = study.config.figures.voxels, brain.modality.shift_unit
     work = call(f"{_PRESENT}:draw", means=tables["means"], curves=curves, voxels=voxels, unit=unit)
     figure = study.figure("time_shift", work)
-    how = {"q": q, "is_refitted": not study.config.encoding.test_runs, "is_named": bool(named)}
+    how = {"q": q, "is_refitted": _refits(brain), "is_named": bool(named)}
     study.report_parts.append(call(f"{_PRESENT}:present", **tables, figure=figure, **how))
 
 
@@ -76,8 +77,8 @@ def plan_shifted(
     if study.makes(shifted := study.cache / f"{purpose}/{name}"):
         return shifted
     recording, designs = brain.recording(subject), brain.designs.of(subject, condition)
-    has_test_runs, most = (
-        bool(study.config.encoding.test_runs),
+    holds_fits, most = (
+        not _refits(brain),
         study.settings(Keys).significance.shifts,
     )
     work = call(
@@ -85,8 +86,9 @@ def plan_shifted(
         recording=recording,
         layout=brain.layout(subject),
         alignment=brain.alignment(subject),
-        folder=brain.fits(subject, condition) if has_test_runs else designs,
-        holds_fits=has_test_runs,
+        circle=brain.circle(subject),
+        folder=brain.fits(subject, condition) if holds_fits else designs,
+        holds_fits=holds_fits,
         layers=layers,
         n_shifts=most,
         period=brain.longest_period,
@@ -97,7 +99,7 @@ def plan_shifted(
         return min(shift_count(most, n_samples, n_channels), n_samples) * n_channels
 
     def memory(_: int) -> float:
-        if has_test_runs:  # They are fewer than all samples, and may take more shifts.
+        if holds_fits:  # They are fewer than all samples, and may take more shifts.
             return (
                 score_mb(recording, designs, Classification(trials=1), False)
                 + 24e-6 * n_values()
@@ -112,15 +114,16 @@ def plan_shifted(
 
     def seconds() -> float:
         (n_samples, n_columns, _), n_fits = fit_size(recording, designs)
-        return (
-            n_fits * n_values() * (1e-7 + (0 if has_test_runs else 5e-11 * n_samples * n_columns))
-        )
+        return n_fits * n_values() * (1e-7 + (0 if holds_fits else 5e-11 * n_samples * n_columns))
 
     guess = (
-        (0.2 if has_test_runs else 3)
-        * brain.n_fits(condition)
-        * brain.fit_seconds(subject, condition)
+        (0.2 if holds_fits else 3) * brain.n_fits(condition) * brain.fit_seconds(subject, condition)
     )
     label = name if purpose == "time_shift" else f"{purpose}/{name}"
     needs = Needs(memory, guess, seconds)
     return study.add(Task("time_shift", work, {"shifted": shifted}, label, subject, needs=needs))
+
+
+def _refits(brain: Brain) -> bool:
+    """A fit to responses predicts only the words that its reader has, and a shift needs all."""
+    return brain.is_cross_validated or isinstance(brain.dataset.settings, ResponseTable)

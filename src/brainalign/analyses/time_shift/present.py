@@ -47,10 +47,8 @@ def present(
         own = tests.merge(pd.DataFrame([row])[ROW_KEYS])
         finding = _time_shift(row, page.name_of(row), q)
         page.findings += [finding, *_by_subject(own, q), *_by_paper(own, q)]
-        if (
-            is_named and len(group.drop_duplicates(FEATURES)) > 1
-        ):  # A lone one opens the page anyway.
-            page.headline(Rank.OWN_QUESTION, finding)
+        if is_named:
+            page.headline(Rank.OWN_QUESTION, finding, ("time_shift", *(row[k] for k in FEATURES)))
     note = "For the group. The family-wise p allows for picking the best of all feature sets."
     how = "within the test runs, against the unchanged predictions"
     if is_refitted:

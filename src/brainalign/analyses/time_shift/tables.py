@@ -1,6 +1,6 @@
 """From r at every shift to the time-shift test's tables, for a subject or the group."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import reduce
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -54,9 +54,11 @@ class GroupMean:
 
     def __init__(self) -> None:
         self.shifts, self.counts, self._total = np.empty(0), np.empty(0, int), np.empty(0)
+        self._widening = 1.0  # as in `Circle`
 
-    def add(self, shifts: np.ndarray, r: np.ndarray) -> None:
-        """shifts: 0, and then ascending. r: (shifts, tests), with NaN for a test without data."""
+    def add(self, stored: Mapping[str, np.ndarray], r: np.ndarray) -> None:
+        """r: (shifts, tests) of a subject's stored test, with NaN for a test without data."""
+        shifts, self._widening = stored["shifts"], float(stored["widening"])
         if not self.shifts.size:
             self.shifts, self.counts, self._total = (
                 shifts,
@@ -69,7 +71,9 @@ class GroupMean:
 
     def r(self, fewest: float = 1) -> np.ndarray:
         """NaN where fewer subjects have data."""
-        return np.asarray(self._total / np.where(self.counts >= fewest, self.counts, np.nan))
+        r: np.ndarray = self._total / np.where(self.counts >= fewest, self.counts, np.nan)
+        r[1:] += (self._widening - 1) * (r[1:] - r[1:].mean(axis=0))
+        return r
 
 
 def group_mean(files: Sequence[Path], channels: Sequence[np.ndarray]) -> np.ndarray:
@@ -78,5 +82,5 @@ def group_mean(files: Sequence[Path], channels: Sequence[np.ndarray]) -> np.ndar
     mean = GroupMean()
     for file, own in zip(files, channels, strict=True):
         stored = load_arrays(file)
-        mean.add(stored["shifts"], np.where(own == OUTSIDE, np.nan, stored["r"][:, own]))
+        mean.add(stored, np.where(own == OUTSIDE, np.nan, stored["r"][:, own]))
     return mean.r(len(files) / 2)

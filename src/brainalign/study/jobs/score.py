@@ -38,7 +38,7 @@ def score_channels(
 ) -> None:
     (subject,), device = subjects, resolve_device(device)
     brain, fits = _opened(subject, device, threads)
-    which, passages = layers_and_folds(subject.folder), load_passages(subject.alignment)
+    which, passages = layers_and_folds(subject.folder), load_passages(subject.passages)
     found = score_by_channel(brain, fits, *which, passages, how, device, threads)
     _save(found, scores, subject, device, outdated)
 
@@ -58,7 +58,7 @@ def score_locations(
         Reader(
             cast(SensorBins, load_layout(own.layout).geometry),
             partial(_opened, own, device, threads),
-            load_passages(own.alignment),
+            load_passages(own.passages),
         )
         for own in subjects
     ]

@@ -1,0 +1,135 @@
+"""The stimulus as one circle, around which the time-shift test moves every subject's recording.
+
+At the true timing, all subjects share one chance correlation between the features and the response
+to the stimulus. A shift must keep that, whatever the order and the length of each one's runs. And
+all presentations of a stimulus share a place, since they are one observation at the true timing.
+"""
+
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import NamedTuple
+
+import numpy as np
+
+from brainalign.core.stimulus import Stimulus
+from brainalign.core.timeline import Timeline
+from brainalign.encoding.passages import PassageLength, passages_of_samples
+from brainalign.encoding.placement import Placement
+from brainalign.encoding.repeats import find_repeats
+
+_SAME_FOLD = 0.7  # the share of their samples that two subjects' folds must have in common
+
+
+class Circle(NamedTuple):
+    places: np.ndarray  # (kept samples,), or -1 for one that is not shifted
+    size: int
+    # Of the group's null. Where subjects lack different places, a shift makes them less alike.
+    widening: float = 1
+
+    @classmethod
+    def of(cls, placement: Placement, is_refitted: bool) -> "Circle":
+        """Of one timeline. Unless the test refits, it holds the test runs alone."""
+        moments = placement.moments or placement.timeline.kept_samples
+        return _circles([placement], [np.array(moments)], is_refitted)[0]
+
+    def sources(self) -> tuple[np.ndarray, np.ndarray]:
+        """The subject's distinct places, and for each place which of those fills it. Its own data
+        stand in where it has none, so that every shift has as much."""
+        own = np.unique(self.places[self.places >= 0])
+        sources, lacking = np.empty(self.size, int), np.setdiff1d(np.arange(self.size), own)
+        sources[own], sources[lacking] = np.arange(len(own)), np.arange(len(lacking)) % len(own)
+        return own, sources
+
+
+class SharedStimulus(NamedTuple):
+    """What one timeline has in common with a study's others."""
+
+    circle: Circle
+    passages: np.ndarray  # as in `Placement`
+    fold_group: int  # Timelines whose folds hold the same stimuli share it.
+
+
+def match_timelines(
+    placements: Sequence[Placement],
+    stories: Sequence[Sequence[Stimulus]],
+    n_subjects: Sequence[int],
+    length: PassageLength,
+) -> list[SharedStimulus]:
+    """As if one subject had been given them all, so that the later ones repeat the earlier.
+
+    A faster timeline is averaged into the samples of a slower one, which must come first.
+    """
+    starts = list(accumulate((own.timeline.n_samples for own in placements), initial=0))
+    whole = Timeline([length for own in placements for length in own.timeline.runs], 1)
+    pairs, texts = (
+        list(zip(placements, starts, strict=False)),
+        [text for own in stories for text in own],
+    )
+    positions = np.concatenate([own.positions + start for own, start in pairs])
+    samples = np.concatenate(
+        [np.where(own.samples < 0, own.samples, own.samples + start) for own, start in pairs]
+    )
+    onsets, reach = (
+        np.concatenate([own.onsets for own in placements]),
+        max(0, *placements[0].delays),
+    )
+    repeats = find_repeats([own.words for own in texts], onsets, positions, whole, reach)
+    moments = np.array(repeats.moments if repeats else range(whole.n_samples))
+    passages = passages_of_samples(
+        texts, repeats.first_words if repeats else None, samples, whole, length
+    )
+    kept = [np.add(own.timeline.kept_samples, start) for own, start in pairs]
+    circles = _circles(
+        placements, [moments[own] for own in kept], not placements[0].folding.held_out
+    )
+    widening, groups = _widening(circles, n_subjects), _fold_groups(placements, circles)
+    return [
+        SharedStimulus(circle._replace(widening=widening), passages[own], group)
+        for circle, own, group in zip(circles, kept, groups, strict=True)
+    ]
+
+
+def _circles(
+    placements: Sequence[Placement], moments: Sequence[np.ndarray], is_refitted: bool
+) -> list[Circle]:
+    """The moments are placed in the order in which they first come."""
+    shifted = [
+        np.arange(len(labels)) if is_refitted else np.array(own.fits[0].test)
+        for own, labels in zip(placements, moments, strict=True)
+    ]
+    every = np.concatenate([labels[own] for labels, own in zip(moments, shifted, strict=True)])
+    _, firsts, inverse = np.unique(every, return_index=True, return_inverse=True)
+    parts = np.split(firsts.argsort().argsort()[inverse], np.cumsum(list(map(len, shifted)))[:-1])
+    circles = [Circle(np.full(len(own), -1), len(firsts)) for own in moments]
+    for circle, samples, places in zip(circles, shifted, parts, strict=True):
+        circle.places[samples] = places
+    return circles
+
+
+def _widening(circles: Sequence[Circle], n_subjects: Sequence[int]) -> float:
+    """As is needed if the recordings hold nothing but a response that the subjects share."""
+    has_place = np.array([np.isin(np.arange(own.size), own.places) for own in circles], np.float32)
+    common = has_place @ has_place.T
+    alike = common / np.sqrt(np.outer(common.diagonal(), common.diagonal()))
+    when_shifted = np.where(alike > 1 - 1e-6, 1, alike * common / circles[0].size)
+    return float(
+        np.sqrt((n_subjects @ alike @ n_subjects) / (n_subjects @ when_shifted @ n_subjects))
+    )
+
+
+def _fold_groups(placements: Sequence[Placement], circles: Sequence[Circle]) -> list[int]:
+    folds = [
+        {own.number: set(circle.places[own.test].tolist()) for own in placement.splits}
+        for placement, circle in zip(placements, circles, strict=True)
+    ]
+
+    def are_alike(first: dict[int, set[int]], second: dict[int, set[int]]) -> bool:
+        pairs = ((first[number], second[number]) for number in first.keys() & second.keys())
+        return all(len(a & b) >= _SAME_FOLD * max(len(a), len(b)) for a, b in pairs)
+
+    groups: list[int] = []
+    for at, own in enumerate(folds):
+        groups.append(
+            next((other for other in dict.fromkeys(groups) if are_alike(folds[other], own)), at)
+        )
+    return groups

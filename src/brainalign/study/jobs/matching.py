@@ -1,0 +1,47 @@
+"""Matching the timelines of subjects who met the stimulus in other orders or at other lengths."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from brainalign.core.stimulus import Stimulus
+from brainalign.encoding.circle import match_timelines
+from brainalign.encoding.passages import PassageLength
+from brainalign.io.storage import load_arrays, save_arrays
+from brainalign.study.stored import load_placement
+
+
+def match_stimuli(
+    *,
+    words: Path,
+    alignments: Sequence[Path],
+    n_subjects: Sequence[int],
+    samples_are_words: bool,
+    is_haemodynamic: bool,
+    circles: Sequence[Path],
+    passages: Sequence[Path],
+) -> None:
+    """All but the words have an entry for each timeline."""
+    every, placements = (
+        load_arrays(words, without=["cells"])["words"],
+        [load_placement(own)[0] for own in alignments],
+    )
+    clocks = [own.timeline for own in placements]
+    order = sorted(range(len(clocks)), key=lambda at: (-clocks[at].tr, -clocks[at].n_samples))
+
+    def stories(at: int) -> list[Stimulus]:
+        stored = load_arrays(alignments[at])
+        edges = np.cumsum(stored["n_words"])[:-1]
+        texts, onsets = (np.split(own, edges) for own in (every[stored["rows"]], stored["onsets"]))
+        return [Stimulus(a.tolist(), b.tolist()) for a, b in zip(texts, onsets, strict=True)]
+
+    found = match_timelines(
+        [placements[at] for at in order],
+        list(map(stories, order)),
+        [n_subjects[at] for at in order],
+        PassageLength.of(samples_are_words, is_haemodynamic),
+    )
+    for at, own in zip(order, found, strict=True):
+        save_arrays(circles[at], **own.circle._asdict(), fold_group=own.fold_group)
+        save_arrays(passages[at], passages=own.passages)
