@@ -59,9 +59,13 @@ def write_study(folder, model):
             "tr": TR,
             "runs": RUNS,
             "mask": "mask.nii.gz",
+            "high_pass": None,
+            "trim": [0, 0],
         },
         "models": {"tiny": {"source": str(model), "layers": [0, 2], "contexts": [3]}},
-        "encoding": {"components": 6},
+        # The plain method, which tests can compute for themselves. test_defaults.py has the rest.
+        "encoding": {"components": 6, "standardise": False, "delays": [1, 2, 3, 4]},
+        "controls": [],
         "scoring": {"set_size": 10, "trials": 200, "radius": 4},
     }
 
