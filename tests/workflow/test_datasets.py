@@ -134,6 +134,8 @@ def test_each_story_is_embedded_once_and_starts_its_own_context(bids_copy, tiny_
     folder, config = bids_copy
     stored = load_arrays(folder / "results/cache/embeddings/place/learned/context-1/layer-0.npz")
     assert stored["vectors"].ravel().tolist() == [*range(200)] * 2
+    # The network knows none of the words, so only each story's first differs from the others.
+    config["dataset"]["trim"] = [0, 0]
     config["models"]["tiny"] = {"source": str(tiny_bert), "layers": [1], "contexts": [2]}
     assert "400 of 400 words are new" in run_tasks(folder, config, "fit").log
     lab.write_bids(folder / "study", "03", tr=2)
@@ -226,7 +228,9 @@ def stories(tmp_path):
 def test_stories_with_their_own_words_and_timing_by_subject(tmp_path, stories):
     config, atlas = stories
     output = run_tasks(tmp_path, config, "check").log
-    assert "b: read 80 x 3; 70 x 3 in runs of 80 + 70 samples; 360 of 360 words covered" in output
+    heard = pd.concat(pd.read_csv(tmp_path / f"{story}.csv") for story in ("mill", "well"))
+    n_kept = (heard["onset"] >= 4.5 + 14 * 1.5).sum()  # 14 samples hold the first 20 s.
+    assert f"b: read 80 x 3; 70 x 3 in runs of 80 + 70 samples; {n_kept} of 360 words" in output
     assert "miss the haemodynamic peak" in output
     assert not (tmp_path / "results/cache/fits").exists()
     assert (tmp_path / "results/check/a.png").read_bytes().startswith(b"\x89PNG")

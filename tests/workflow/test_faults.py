@@ -8,6 +8,7 @@ from mock_hub import NAME, hub_serving
 from small_study import (
     DESCRIPTION,
     SCORES,
+    TR,
     only_error,
     read_table,
     run_script,
@@ -32,10 +33,11 @@ def test_a_recording_that_misses_most_words_stops_the_run_before_embedding(study
     folder, config = study
     config["output"] = "new"
     config["dataset"]["start_time"] = 170
+    del config["controls"]  # The default one needs no network, and may be made meanwhile.
     message = only_error(snakemake(folder, config, check=False))
     assert "of 700 words lie outside data/{subject}.npy" in message
     assert "dataset.start_time" in message
-    assert not (folder / "new/cache/embeddings").exists()
+    assert not (folder / "new/cache/embeddings/tiny").exists()
 
 
 def test_fewer_uncovered_words_and_folds_without_words_are_counted(study):
@@ -75,8 +77,11 @@ def test_trimmed_samples_cover_no_words(study):
     folder, config = study
     config["dataset"]["trim"] = [30, 30]
     config["scoring"]["set_size"] = 5
-    with pytest.raises(InputError, match=r"before dataset\.trim"):
-        run_tasks(folder, config, "check")
+    run_tasks(folder, config, "check")
+    samples = read_table(folder / "results", "words")["onset"] // TR
+    n_kept = (samples.between(30, 59) | samples.between(120, 169)).sum()
+    quality = read_table(folder / "results", "quality")
+    assert quality["n_words_uncovered"].tolist() == [700 - n_kept] * 2
 
 
 def test_a_failed_check_costs_no_embeddings(study):

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from brainalign.core.errors import InputError
 from plain_study import (
     config_of,
     response,
@@ -93,13 +94,12 @@ def test_two_patients_electrodes_of_one_name_stay_apart(tmp_path):
 @pytest.mark.parametrize(
     "copied", [lambda values: values, lambda values: (7 + 1e3 * values).astype(np.float32)]
 )
-def test_a_copied_recording_draws_a_warning_that_names_both(tmp_path, copied):
+def test_a_copied_recording_stops_the_run_and_both_are_named(tmp_path, copied):
     config = write_two_subjects(tmp_path)
-    assert "same data" not in run_tasks(tmp_path, config, "quality").log
+    assert run_tasks(tmp_path, config, "quality")["quality"] == 1
     np.save(tmp_path / "data/s03.npy", copied(np.load(tmp_path / "data/s01.npy")))
-    assert (
-        "recordings of s01 and s03 hold the same data" in run_tasks(tmp_path, config, "quality").log
-    )
+    with pytest.raises(InputError, match="recordings of s01 and s03 hold the same data"):
+        run_tasks(tmp_path, config, "quality")
 
 
 def test_so_does_one_copied_run(tmp_path):
@@ -107,9 +107,8 @@ def test_so_does_one_copied_run(tmp_path):
     first, second = (np.load(tmp_path / f"data/s0{number}.npy") for number in (1, 2))
     np.save(tmp_path / "data/s02.npy", np.vstack([second[:60], first[:60]]))
     config["dataset"]["runs"] = [60, 60]
-    assert (
-        "run 1 of s01 and run 2 of s02 hold the same" in run_tasks(tmp_path, config, "quality").log
-    )
+    with pytest.raises(InputError, match="run 1 of s01 and run 2 of s02 hold the same"):
+        run_tasks(tmp_path, config, "quality")
 
 
 def test_the_cost_of_useless_columns_is_explained_and_is_no_finding(tmp_path):

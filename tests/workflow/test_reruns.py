@@ -24,7 +24,9 @@ FIT = "results/cache/fits/s02/length/learned/context-1/layer-0_fold-2.npz"
 def done(tmp_path_factory):
     folder = tmp_path_factory.mktemp("plain") / "study"
     config = write_two_subjects(folder)
-    run_tasks(folder, config, SCORES)
+    # Snakemake embeds the default control in one job with the model, so both must be done.
+    run_tasks(folder, config, SCORES, "control_tables")
+    assert "controls" not in config
     return folder, config, scores(folder)
 
 
@@ -46,10 +48,10 @@ def array_times(folder):
     ("section", "change", "expected"),
     [
         ("significance", {"q": 0.1}, [0, 0, 0, 0, 2]),
-        ("scoring", {"radius": 8}, [0, 0, 0, 2, 2]),
+        ("scoring", {"radius": 8}, [0, 0, 0, 2, 0]),  # The time-shift test needs no searchlight.
         ("encoding", {"components": 5}, [0, 1, 2, 2, 2]),
         ("dataset", {"start_time": 3}, [0, 1, 2, 2, 2]),
-        ("dataset", {"high_pass": 0.01}, [0, 0, 2, 2, 2]),
+        ("dataset", {"high_pass": 0.01}, [0, 1, 2, 2, 2]),  # Features may be filtered alike.
         ("tiny", {"layers": "all"}, [0, 1, 2, 2, 2]),
         ("tiny", {"contexts": [3, 4]}, [1, 1, 2, 2, 2]),
         ("tiny", {"uniform_attention": [2]}, [1, 1, 2, 2, 2]),
@@ -63,16 +65,22 @@ def test_a_setting_recomputes_its_stage_and_those_after(study, section, change, 
     assert stages(folder, config) == expected
 
 
-def test_a_new_subject_computes_only_its_own(plain):
+@pytest.mark.parametrize(("components", "n_designs"), [(10, 0), ("auto", 1)])
+def test_a_new_subject_computes_only_its_own(plain, components, n_designs):
+    """All subjects choose the components of `auto`, and the same choice keeps the others' fits."""
     folder, config = plain
+    config["encoding"] = {"components": components}
+    run_tasks(folder, config, SCORES)
     np.save(folder / "data/s03.npy", np.load(folder / "data/s01.npy")[:, :3])
-    assert stages(folder, config) == [0, 0, 1, 1, 1]
+    assert stages(folder, config) == [0, n_designs, 1, 1, 1]
 
 
 def test_edited_words_redo_all_but_the_recordings(plain):
     folder, config = plain
     story, before = folder / "words.tsv", (folder / "words.tsv").stat()
-    story.write_text(story.read_text().replace("\n", "\nx", 1))
+    lines = story.read_text().splitlines(keepends=True)
+    lines[100] = "x" + lines[100]  # past the trimmed start
+    story.write_text("".join(lines))
     os.utime(story, ns=(before.st_atime_ns, before.st_mtime_ns - 10**9))
     computed = run_tasks(folder, config, SCORES)
     assert [computed[name] for name in ("prepare", *STAGES[:4], "tables")] == [0, 1, 1, 2, 2, 1]
@@ -182,7 +190,7 @@ def test_without_kept_fits_the_scores_are_the_same_and_follow_their_settings(pla
     assert not list(folder.glob("results/cache/fits/**/*.npz"))
     assert not due_tasks(folder, config, SCORES)
     config["encoding"]["inner_folds"] = 6
-    assert stages(folder, config)[:4] == [0, 0, 0, 2]
+    assert stages(folder, config)[:4] == [0, 1, 0, 2]  # Inner folds also choose the components.
 
 
 def test_without_kept_fits_the_pooled_scores_are_the_same(tmp_path):
@@ -210,7 +218,7 @@ def test_a_models_changed_weights_embed_again_and_a_touch_does_not(study, tiny_b
 
 def test_the_index_lists_the_present_configs_files_and_the_others_stay(plain):
     folder, config = plain
-    more = config | {"significance": {"time_shift": ["length"]}}
+    more = config | {"rsa": {}}
 
     def listed(own):
         run_tasks(folder, own)
@@ -219,7 +227,7 @@ def test_the_index_lists_the_present_configs_files_and_the_others_stay(plain):
     earlier, present = listed(more), listed(config)
     found = {path.relative_to(folder / "results") for path in folder.glob("results/[!cl]*/**/*.*")}
     assert {"report.html", "tables/scores.tsv", "figures/regions.png"} <= present < earlier
-    assert all("time_shift" in name for name in earlier - present)
+    assert all("rsa" in name for name in earlier - present)
     assert set(map(str, found)) <= earlier
     assert all((folder / "results" / name).exists() for name in earlier)
 
@@ -297,6 +305,7 @@ def test_snakemake_follows_the_ledger_without_records_of_its_own_and_says_why(pl
     assert not rules_run(output) & {"prepare", "embed", "words"}
     assert abs(scores(folder)["s01"]) < 0.2
     assert not (folder / "results/index.tsv").exists()  # The figures are still the old ones.
+    assert "Nothing to be done" in snakemake(folder, config, SCORES, "--dry-run")
 
 
 def test_a_forced_rule_computes_again_and_a_cache_path_is_a_target(plain):

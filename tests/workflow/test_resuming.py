@@ -106,5 +106,5 @@ def test_one_subjects_broken_file_costs_the_others_nothing(study, finished):
     assert not (folder / SCORES).exists()
 
     recording.write_bytes(whole)
-    assert run_tasks(folder, config, SCORES) == {"prepare": 1, "tables": 1}
+    assert run_tasks(folder, config, SCORES) == {"prepare": 1, "time_shift_tables": 1, "tables": 1}
     assert tables(folder / "results") == tables(finished[0] / "results")

@@ -131,13 +131,12 @@ def test_random_features_cannot_recall_a_story_that_was_heard_twice(
     config = heard_twice(tmp_path, second_hearing) | {"controls": ["length"]}
     config["encoding"] = {"folds": folds, "components": 20}
     log = run_tasks(tmp_path, config, SCORES, "control_tables").log
-    assert "holds a story more than once" in log
+    assert "presents some words more than once" in log
     assert abs(scores(tmp_path)["s01"]) < 0.05
     for path in tmp_path.glob("results/cache/designs/**/*.npz"):
-        train, test = (np.load(path)[f"{part}_samples"] for part in ("train", "test"))
-        assert not set(np.where(train >= 240, train - 240, train)) & set(
-            np.where(test >= 240, test - 240, test)
-        )
+        # Trimming leaves 110 samples of each run, so the second hearing starts at 220.
+        train, test = (np.load(path)[f"{part}_samples"] % 220 for part in ("train", "test"))
+        assert not set(train) & set(test)
     # Inner folds that split the hearings would choose a small penalty, to fit the recall.
     for path in tmp_path.glob("results/cache/fits/**/*.npz"):
         assert np.median(np.load(path)["penalties"]) >= 1e3
@@ -173,5 +172,5 @@ def test_a_real_effect_survives_and_runs_of_one_story_alone_are_refused(tmp_path
     config = config_of(LENGTH, "words/{run}.tsv", "{subject}_{run}.npy")
     run_tasks(tmp_path, config, SCORES)
     assert scores(tmp_path)["s01"] > 0.8
-    with pytest.raises(InputError, match=r"encoding\.folds: .* nothing else to train on"):
+    with pytest.raises(InputError, match=r"encoding\.folds: .* too little else to train on"):
         run_tasks(tmp_path, config | {"encoding": {"folds": "runs"}}, SCORES)
