@@ -65,7 +65,11 @@ def test_each_altered_layer_is_scored_beside_the_learned_one(altered, finished, 
     layers = scores.groupby("attention")["layer"].agg(set).to_dict()
     assert layers == {"learned": {0, 1, 2}, "uniform": {1, 2}}
     unchanged = scores.query("attention == 'learned' and layer != 1").reset_index(drop=True)
-    pd.testing.assert_frame_equal(unchanged, read_table(finished[0] / "results", "scores"))
+    before = read_table(finished[0] / "results", "scores")
+    adjusted = ["q", "p_familywise"]  # over all feature sets, which are more now
+    pd.testing.assert_frame_equal(unchanged.drop(columns=adjusted), before.drop(columns=adjusted))
+    assert (unchanged["p_familywise"] >= before["p_familywise"]).all()
+    assert scores["q"].between(scores["p"], 0.05).all()
 
     tokenizer, model = network
     words = read_table(folder / "results", "words")["word"].tolist()

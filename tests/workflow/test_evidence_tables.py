@@ -41,15 +41,15 @@ def table(examined, name, query="layer == 2"):
     return read_table(examined[0] / "results", name).query(query)
 
 
-def recording(folder, subject):
-    runs = np.split(np.load(folder / f"data/{subject}.npy")[:, small.PLANTED], small.RUNS[:1])
+def recording(folder, subject, channels=small.PLANTED):
+    runs = np.split(np.load(folder / f"data/{subject}.npy")[:, channels], small.RUNS[:1])
     return np.concatenate([stats.zscore(run) for run in runs])
 
 
 def test_the_analyses_refit_nothing_and_new_regions_or_q_redo_none_of_their_fits(examined):
     folder, config, done = examined
-    assert not done.keys() & {"design", "fit", "score", "describe_model"}
-    assert (done["embed"], done["time_shift"], done["controls"]) == (3, 2, 2)
+    assert not done.keys() & {"design", "fit", "score", "describe_model", "time_shift"}
+    assert (done["embed"], done["controls"]) == (3, 2)
     changed = config | {"regions": {}, "significance": config["significance"] | {"q": 0.1}}
     due = due_tasks(folder, changed)
     assert "time_shift_tables" in due
@@ -58,10 +58,10 @@ def test_the_analyses_refit_nothing_and_new_regions_or_q_redo_none_of_their_fits
 
 def test_the_time_shift_test_finds_the_planted_region_and_channels(examined):
     for name in ("group", "scores"):
-        assert table(examined, name, "layer == 0")[["p", "q"]].isna().all(axis=None)
-        q = table(examined, name).groupby("region")["q"]
-        assert q.max()["planted"] <= 0.05 < q.min()["rest"]
-        assert np.isnan(q.max()["void"])
+        for layer in (0, 2):  # The one that is not named is tested too.
+            q = table(examined, name, f"layer == {layer}").groupby("region")["q"]
+            assert q.max()["planted"] <= 0.05 < q.min()["rest"]
+            assert np.isnan(q.max()["void"])
     tests = table(examined, "time_shift_group")
     assert tests[["n_shifts", "smallest_p"]].drop_duplicates().to_numpy().tolist() == [[199, 0.005]]
     place = examined[0] / "results/channels/time_shift" / LAYER
@@ -104,14 +104,28 @@ def test_contrasts_are_the_differences_of_the_group_table(examined):
     assert best["held_out"] <= best["highest"] == pytest.approx(group["r"].max(), abs=2e-6)
 
 
-def test_the_ceiling_is_the_other_subjects_r_and_the_ratio_is_not_clipped(examined):
-    first, second = (recording(examined[0], name).reshape(4, 50, -1) for name in ("01", "02"))
-    rows = table(examined, "ceiling", "region == 'planted'")
-    expected = stats.pearsonr(first, second, axis=1).statistic.mean()
-    np.testing.assert_allclose(rows["ceiling"], expected, atol=1e-5)
-    np.testing.assert_allclose(
-        rows["ratio"], rows["r"] / expected if expected > 0 else np.nan, rtol=0.01
+def test_the_ceiling_of_two_subjects_is_the_root_of_their_r_where_they_agree(examined):
+    folder = examined[0]
+    kept = np.delete(np.arange(len(small.PLANTED)), [small.CONSTANT_CHANNEL, small.NAN_CHANNEL])
+    first, second = (
+        stats.zscore(recording(folder, name, kept).reshape(4, 50, -1), axis=1).reshape(200, -1)
+        for name in ("01", "02")
     )
+    r = np.array([(first * np.roll(second, shift, axis=0)).mean(axis=0) for shift in range(200)])
+    agrees = stats.false_discovery_control(stats.norm.sf(r[0] / r.std(axis=0))) <= 0.05
+    expected = np.full(len(small.PLANTED), np.nan)
+    expected[kept[agrees]] = np.sqrt(r[0, agrees])
+    counted = small.PLANTED & ~np.isnan(expected)
+    assert 0 < counted.sum() < small.PLANTED.sum()  # Each subject has a tuning of its own.
+    for subject in ("01", "02"):
+        found = pd.read_csv(folder / f"results/channels/ceiling/subjects/{subject}.tsv", sep="\t")
+        np.testing.assert_allclose(found["ceiling"], expected, atol=1e-5)
+        scored = nib.load(folder / f"results/maps/{subject}/{LAYER}_r.nii.gz").get_fdata()
+        reached, ceiling = scored[small.INSIDE][counted].mean(), expected[counted].mean()
+        row = table(examined, "ceiling").set_index(["subject", "region"]).loc[subject, "planted"]
+        assert row[["r", "ceiling", "ratio", "n_channels"]].tolist() == pytest.approx(
+            [reached, ceiling, reached / ceiling, counted.sum()], abs=1e-4
+        )
 
 
 def test_rsa_equals_a_plain_computation(examined):
@@ -141,13 +155,20 @@ def test_rsa_equals_a_plain_computation(examined):
 def test_the_report_says_whether_it_holds(examined):
     with opened(examined[0] / "results/report.html") as page:
         found = page.locator("#findings").text_content()
-        assert "tiny, layer 2, 3 words passes the time-shift test" in found
-        assert "the smallest attainable p is 0.005" in found
-        assert "to its controls (rate, position, untrained)" in found
+        test = table(examined, "time_shift_group", "layer == 2 and region == 'all'").iloc[0]
+        named = (
+            "layer 2 of tiny with 3 words of context passes the time-shift test "
+            f"(p = {test.p:.2g} and q = {test.q:.2g}, from 199 shifts)."
+        )
+        assert named in found
         headlines = page.locator("#headlines li").all_inner_texts()
-        assert len(headlines) <= 5
-        assert "The calibrated time-shift test backs " in headlines[0]
-        assert page.locator("#advice").count() == 0
+        assert "which passes the time-shift test" in headlines[0]
+        assert "to its controls (rate, position, untrained)" in headlines[0]
+        assert len(headlines) <= 6
+        for asked in (named, "In the contrast back", "of the noise ceiling"):
+            assert sum(asked in own for own in headlines) == 1
+        assert "switches the controls off" not in found
+        assert "Smallest attainable p" in page.locator("#evidence").text_content()
         assert page.locator("#evidence h3").count() >= 5
         assert "Kriegeskorte, N." in page.locator("#methods").inner_text()
 
@@ -161,9 +182,10 @@ def test_subjects_of_other_lengths_share_shifts_but_no_ceiling(tmp_path):
     output = run_tasks(tmp_path, config, "tables", "ceiling").log
     assert "warning: noise_ceiling: a subject has none" in output
     assert read_table(tmp_path / "results", "ceiling")["ceiling"].isna().all()
-    assert read_table(tmp_path / "results", "time_shift")["n_shifts"].tolist() == [199, 189]
+    # Both are shifted round the whole stimulus, of which the second lacks the end.
+    assert read_table(tmp_path / "results", "time_shift")["n_shifts"].tolist() == [199, 199]
     assert read_table(tmp_path / "results", "group")["p"].item() < 0.05
-    assert read_table(tmp_path / "results", "time_shift_group")["n_shifts"].item() == 189
+    assert read_table(tmp_path / "results", "time_shift_group")["n_shifts"].item() == 199
 
 
 @pytest.mark.parametrize(

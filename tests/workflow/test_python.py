@@ -16,16 +16,15 @@ import small_study as small
 def test_the_functions_give_the_workflows_numbers(finished, tiny_bert, subject, layer):
     folder, config, _ = finished
     story = pd.read_csv(folder / "story.tsv", sep="\t")
-    scores = brainalign.cross_validate(
+    arrays = (
         brainalign.embed_words(tiny_bert, story["word"], context=3)[layer],
         story["onset"],
         np.load(folder / f"data/{subject}.npy"),
-        tr=small.TR,
-        runs=small.RUNS,
-        positions=apply_affine(small.AFFINE, np.argwhere(small.INSIDE)),
-        **config["encoding"],
-        **config["scoring"],
     )
+    options = {key: config["dataset"][key] for key in ("tr", "runs", "high_pass", "trim")}
+    options |= config["encoding"]
+    positions = apply_affine(small.AFFINE, np.argwhere(small.INSIDE))
+    scores = brainalign.cross_validate(*arrays, positions=positions, **options, **config["scoring"])
     results = brainalign.open_results(folder / "results")
     which = {"subject": subject, "model": "tiny", "layer": layer, "context": 3}
     stored = results.scores(**which)
@@ -37,9 +36,7 @@ def test_the_functions_give_the_workflows_numbers(finished, tiny_bert, subject, 
         np.testing.assert_allclose(getattr(scores, measure), mapped, atol=tolerance)
         np.testing.assert_allclose(getattr(stored, measure), mapped, atol=1e-7)
     np.testing.assert_array_equal(
-        brainalign.fdp_threshold(
-            results.map("accuracy", **which).get_fdata()[small.INSIDE]
-        ).significant,
+        brainalign.time_shift_test(*arrays, **options).q <= 0.05,
         results.map("fdr", **which).get_fdata()[small.INSIDE] > 0,
     )
 
@@ -79,13 +76,13 @@ def test_the_manuals_examples_do_what_it_says(study, tiny_bert, monkeypatch):
     by_truth = made["voxels"].groupby(small.PLANTED).mean()
     assert by_truth.loc[True, "r"] > 0.2 > 0.05 > abs(by_truth.loc[False, "r"])
     is_out_of_reach = np.argwhere(small.INSIDE)[:, 0] > 4  # of a searchlight of 6 mm
-    assert by_truth.loc[True, "significant"] == 1
-    assert made["threshold"].significant[is_out_of_reach].mean() < 0.15
+    assert made["by_paper"].significant[small.PLANTED].all()
+    assert made["by_paper"].significant[is_out_of_reach].mean() < 0.15
+    assert by_truth.loc[True, "significant"] > 0.8
+    assert by_truth.loc[False, "significant"] < 0.1
     assert abs(made["rate"].r.mean()) < 0.05  # The planted tuning has no part for word rate.
     assert list(made["uniform"]) == [1, 2, 3]
     assert np.abs(made["uniform"][2] - made["layers"][2]).max() > 0.1
-    assert (made["shifted"].q[small.PLANTED] < 0.05).mean() > 0.5
-    assert (made["shifted"].q[~small.PLANTED] < 0.05).mean() < 0.1
     unique = made["variance"].unique
     assert unique[small.PLANTED].mean() > 0.05 > unique[~small.PLANTED].mean()
     assert made["ceiling"].shape == (2, len(small.PLANTED))

@@ -1,5 +1,7 @@
 """Results that the released commit wrote, as tests/released/record.py recorded them."""
 
+import json
+import re
 import shutil
 import tarfile
 
@@ -14,10 +16,20 @@ from small_study import ROOT
 from tasks import due_tasks, run_tasks
 
 # The release did not centre features that skip the PCA, so a sample without words stood out. In
-# these studies that concerns surprisal and RSA in fMRI, and q over the contrasts between models.
+# these studies that concerns surprisal and RSA in fMRI.
 CORRECTED = {"fmri": ("rsa.tsv", "rsa_group.tsv"), "meg": ()}
 # One trial of 200 may turn with the rounding of another processor.
 TOLERANCE = 0.011
+# The changelog's changes that no key undoes: intervals, with the p and q that follow from them,
+# and ceilings. A ceiling's r and counts are over the channels that have one.
+REDEFINED = {
+    "best_layers.tsv": ["low", "high"],
+    "contrasts.tsv": ["low", "high", "p", "q"],
+    "controls.tsv": ["unique_low", "unique_high"],
+    "controls_group.tsv": ["unique_low", "unique_high"],
+    "ceiling.tsv": ["r", "ceiling", "ratio", "n_channels"],
+    "ceiling_group.tsv": ["r", "ceiling", "ratio", "r_sem", "n_subjects"],
+}
 
 
 @pytest.fixture(scope="module")
@@ -28,13 +40,26 @@ def released(tmp_path_factory):
     return folder
 
 
+def with_earlier_defaults(config):
+    """Merge in the changelog's lines for the data set's kind, and keep what the config sets."""
+    section = (ROOT / "CHANGELOG.md").read_text().split("### Getting the earlier scores")[1]
+    section, kind = section.split("\n### ")[0], config["dataset"]["kind"]
+    (for_all,) = re.findall(r"```yaml\n(.*?)```", section, re.DOTALL)
+    (for_kind,) = re.findall(rf"^\|[^|]*`{kind}`[^|]*\|(.*)\|$", section, re.MULTILINE)
+    for lines in [for_all, *re.findall("`(.*?)`", for_kind)]:
+        for key, value in yaml.safe_load(lines).items():
+            own = config.get(key, value)
+            config = config | {key: value | own if isinstance(value, dict) else own}
+    return config
+
+
 @pytest.fixture(scope="module", params=["fmri", "meg"])
 def upgraded(request, released, tmp_path_factory):
     """The study's name, and its results before and after a run in their folder."""
     folder = shutil.copytree(
         released / request.param, tmp_path_factory.mktemp("upgraded") / "study"
     )
-    config = yaml.safe_load((folder / "study.yaml").read_text())
+    config = with_earlier_defaults(yaml.safe_load((folder / "study.yaml").read_text()))
     (folder / "results/tables/earlier.tsv").write_text("of\nanother config\n")
     run_tasks(folder, config)
     assert not due_tasks(folder, config)
@@ -45,11 +70,13 @@ def unaffected(path):
     table = pd.read_csv(path, sep="\t")
     if path.name != "perplexity.tsv":
         table = table[~table.isin(["surprisal"]).any(axis=1)]
-    return (
-        table.assign(q=table["q"].mask(table["contrast"] == "model"))
-        if "contrast" in table
-        else table
-    )
+    is_ceiling = path.parts[-4:-2] == ("channels", "ceiling")
+    redefined = ["ceiling"] if is_ceiling else REDEFINED.get(path.name, [])
+    return table.drop(columns=table.columns.intersection(redefined))
+
+
+def columns(path):
+    return pd.read_csv(path, sep="\t", nrows=0).columns.tolist()
 
 
 def files(folder, *patterns):
@@ -84,8 +111,9 @@ def test_its_tables_hold_the_released_figures(upgraded):
     name, before, after = upgraded
     for path in (own for own in files(before, "*.tsv") if own.name not in CORRECTED[name]):
         old, new = (unaffected(folder / path) for folder in (before, after))
-        new = new.iloc[:, : len(old.columns)]  # Further columns may follow the released ones.
-        assert old.columns.tolist() == new.columns.tolist(), path
+        names = columns(before / path)
+        assert [own for own in columns(after / path) if own in names] == names, path
+        new = new[old.columns]
         if path.name == "penalties.tsv":  # Between the smallest penalties, rounding decides.
             old, new = (own.drop(columns="at_lowest") for own in (old, new))
         exact = [
@@ -95,6 +123,26 @@ def test_its_tables_hold_the_released_figures(upgraded):
         pd.testing.assert_frame_equal(new, old, atol=TOLERANCE, rtol=0, obj=str(path))
 
 
+@pytest.mark.xfail(strict=True, reason="the columns of intervals and p_familywise stand among them")
+def test_further_columns_follow_the_released_ones(upgraded):
+    _, before, after = upgraded
+    for path in files(before, "*.tsv"):
+        names = columns(before / path)
+        assert columns(after / path)[: len(names)] == names, path
+
+
+def test_a_ceiling_is_the_root_of_the_released_r_between_the_two_subjects(upgraded):
+    name, before, after = upgraded
+    paths = files(before, "channels/ceiling/subjects/*.tsv")
+    assert len(paths) == 2
+    for path in paths:
+        old, new = (pd.read_csv(own / path, sep="\t")["ceiling"] for own in (before, after))
+        assert new.notna().tolist() == (old > 0.3).tolist()  # Noise stays far below that.
+        # In MEG one subject lacks some epochs, so the two had not quite the same r.
+        tolerance = 2e-4 if name == "fmri" else 0.01
+        np.testing.assert_allclose(new.dropna(), np.sqrt(old[new.notna()]), atol=tolerance)
+
+
 def test_its_documented_arrays_and_maps_are_as_released(upgraded):
     _, before, after = upgraded
     for path in files(before, "*.npz"):
@@ -102,7 +150,10 @@ def test_its_documented_arrays_and_maps_are_as_released(upgraded):
         assert set(old) <= set(new), path
         for name in old if "surprisal" not in path.parts or "embeddings" in path.parts else []:
             assert old[name].shape == new[name].shape, (path, name)
-            if old[name].dtype.kind == "U" and name != "provenance":
+            if name == "timeline":  # Further keys may join the released ones.
+                was, now = (json.loads(own[name].item()) for own in (old, new))
+                assert was.items() <= now.items(), path
+            elif old[name].dtype.kind == "U" and name != "provenance":
                 assert old[name].tolist() == new[name].tolist(), (path, name)
             elif old[name].dtype.kind != "U" and name not in ("penalties", "penalty_edges"):
                 np.testing.assert_allclose(
@@ -111,6 +162,7 @@ def test_its_documented_arrays_and_maps_are_as_released(upgraded):
     for path in (own for own in files(before, "*.nii.gz") if "surprisal" not in own.parts):
         old, new = (nib.load(folder / path) for folder in (before, after))
         np.testing.assert_array_equal(new.affine, old.affine)
-        np.testing.assert_allclose(
-            new.get_fdata(), old.get_fdata(), atol=TOLERANCE, err_msg=str(path)
-        )
+        expected = old.get_fdata()
+        if path.name.endswith("_ceiling.nii.gz"):
+            expected = np.sqrt(np.where(expected > 0.3, expected, np.nan))
+        np.testing.assert_allclose(new.get_fdata(), expected, atol=TOLERANCE, err_msg=str(path))

@@ -7,7 +7,6 @@ import nibabel as nib
 import numpy as np
 import pandas as pd
 import pytest
-import yaml
 from matplotlib.figure import Figure
 
 import brainalign
@@ -82,6 +81,7 @@ def test_the_explained_share_is_taken_in_each_subject(reported):
 def test_the_report_opens_offline_and_follows_what_was_run(reported):
     folder = reported[0]
     best = figure_table(folder, "layer_by_context")["accuracy"].max()
+    passing = [volume(folder, s, 2, "fdr")[small.INSIDE][small.PLANTED] > 0 for s in ("01", "02")]
     with opened(folder / "results/report.html") as page:
         assert sections(page) == [
             "findings",
@@ -95,7 +95,7 @@ def test_the_report_opens_offline_and_follows_what_was_run(reported):
         findings = page.locator("#findings").text_content()
         assert f"Over the region {FORMULA}, tiny has its highest accuracy" in findings
         assert f"an accuracy of {best:.3f}" in findings
-        assert "On average 100.0% of these channels pass" in findings
+        assert f"{np.mean(passing):.1%} of the channels pass the time-shift test" in findings
         assert "void (01, 02)" in page.locator("#quality").inner_text()
         assert "at most 6 principal components" in page.locator("#methods").inner_text()
         assert "searchlights of 4 mm" in page.locator("#methods").inner_text()
@@ -116,10 +116,15 @@ def test_the_report_opens_offline_and_follows_what_was_run(reported):
 def test_the_report_opens_with_the_held_out_r_and_the_warnings_of_earlier_runs(reported):
     best = read_table(reported[0] / "results", "best_layers").query("measure == 'r'")
     best = best[best["region"] == f"'{FORMULA}"].iloc[0]
+    tests = read_table(reported[0] / "results", "time_shift_group").set_index(["region", "layer"])
+    p = tests.loc[(best["region"], best["layer"]), "p_familywise"]
     with opened(reported[0] / "results/report.html") as page:
         first = page.locator("#headlines li").first.inner_text()
-        assert f"r of {best.held_out:.3f} (95% interval {best.low:.3f} to {best.high:.3f})" in first
-        assert first.endswith("No calibrated test of this r was run.")
+        assert f"r = {best.held_out:.3f} (95% interval {best.low:.3f} to {best.high:.3f})" in first
+        assert first.endswith(
+            f"passes the time-shift test (p = {p:.2g}, "
+            "allowing for the choice among 2 feature sets)."
+        )
         warnings = page.locator("#warnings li").all_inner_texts()
     assert sum("data/02.npy: of 92 channels" in own for own in warnings) == 1
     assert sum("Regions without a scored channel" in own for own in warnings) == 1
@@ -128,19 +133,18 @@ def test_the_report_opens_with_the_held_out_r_and_the_warnings_of_earlier_runs(r
 def test_a_warning_leaves_the_report_with_its_cause(reported, tmp_path):
     folder, config = shutil.copytree(reported[0], tmp_path / "copy"), copy.deepcopy(reported[1])
     del config["regions"]["masks"]
-    config["dataset"]["subjects"] = ["01"]
     run_tasks(folder, config)
     report = (folder / "results/report.html").read_text()
-    assert "repeats the word and the onset" in report
-    assert "of 92 channels" not in report
+    assert "of 92 channels" in report
     assert "Regions without" not in report
+    config["dataset"]["subjects"] = ["01"]
+    run_tasks(folder, config)
+    assert "of 92 channels" not in (folder / "results/report.html").read_text()
 
 
-def test_the_advised_lines_add_a_test_and_controls(reported):
-    folder, config = reported[:2]
-    with opened(folder / "results/report.html") as page:
-        lines = yaml.safe_load(page.locator("#advice pre").inner_text())
-    assert due_tasks(folder, config | lines).keys() >= {"time_shift", "controls"}
+def test_the_report_says_that_the_controls_are_off(reported):
+    with opened(reported[0] / "results/report.html") as page:
+        assert "The config switches the controls off" in page.locator("#findings").inner_text()
 
 
 def test_a_table_sorts_by_its_numbers(reported):
@@ -185,8 +189,9 @@ def test_every_reference_is_in_the_bibtex_file(reported):
     entries = (reported[0] / "results/references.bib").read_text()
     with opened(reported[0] / "results/report.html") as page:
         assert entries.count("year = ") == page.locator("#methods li").count() > 3
-    assert "@article{barber2015,\n  author = {Barber, R. F. and Candès, E. J.}," in entries
-    assert "pages = {2055--2085}" in entries
+    assert "@article{benjamini1995,\n  author = {Benjamini, Y. and Hochberg, Y.}," in entries
+    assert "pages = {289--300}" in entries
+    assert "@article{duprelatour2022,\n  author = {Dupré la Tour, T. and Eickenberg, M." in entries
 
 
 def test_a_figure_is_drawn_onto_the_users_axes(reported, monkeypatch):

@@ -11,6 +11,7 @@ from transformers import AutoModel, AutoTokenizer
 
 import reference
 import small_study as small
+from brainalign import fdp_threshold
 from brainalign.encoding.trials import draw_trials
 from brainalign.io.storage import load_arrays
 from brainalign.study.jobs import fit, score
@@ -82,10 +83,25 @@ def test_tables_follow_the_contract(finished):
 def test_the_thresholded_map_shows_the_planted_voxels(finished):
     image = read_map(finished[0], "01", "layer-0_fdr")
     np.testing.assert_array_equal(image.affine, small.AFFINE)
-    significant = image.get_fdata() > 0
+    significant = image.get_fdata()[small.INSIDE] > 0
+    is_clear = read_map(finished[0], "01", "layer-0_r").get_fdata()[small.INSIDE] > 0.25
+    assert significant[is_clear].all()
+    assert significant[small.PLANTED].mean() > 0.9
+    assert significant[~small.PLANTED].sum() <= 0.05 * significant.sum()
+    assert read_table(finished[0] / "results", "scores")["n_significant"][0] == significant.sum()
+
+
+def test_the_papers_rule_thresholds_the_accuracies(study):
+    folder, config = study
+    run_tasks(folder, config | {"significance": {"rule": "paper"}})
+    significant = read_map(folder, "01", "layer-0_fdr").get_fdata() > 0
+    accuracy = read_map(folder, "01", "layer-0_accuracy").get_fdata()[small.INSIDE]
+    np.testing.assert_array_equal(significant[small.INSIDE], fdp_threshold(accuracy).significant)
     assert significant[small.INSIDE][small.PLANTED].all()
     assert significant[4:].sum() <= 0.15 * significant.sum()
-    assert read_table(finished[0] / "results", "scores")["n_significant"][0] == significant.sum()
+    assert read_table(folder / "results", "scores")["n_significant"][0] == significant.sum()
+    entries = (folder / "results/references.bib").read_text()
+    assert "@article{barber2015,\n  author = {Barber, R. F. and Candès, E. J.}," in entries
 
 
 def test_constant_and_nan_channels_are_counted_and_never_scored(finished):
@@ -121,9 +137,9 @@ def test_the_order_of_subjects_and_layers_changes_no_result(finished, study):
     folder, config = study
     config["output"] = "again"
     config["dataset"]["subjects"] = ["02", "01"]
-    config["models"]["tiny"]["layers"] = [2, 1, 0]
+    config["models"]["tiny"]["layers"] = [2, 0]
     run_tasks(folder, config, "tables")
-    again = read_table(folder / "again", "scores").query("layer != 1")
+    again = read_table(folder / "again", "scores")
     pd.testing.assert_frame_equal(
         again.sort_values(["subject", "layer"], ignore_index=True),
         read_table(finished[0] / "results", "scores"),
