@@ -5,6 +5,8 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 
 from brainalign.analyses.time_shift.compute import draw_shifts, shifted_r
+from brainalign.analyses.time_shift.significance import channel_tests
+from brainalign.encoding.costs import shift_count
 from fold import N_VOLUMES, N_VOXELS, SimulatedFold
 from timing import THREADS, peak_gigabytes, side_by_side
 
@@ -13,6 +15,15 @@ def seconds_and_gigabytes(n_columns: int, n_voxels: int) -> tuple[float, float]:
     fold, started = SimulatedFold(n_columns, n_voxels), time.perf_counter()
     fold.ridge_and_searchlight()
     return time.perf_counter() - started, peak_gigabytes()
+
+
+def time_the_test(fold: SimulatedFold, fit_and_score: float) -> None:
+    """With the default number of shifts, and each voxel's p and q."""
+    shifts = draw_shifts(N_VOLUMES, shift_count("auto", N_VOLUMES, N_VOXELS))
+    testing = {"": lambda: channel_tests(shifted_r(fold.voxels, fold.designs, shifts, THREADS))}
+    seconds = side_by_side(testing, rounds=3)[0][""]
+    ratio = seconds / (len(fold.designs) * fit_and_score)
+    print(f"{len(shifts) - 1} shifts: {seconds:.1f} s, {ratio:.1f} times all folds' fit and score")
 
 
 def main() -> None:
@@ -25,11 +36,7 @@ def main() -> None:
         )
     fold = SimulatedFold()
     times = fold.compare(["numpy", "torch"], [128, 256, 512, 1024, 4096], rounds=5)
-    shifts = draw_shifts(N_VOLUMES, 1000)
-    shifting = {"": lambda: shifted_r(fold.voxels, fold.designs, shifts, THREADS)}
-    seconds = side_by_side(shifting, rounds=1)[0][""]
-    ratio = seconds / (len(fold.designs) * times["ridge, searchlight and r"])
-    print(f"1,000 shifts of all folds: {seconds:.1f} s, {ratio:.1f} times their fit and score")
+    time_the_test(fold, times["ridge, searchlight and r"])
     SimulatedFold(3072).compare(["numpy", "torch"], [512, 4096], rounds=3)
 
 

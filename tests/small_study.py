@@ -154,3 +154,12 @@ def lebel_config(folder):
     """The example, for a copy of its data in this folder."""
     text = (ROOT / "examples/lebel.yaml").read_text().replace("../shared/data/lebel", str(folder))
     return yaml.safe_load(text) | {"output": "results"}
+
+
+def with_papers_settings(config):
+    """Of a `files` data set at a TR of 2 s, as the changelog gives them."""
+    return config | {
+        "dataset": config["dataset"] | {"high_pass": None, "trim": [0, 0]},
+        "encoding": {"components": 10, "standardise": False} | config["encoding"],
+        "controls": [],
+    }

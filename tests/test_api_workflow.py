@@ -152,16 +152,15 @@ def test_the_ceiling_is_the_workflows(study):
     assert_as_written(results, "ceiling", fewest=1, ceiling=ceiling[1])
 
 
-def test_with_the_words_random_vectors_cannot_recall_a_story_heard_twice():
+def test_with_or_without_words_random_vectors_cannot_recall_a_story_heard_twice():
     rng = np.random.default_rng(0)
     words, onsets = [f"w{number}" for number in range(400)] * 2, np.arange(800) / 2
     vectors = np.tile(rng.standard_normal((400, 60)), (2, 1))
     recording = np.tile(rng.standard_normal((100, 8)), (2, 1))
     options = {"tr": 2, "runs": [100, 100], "components": None, **SCORING}
-    leaked = brainalign.cross_validate(vectors, onsets, recording, **options)
-    apart = brainalign.cross_validate(vectors, onsets, recording, words=words, **options)
-    assert leaked.r.mean() > 0.8
-    assert abs(apart.r.mean()) < 0.1
+    for given in (words, None):
+        scores = brainalign.cross_validate(vectors, onsets, recording, words=given, **options)
+        assert abs(scores.r.mean()) < 0.1
 
 
 @pytest.mark.parametrize("kind", ["static", "imported", "surprisal", "tfidf"])

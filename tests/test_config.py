@@ -162,7 +162,11 @@ def test_subjects_share_a_timeline_only_if_they_are_as_long(config):
     np.save("data/03.npy", np.zeros((180, 92)))
     study = plan_study(changed(config, "dataset.runs", None))
     assert [own.timeline.runs for own in study.dataset.subjects.values()] == [[200], [200], [180]]
-    assert [task.name for task in tasks_of(study, "align")] == ["200-samples", "180-samples"]
+    assert [task.name for task in tasks_of(study, "align")] == [
+        "200-samples",
+        "180-samples",
+        "matched",
+    ]
 
 
 def test_a_subjects_name_may_stand_twice_in_an_unusual_path(config, tmp_path):

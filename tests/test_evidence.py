@@ -196,9 +196,9 @@ def test_the_ceiling_is_the_planted_r_however_many_subjects_there_are(n_subjects
 
 
 def test_a_quiet_subject_has_a_higher_ceiling_than_noisy_ones():
-    rng, noise = np.random.default_rng(0), np.array([0.5, 3, 3])
+    rng, noise = np.random.default_rng(0), np.array([0.5, 3, 3, 3, 3])
     data = rng.standard_normal((2000, 20)) + noise[:, None, None] * rng.standard_normal(
-        (3, 2000, 20)
+        (5, 2000, 20)
     )
     np.testing.assert_allclose(ceilings_of(data).mean(axis=1), (1 + noise**2) ** -0.5, atol=0.04)
 

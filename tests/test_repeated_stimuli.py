@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 from scipy.stats import zscore
 
 from brainalign import InputError, cross_validate, time_shift_test
@@ -137,6 +138,6 @@ def test_the_groups_null_is_as_wide_as_chance_where_subjects_differ(tmp_path, di
     config["models"] = {"noise": {"kind": "imported", "source": "layer_{layer}.npy"}}
     run_tasks(tmp_path, config, "tables")
     tests, group = table(tmp_path, "time_shift_group"), table(tmp_path, "group")
-    assert tests["r"].std() < 1.4 * table(tmp_path, "time_shift_curves")["r"].std()
+    assert stats.norm.isf(tests["p"].clip(upper=0.995)).std() < 1.3
     assert (tests["p"] <= 0.05).sum() <= 3
     assert group["r"].std() < 1.3 * (group["r_high"] - group["r_low"]).mean() / 4

@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from browser import opened
-from small_study import ROOT, lebel_config, read_table, run_script
+from small_study import ROOT, lebel_config, read_table, run_script, with_papers_settings
 from tasks import run_tasks
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("rule_environments")]
@@ -49,6 +49,7 @@ def test_two_conditions_of_table_1_are_as_published(marvin_linzen_folder, tmp_pa
 def test_a_part_of_lebel_gives_the_figures_of_a_plain_float64_script(lebel_folder, tmp_path):
     """distilgpt2 is trained on the first ten stories, and word rate on all."""
     config = lebel_config(lebel_folder) | {"significance": {}, "learning_curve": None}
+    config = with_papers_settings(config)
     network, tested = config["models"].pop("distilgpt2"), config["encoding"]["test_runs"]
 
     def r():
@@ -68,6 +69,7 @@ def alice_group(alice_folder, tmp_path_factory):
     folder = tmp_path_factory.mktemp("alice")
     config = yaml.safe_load((ROOT / "examples/alice.yaml").read_text())
     config["dataset"]["folder"] = str(alice_folder)
+    config["encoding"] = {"components": 10, "standardise": False}  # the paper's, as in the script
 
     def run(layers, *targets, **overrides):
         config["models"]["bert"] |= {"layers": list(layers), "contexts": [10]}

@@ -12,7 +12,7 @@ from nibabel.affines import apply_affine
 from scipy.spatial import KDTree
 
 from browser import opened, sections
-from small_study import ROOT, lebel_config, read_table, run_script
+from small_study import ROOT, lebel_config, read_table, run_script, with_papers_settings
 
 pytestmark = [pytest.mark.slow, pytest.mark.full_size, pytest.mark.usefixtures("rule_environments")]
 
@@ -130,9 +130,11 @@ def test_the_tutorial_gets_the_findings_that_it_quotes(alice_folder, tmp_path):
 
 
 def test_lebel_gives_the_figures_of_a_plain_float64_script(lebel_folder, tmp_path):
-    config, found = lebel_config(lebel_folder), {}
+    config, found = with_papers_settings(lebel_config(lebel_folder)), {}
     for components in (100, None, "auto"):
         config["encoding"]["components"] = components
+        if components == "auto":
+            config = lebel_config(lebel_folder)
         run_script(tmp_path, config, *["results/tables/scores.tsv"] * (components != "auto"))
         scores = read_table(tmp_path / "results", "scores").query("model == 'distilgpt2'")
         found[components] = scores["r"].to_numpy()

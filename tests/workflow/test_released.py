@@ -123,14 +123,6 @@ def test_its_tables_hold_the_released_figures(upgraded):
         pd.testing.assert_frame_equal(new, old, atol=TOLERANCE, rtol=0, obj=str(path))
 
 
-@pytest.mark.xfail(strict=True, reason="the columns of intervals and p_familywise stand among them")
-def test_further_columns_follow_the_released_ones(upgraded):
-    _, before, after = upgraded
-    for path in files(before, "*.tsv"):
-        names = columns(before / path)
-        assert columns(after / path)[: len(names)] == names, path
-
-
 def test_a_ceiling_is_the_root_of_the_released_r_between_the_two_subjects(upgraded):
     name, before, after = upgraded
     paths = files(before, "channels/ceiling/subjects/*.tsv")

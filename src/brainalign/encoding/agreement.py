@@ -4,7 +4,8 @@ import numpy as np
 from scipy import fft, stats
 
 _FALSE_DISCOVERIES = 0.05
-_ANY_SIGNAL = 0.01  # the chance that pure noise has any reliable channel
+# The best channel's q. It is strict, since few subjects' mean r has a longer tail than a normal.
+_ANY_SIGNAL = 0.003
 
 
 class NullVariance:

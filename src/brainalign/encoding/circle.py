@@ -6,7 +6,7 @@ all presentations of a stimulus share a place, since they are one observation at
 """
 
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +17,7 @@ from brainalign.encoding.passages import PassageLength, passages_of_samples
 from brainalign.encoding.placement import Placement
 from brainalign.encoding.repeats import find_repeats
 
+_REORDERED = 0.05  # the share of places that follow another one than in the first timeline
 _SAME_FOLD = 0.7  # the share of their samples that two subjects' folds must have in common
 
 
@@ -25,6 +26,7 @@ class Circle(NamedTuple):
     size: int
     # Of the group's null. Where subjects lack different places, a shift makes them less alike.
     widening: float = 1
+    is_reordered: bool = False  # Subjects met the sentences in different orders.
 
     @classmethod
     def of(cls, placement: Placement, is_refitted: bool) -> "Circle":
@@ -83,8 +85,11 @@ def match_timelines(
         placements, [moments[own] for own in kept], not placements[0].folding.held_out
     )
     widening, groups = _widening(circles, n_subjects), _fold_groups(placements, circles)
+    is_reordered = any(_is_reordered(own, circles[0]) for own in circles)
     return [
-        SharedStimulus(circle._replace(widening=widening), passages[own], group)
+        SharedStimulus(
+            Circle(circle.places, circle.size, widening, is_reordered), passages[own], group
+        )
         for circle, own, group in zip(circles, kept, groups, strict=True)
     ]
 
@@ -115,6 +120,17 @@ def _widening(circles: Sequence[Circle], n_subjects: Sequence[int]) -> float:
     return float(
         np.sqrt((n_subjects @ alike @ n_subjects) / (n_subjects @ when_shifted @ n_subjects))
     )
+
+
+def _is_reordered(circle: Circle, first: Circle) -> bool:
+    own, usual = (
+        {(a, b) for a, b in pairwise(places.tolist()) if a != b and b in known}
+        for places, known in (
+            (circle.places, set(first.places)),
+            (first.places, set(circle.places)),
+        )
+    )
+    return len(own - usual) > _REORDERED * len(own)
 
 
 def _fold_groups(placements: Sequence[Placement], circles: Sequence[Circle]) -> list[int]:

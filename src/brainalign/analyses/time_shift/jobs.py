@@ -57,7 +57,7 @@ def score_shifted(
     )
     if circle:
         own = load_arrays(circle)
-        how = Circle(own["places"], int(own["size"]), float(own["widening"])), n_shifts
+        how = Circle(own["places"], *(own[name].item() for name in Circle._fields[1:])), n_shifts
     else:
         how = Circle.of(load_placement(alignment)[0], not holds_fits), n_shifts
     for layer in with_progress(
@@ -76,6 +76,7 @@ def score_shifted(
             r=r,
             shifts=seconds,
             widening=how[0].widening,
+            is_reordered=how[0].is_reordered,
             **channel_tests(r),
         )
 

@@ -54,11 +54,14 @@ class GroupMean:
 
     def __init__(self) -> None:
         self.shifts, self.counts, self._total = np.empty(0), np.empty(0, int), np.empty(0)
-        self._widening = 1.0  # as in `Circle`
+        self._widening, self._is_reordered = 1.0, False  # as in `Circle`
+        self._spreads: list[np.ndarray] = []  # of each subject's null
 
     def add(self, stored: Mapping[str, np.ndarray], r: np.ndarray) -> None:
         """r: (shifts, tests) of a subject's stored test, with NaN for a test without data."""
         shifts, self._widening = stored["shifts"], float(stored["widening"])
+        self._is_reordered = bool(stored["is_reordered"])
+        self._spreads.append(np.nan_to_num(r[1:]).std(axis=0))
         if not self.shifts.size:
             self.shifts, self.counts, self._total = (
                 shifts,
@@ -72,8 +75,16 @@ class GroupMean:
     def r(self, fewest: float = 1) -> np.ndarray:
         """NaN where fewer subjects have data."""
         r: np.ndarray = self._total / np.where(self.counts >= fewest, self.counts, np.nan)
-        r[1:] += (self._widening - 1) * (r[1:] - r[1:].mean(axis=0))
+        widening = self._widening * (self._for_other_neighbours() if self._is_reordered else 1)
+        r[1:] += (widening - 1) * (r[1:] - r[1:].mean(axis=0))
         return r
+
+    def _for_other_neighbours(self) -> np.ndarray:
+        """A shift by part of a sentence brings in its neighbour, which is another one for each
+        subject. That takes up to half of what their nulls have in common, so this is doubled."""
+        variance, spreads = np.maximum(self._total[1:].var(axis=0), 1e-12), np.array(self._spreads)
+        doubled = np.minimum(2 * variance - (spreads**2).sum(axis=0), spreads.sum(axis=0) ** 2)
+        return np.asarray(np.sqrt(np.maximum(doubled / variance, 1)))
 
 
 def group_mean(files: Sequence[Path], channels: Sequence[np.ndarray]) -> np.ndarray:
