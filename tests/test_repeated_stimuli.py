@@ -10,6 +10,7 @@ from brainalign import InputError, cross_validate, time_shift_test
 from brainalign.core.split import Folding
 from brainalign.core.stimulus import Stimulus
 from brainalign.core.timeline import Timeline
+from brainalign.encoding.circle import Circle
 from brainalign.encoding.placement import place_words
 from brainalign.encoding.settings import Lags
 from brainalign.io.words import read_words
@@ -96,12 +97,19 @@ def test_a_refrain_in_running_speech_is_no_repeat():
     assert placed(numbers, 0.4 * np.arange(2000)).moments is None
 
 
+def test_pauses_between_sentences_widen_the_null_and_running_speech_does_not():
+    assert Circle.of(placed(*sentences(range(80))), True).has_pauses
+    assert not Circle.of(placed(*sentences(range(160), seconds=5)), True).has_pauses
+
+
 def test_alice_and_lebel_keep_their_splits(alice_folder, lebel_folder):
     for files in (list(alice_folder.rglob("*.TextGrid")), sorted(lebel_folder.glob("words/*"))):
         stories = [(str(own), read_words(own)) for own in files]
         runs = [int(own.onsets[-1] / 2) + 2 for _, own in stories]
         timeline = Timeline(runs, 2, [0] * len(runs))
-        assert place_words(stories, timeline, Folding(), Lags(), "recording").moments is None
+        placement = place_words(stories, timeline, Folding(), Lags(), "recording")
+        assert placement.moments is None
+        assert not Circle.of(placement, True).has_pauses
 
 
 def test_features_that_are_sparse_or_stay_for_a_sentence_are_no_repeats(caplog):

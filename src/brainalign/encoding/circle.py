@@ -15,9 +15,10 @@ from brainalign.core.stimulus import Stimulus
 from brainalign.core.timeline import Timeline
 from brainalign.encoding.passages import PassageLength, passages_of_samples
 from brainalign.encoding.placement import Placement
-from brainalign.encoding.repeats import find_repeats
+from brainalign.encoding.repeats import find_repeats, follow_pauses
 
 _REORDERED = 0.05  # the share of places that follow another one than in the first timeline
+_PAUSED = 1 / 3  # the share of the time, beyond which the stimulus is no running speech
 _SAME_FOLD = 0.7  # the share of their samples that two subjects' folds must have in common
 
 
@@ -27,6 +28,7 @@ class Circle(NamedTuple):
     # Of the group's null. Where subjects lack different places, a shift makes them less alike.
     widening: float = 1
     is_reordered: bool = False  # Subjects met the sentences in different orders.
+    has_pauses: bool = False  # Sentences are separate events, as in an event-related design.
 
     @classmethod
     def of(cls, placement: Placement, is_refitted: bool) -> "Circle":
@@ -88,7 +90,7 @@ def match_timelines(
     is_reordered = any(_is_reordered(own, circles[0]) for own in circles)
     return [
         SharedStimulus(
-            Circle(circle.places, circle.size, widening, is_reordered), passages[own], group
+            circle._replace(widening=widening, is_reordered=is_reordered), passages[own], group
         )
         for circle, own, group in zip(circles, kept, groups, strict=True)
     ]
@@ -105,10 +107,19 @@ def _circles(
     every = np.concatenate([labels[own] for labels, own in zip(moments, shifted, strict=True)])
     _, firsts, inverse = np.unique(every, return_index=True, return_inverse=True)
     parts = np.split(firsts.argsort().argsort()[inverse], np.cumsum(list(map(len, shifted)))[:-1])
-    circles = [Circle(np.full(len(own), -1), len(firsts)) for own in moments]
+    has_pauses = any(map(_has_pauses, placements))
+    circles = [Circle(np.full(len(own), -1), len(firsts), has_pauses=has_pauses) for own in moments]
     for circle, samples, places in zip(circles, shifted, parts, strict=True):
         circle.places[samples] = places
     return circles
+
+
+def _has_pauses(placement: Placement) -> bool:
+    seconds = (
+        np.unique(placement.positions[np.isfinite(placement.positions)]) * placement.timeline.tr
+    )
+    gaps = np.diff(seconds, prepend=seconds[0])
+    return bool(gaps[follow_pauses(seconds)].sum() > _PAUSED * gaps.sum())
 
 
 def _widening(circles: Sequence[Circle], n_subjects: Sequence[int]) -> float:

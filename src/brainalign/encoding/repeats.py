@@ -41,7 +41,7 @@ def find_repeats(
     """stories: the words of each file. positions: (words,), from `word_positions`."""
     words, is_heard = [word for own in stories for word in own], ~np.isnan(positions)
     numbers, ranges = word_numbers(words), run_ranges(map(len, stories))
-    after_pause = _follow_pauses(onsets)
+    after_pause = follow_pauses(onsets)
     after_pause[[own.start for own in ranges]] = True
     after_stop = after_pause | [False, *(bool(_SENTENCE_END.search(w)) for w in words[:-1])]
     passages = [own for own in _passages(numbers, ranges, is_heard) if own.size]
@@ -107,7 +107,7 @@ class _Hearing:
         return before, after
 
 
-def _follow_pauses(onsets: np.ndarray) -> np.ndarray:
+def follow_pauses(onsets: np.ndarray) -> np.ndarray:
     gaps = np.diff(onsets, prepend=onsets[0])
     return np.asarray(gaps >= np.clip(_PAUSE_WORDS * np.median(gaps), *_PAUSE_SECONDS))
 

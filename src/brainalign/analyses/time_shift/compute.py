@@ -26,6 +26,9 @@ from brainalign.encoding.fits import Fit
 
 _CHANNELS_PER_BLOCK = 64
 _COLUMNS_PER_PRODUCT = 512  # shifts x channels, which stay in the processor's cache
+# Between pauses, features and responses are large at the same times, which a shift parts. So chance
+# is wider at the true timing: by about 1.2 in simulations of sentences that fill half of the time.
+_WIDENING_FOR_PAUSES = 1.25
 _MOST_OPERATOR_VALUES = 50_000_000  # of the folds that share a product
 
 
@@ -53,7 +56,8 @@ def shifted_scores(
     that a shift moves every subject's response to the same word.
     """
     shifts = draw_shifts(circle.size, shift_count(most, circle.size, brain.data.shape[1]))
-    return shifts, brain.on_all_channels(shifted_r(brain.data, designs, shifts, threads, circle))
+    r = shifted_r(brain.data, designs, shifts, threads, circle)
+    return shifts, brain.on_all_channels(_for_pauses(r, circle))
 
 
 def shifted_test_scores(
@@ -88,7 +92,7 @@ def shifted_test_scores(
             r[:, channels] += (slid(values, places, guesses) / scale).T
 
     for_each_block(fill, r.shape[1], _CHANNELS_PER_BLOCK, threads)
-    return shifts, brain.on_all_channels(r / len(folds))
+    return shifts, brain.on_all_channels(_for_pauses(r / len(folds), circle))
 
 
 def shifted_r(
@@ -177,6 +181,12 @@ def _sharing_products(designs: Sequence[Design], rows: np.ndarray) -> Iterator[_
         if sum(own.weights.size for own in folds) > _MOST_OPERATOR_VALUES or design is designs[-1]:
             yield _Folds(folds)
             folds = []
+
+
+def _for_pauses(r: np.ndarray, circle: Circle) -> np.ndarray:
+    if circle.has_pauses:
+        r[1:] += (_WIDENING_FOR_PAUSES - 1) * (r[1:] - r[1:].mean(axis=0))
+    return r
 
 
 def _with_gaps(brain: Recording, fit: Fit) -> np.ndarray:
