@@ -18,7 +18,7 @@ from threadpoolctl import threadpool_limits
 from brainalign.analyses.controls.compute import nested_scores, variances
 from brainalign.analyses.controls.design import with_controls
 from brainalign.analyses.time_shift.compute import shifted_scores, shifted_test_scores
-from brainalign.analyses.time_shift.significance import p_values, q_values, selection_p_values
+from brainalign.analyses.time_shift.significance import channel_tests, p_values, selection_p_values
 from brainalign.api.experiment import Experiment
 from brainalign.core.features import Features
 from brainalign.core.recording import Recording
@@ -57,7 +57,8 @@ SCENARIOS = {
     "null, 12 layers, 100 shifts": Scenario(n_layers=12, shifts=100),
     "null, 8 subjects": Scenario(n_subjects=8, grid=(6, 1, 1)),
     "planted, folds": PLANTED,
-    "planted, folds, 100 shifts": PLANTED._replace(shifts=100),
+    "120 voxels, 100 shifts, planted": PLANTED._replace(grid=(6, 5, 4), shifts=100),
+    "120 voxels, 100 shifts, null": Scenario(grid=(6, 5, 4), n_layers=1, shifts=100),
     "planted, test runs": PLANTED._replace(has_test_runs=True),
 }
 
@@ -158,10 +159,11 @@ def analysed(scenario: Scenario, seed: int) -> dict[str, float]:
             accuracy = score_by_channel(brain, lambda _, fold: fits[fold], [0], *how_scored)  # noqa: B023
 
     means = np.array([own.mean(axis=(1, 2)) for own in shifted]).T
-    maps = {"subject": q_values(shifted[0][:, 0]), "group": q_values(shifted[0].mean(axis=1))}
+    maps = {"subject": shifted[0][:, 0], "group": shifted[0].mean(axis=1)}
     found = {"first finding": selection_p_values(means).min() <= Q}
     found["one layer's p"] = p_values(means)[0] <= Q
-    for name, q in maps.items():
+    for name, r in maps.items():
+        q = channel_tests(r)["q"]
         found[f"{name}'s map"] = (q <= Q).any()
         if scenario.effect:
             found[f"{name}'s map: planted channels found"] = (q <= Q)[study.is_planted].mean()

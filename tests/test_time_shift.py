@@ -67,8 +67,10 @@ def test_shifts_are_distinct_and_all_up_to_the_limit(n_samples):
     assert len(shifts) == len(set(shifts % n_samples)) == min(n_samples, 1001)
 
 
-def test_recordings_of_similar_length_share_most_shifts():
-    assert len(np.intersect1d(draw_shifts(3000, 1000), draw_shifts(3100, 1000))) > 950
+def test_few_shifts_are_evenly_spread_and_part_of_more():
+    few, more = draw_shifts(3000, 100), draw_shifts(3000, 1000)
+    assert set(few) < set(more)
+    assert np.diff(np.sort(few)).min() > 0.4 * 3000 / 100
 
 
 def test_p_counts_the_unshifted_fit_and_ties():

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from brainalign.analyses.accuracy.compute import region_rows, with_tests
-from brainalign.analyses.time_shift.significance import q_values
+from brainalign.analyses.time_shift.significance import channel_tests
 from brainalign.analyses.time_shift.tables import group_mean
 from brainalign.core.feature_set import Condition, FeatureSet
 from brainalign.core.geometry import Locations, SensorBins
@@ -67,7 +67,8 @@ def apply_pooled_test(
 def _passes_in_group(
     shifted: Sequence[Path], layer: int, channels: Sequence[np.ndarray], q: float
 ) -> np.ndarray:
-    return q_values(group_mean([layer_file(own, layer) for own in shifted], channels)) <= q
+    r = group_mean([layer_file(own, layer) for own in shifted], channels)
+    return channel_tests(r)["q"] <= q
 
 
 def gather_scores(

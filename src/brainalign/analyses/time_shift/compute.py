@@ -13,6 +13,7 @@ from typing import Literal
 
 import numpy as np
 from scipy import fft, linalg, sparse
+from scipy.constants import golden
 
 from brainalign.core.arrays import as_slice
 from brainalign.core.blocks import for_each_block, split
@@ -33,14 +34,14 @@ _MOST_OPERATOR_VALUES = 50_000_000  # of the folds that share a product
 
 
 def draw_shifts(n_samples: int, most: int) -> np.ndarray:
-    """0, and then all distinct circular shifts, or `most` of them at random, as the shorter way.
+    """0, and then all distinct circular shifts, or `most` of them, as the shorter way round.
 
-    The draw ranks each shift whatever `n_samples` is, so recordings of other lengths share many.
+    Steps of the golden ratio spread them evenly, in no rhythm that a stimulus could share, and a
+    smaller draw is part of a larger one. A random draw would waste shifts on near neighbours.
     """
-    steps = np.arange(2, n_samples + 1)
-    shifts = steps // 2 * np.where(steps % 2, -1, 1)
-    drawn = np.argsort(np.random.default_rng(0).random(len(shifts)))[:most]
-    return np.array([0, *np.sort(shifts[drawn])])
+    steps = np.rint(np.arange(4 * n_samples) * golden % 1 * n_samples).astype(int) % n_samples
+    drawn = steps[np.sort(np.unique(steps, return_index=True)[1])][1 : most + 1]
+    return np.array([0, *np.sort(np.where(drawn > n_samples // 2, drawn - n_samples, drawn))])
 
 
 def shifted_scores(

@@ -4,10 +4,14 @@ import numpy as np
 from scipy import stats
 
 _TIE = 1e-6  # in r; above the rounding of float32
+_MANY_CHANNELS = 100
+_SHIFTS_OF_PRIOR = 100  # what the typical channel's spread counts for
 
 
 def channel_tests(r: np.ndarray) -> dict[str, np.ndarray]:
-    return {"p": p_values(r), "q": q_values(r), "p_familywise": familywise_p_values(r)}
+    """Few shifts give a noisy spread, so among many channels each borrows from the typical one."""
+    borrowed = _SHIFTS_OF_PRIOR / (_SHIFTS_OF_PRIOR + len(r)) * (r.shape[1] >= _MANY_CHANNELS)
+    return {"p": p_values(r), "q": q_values(r, borrowed), "p_familywise": familywise_p_values(r)}
 
 
 def p_values(r: np.ndarray) -> np.ndarray:
@@ -34,7 +38,7 @@ def selection_p_values(r: np.ndarray) -> np.ndarray:
     return p
 
 
-def q_values(r: np.ndarray) -> np.ndarray:
+def q_values(r: np.ndarray, borrowed: float = 0) -> np.ndarray:
     """The false discovery rate, by Benjamini and Hochberg, against the pooled null of all tests.
 
     A test's own p is too coarse for thousands of tests. So each one's r is standardised by its own
@@ -42,14 +46,15 @@ def q_values(r: np.ndarray) -> np.ndarray:
     """
     q, is_tested = p_values(r), ~np.isnan(r[0])
     if is_tested.any():
-        scaled = _standardised(r[:, is_tested])
+        scaled = _standardised(r[:, is_tested], borrowed)
         n_as_high = scaled.size - np.searchsorted(np.sort(scaled, axis=None), scaled[0])
         pooled = stats.false_discovery_control(n_as_high / scaled.size)
         q[is_tested] = np.maximum(q[is_tested], pooled)
     return q
 
 
-def _standardised(r: np.ndarray) -> np.ndarray:
+def _standardised(r: np.ndarray, borrowed: float = 0) -> np.ndarray:
     """By medians, which the few shifts near a real effect leave alone."""
     scaled = r - np.median(r, axis=0)
-    return np.asarray(scaled / np.maximum(np.median(np.abs(scaled), axis=0), _TIE))
+    spread = np.maximum(np.median(np.abs(scaled), axis=0), _TIE)
+    return np.asarray(scaled / spread ** (1 - borrowed))
