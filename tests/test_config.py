@@ -16,7 +16,9 @@ from tasks import run_tasks
 @pytest.fixture
 def config(tmp_path, tiny_bert, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    return write_study(tmp_path, tiny_bert)
+    config = write_study(tmp_path, tiny_bert) | {"encoding": {"components": 6}}
+    del config["dataset"]["high_pass"], config["dataset"]["trim"], config["controls"]
+    return config
 
 
 def changed(config, key, value):
