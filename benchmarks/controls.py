@@ -36,7 +36,9 @@ def fold_scores(
 ) -> list[np.ndarray]:
     """The first feature set's r alone, and its unique R² beyond the others."""
     designs = (
-        fold_design(own, placement, fold, Reduction(components=10), rescale_test=n == 0)
+        fold_design(
+            own, placement, fold, Reduction(components=10, standardise=False), rescale_test=n == 0
+        )
         for n, own in enumerate(features)
     )
     model, *controls = (Band(own.train, own.test) for own in designs)

@@ -29,7 +29,11 @@ REDEFINED = {
     "controls_group.tsv": ["unique_low", "unique_high"],
     "ceiling.tsv": ["r", "ceiling", "ratio", "n_channels"],
     "ceiling_group.tsv": ["r", "ceiling", "ratio", "r_sem", "n_subjects"],
+    "scores.tsv": ["p", "q"],
+    "group.tsv": ["p", "q"],
 }
+# These studies try only some shifts, which are now others. The test's r at the true timing stays.
+OF_THE_SHIFTS = ["p", "q", "p_familywise", "n_significant", "n_familywise", "n_both"]
 
 
 @pytest.fixture(scope="module")
@@ -72,6 +76,12 @@ def unaffected(path):
         table = table[~table.isin(["surprisal"]).any(axis=1)]
     is_ceiling = path.parts[-4:-2] == ("channels", "ceiling")
     redefined = ["ceiling"] if is_ceiling else REDEFINED.get(path.name, [])
+    if path.name.startswith("time_shift") or "time_shift" in path.parts:
+        redefined = OF_THE_SHIFTS
+    elif path.parent.name == "figures":
+        redefined = [*redefined, "p", "q"]
+    if "shift" in table:
+        table = table[table["shift"] == 0].reset_index(drop=True)
     return table.drop(columns=table.columns.intersection(redefined))
 
 
@@ -142,7 +152,9 @@ def test_its_documented_arrays_and_maps_are_as_released(upgraded):
         assert set(old) <= set(new), path
         for name in old if "surprisal" not in path.parts or "embeddings" in path.parts else []:
             assert old[name].shape == new[name].shape, (path, name)
-            if name == "timeline":  # Further keys may join the released ones.
+            if "time_shift" in path.parts:
+                np.testing.assert_allclose(new["r"][0], old["r"][0], atol=2e-4, err_msg=str(path))
+            elif name == "timeline":  # Further keys may join the released ones.
                 was, now = (json.loads(own[name].item()) for own in (old, new))
                 assert was.items() <= now.items(), path
             elif old[name].dtype.kind == "U" and name != "provenance":
@@ -154,6 +166,8 @@ def test_its_documented_arrays_and_maps_are_as_released(upgraded):
     for path in (own for own in files(before, "*.nii.gz") if "surprisal" not in own.parts):
         old, new = (nib.load(folder / path) for folder in (before, after))
         np.testing.assert_array_equal(new.affine, old.affine)
+        if "time_shift" in path.parts and not path.name.endswith("_r.nii.gz"):
+            continue
         expected = old.get_fdata()
         if path.name.endswith("_ceiling.nii.gz"):
             expected = np.sqrt(np.where(expected > 0.3, expected, np.nan))

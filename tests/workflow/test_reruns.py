@@ -273,7 +273,7 @@ def test_planning_parses_no_words_file(plain):
     for subject in ("s01", "s02"):
         (folder / f"{subject}.tsv").write_bytes(b"\xff no table")
     config["dataset"]["words"] = "{subject}.tsv"
-    assert due_tasks(folder, config, SCORES)["align"] == 2
+    assert due_tasks(folder, config, SCORES)["align"] == 2 + 1  # Their timelines are then matched.
 
 
 def rules_run(output):
