@@ -15,6 +15,7 @@ import numpy as np
 from scipy import fft, linalg, sparse
 from scipy.constants import golden
 
+from brainalign.analyses.time_shift.significance import widen_null
 from brainalign.core.arrays import as_slice
 from brainalign.core.blocks import for_each_block, split
 from brainalign.core.recording import Recording
@@ -186,7 +187,7 @@ def _sharing_products(designs: Sequence[Design], rows: np.ndarray) -> Iterator[_
 
 def _for_pauses(r: np.ndarray, circle: Circle) -> np.ndarray:
     if circle.has_pauses:
-        r[1:] += (_WIDENING_FOR_PAUSES - 1) * (r[1:] - r[1:].mean(axis=0))
+        widen_null(r, _WIDENING_FOR_PAUSES)
     return r
 
 

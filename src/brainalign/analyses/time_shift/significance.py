@@ -14,6 +14,11 @@ def channel_tests(r: np.ndarray) -> dict[str, np.ndarray]:
     return {"p": p_values(r), "q": q_values(r, borrowed), "p_familywise": familywise_p_values(r)}
 
 
+def widen_null(r: np.ndarray, factor: float | np.ndarray) -> None:
+    """In place, about the mean of the shifted rows."""
+    r[1:] += (factor - 1) * (r[1:] - r[1:].mean(axis=0))
+
+
 def p_values(r: np.ndarray) -> np.ndarray:
     """One-sided. NaN stays NaN."""
     return np.where(np.isnan(r[0]), np.nan, (r >= r[0] - _TIE).mean(axis=0))

@@ -8,7 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from brainalign.analyses.time_shift.significance import p_values, q_values, selection_p_values
+from brainalign.analyses.time_shift.significance import (
+    p_values,
+    q_values,
+    selection_p_values,
+    widen_null,
+)
 from brainalign.core.feature_set import FeatureSet
 from brainalign.core.volume import OUTSIDE
 from brainalign.io.storage import load_arrays
@@ -76,7 +81,7 @@ class GroupMean:
         """NaN where fewer subjects have data."""
         r: np.ndarray = self._total / np.where(self.counts >= fewest, self.counts, np.nan)
         widening = self._widening * (self._for_other_neighbours() if self._is_reordered else 1)
-        r[1:] += (widening - 1) * (r[1:] - r[1:].mean(axis=0))
+        widen_null(r, widening)
         return r
 
     def _for_other_neighbours(self) -> np.ndarray:
