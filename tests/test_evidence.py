@@ -21,6 +21,7 @@ from brainalign.core.regions import Regions, by_name
 from brainalign.core.split import Folding
 from brainalign.core.timeline import Timeline
 from brainalign.encoding.banded import Band, fit_banded, nested_predictions
+from brainalign.encoding.decomposition import decompose, inner_blocks
 from brainalign.encoding.design import fold_design
 from brainalign.encoding.metrics import r_squared
 from brainalign.encoding.placement import Placement
@@ -82,6 +83,25 @@ def test_banded_ridge_equals_a_search_by_scikit_learn(array_device, width):
             bands, targets, weights, penalties, device=array_device, search=search
         )
         np.testing.assert_allclose(found, np.choose(best, predictions), atol=1e-4)
+
+
+@pytest.mark.parametrize("is_spanned", [False, True], ids=["apart", "within the model"])
+def test_a_long_model_beside_few_controls_gets_the_same_fits_from_one_decomposition(is_spanned):
+    rng = np.random.default_rng(0)
+    model = (rng.standard_normal((1300, 256)) * np.geomspace(1, 0.01, 256)).astype(np.float32)
+    rate = model[:, :2] + (not is_spanned) * rng.standard_normal((1300, 2), np.float32)
+    length = rng.standard_normal((1300, 3), np.float32)
+    planted = [model[:, 5:9], rate, length[:, :2] + model[:, 2:4], np.zeros((1300, 2))]
+    targets = stats.zscore(np.hstack(planted) + rng.standard_normal((1300, 10))).astype(np.float32)
+    plain, *controls = (Band(x[:1000], x[1000:]) for x in (model, rate, length))
+    shared = plain._replace(decomposition=decompose(plain.train, inner_blocks(1000, 10)))
+    for bands, weights in [([], [[1]]), (controls, [[0.03, 1, 1], [1, 0.1, 0.001]])]:
+        ours, expected = (
+            fit_banded([first, *bands], targets[:1000], np.array(weights), PENALTIES)
+            for first in (shared, plain)
+        )
+        np.testing.assert_allclose(ours[1], expected[1], atol=1e-5)
+        np.testing.assert_allclose(ours[0], expected[0], atol=2e-3)
 
 
 def test_both_searches_give_one_score_even_to_a_channel_that_nothing_predicts():
@@ -146,7 +166,9 @@ def test_a_word_without_an_epoch_leaves_a_control_its_slope(tmp_path):
         )
         files = {"recording": path, "banded": tmp_path / "bands", "controlled": tmp_path}
         save_arrays(passages := tmp_path / "passages.npz", passages=0 * words)
-        fit_with_controls(**files, passages=passages, search=Search(), device="cpu", threads=1)
+        fit_with_controls(
+            **files, passages=passages, search=Search(), decompositions="", device="cpu", threads=1
+        )
         return load_arrays(layer_file(tmp_path, 0))["fold_r2"][1].mean()
 
     complete = r2_of_position(words >= 0)

@@ -11,10 +11,11 @@ import numpy as np
 from himalaya.ridge import solve_group_ridge_random_search
 from sklearn.model_selection import PredefinedSplit
 
-from brainalign.core.arrays import Array
+from brainalign.core.arrays import Array, to_numpy
 from brainalign.core.blocks import with_shrinking_batch
 from brainalign.encoding.backend import backend_of, r2_gain
-from brainalign.encoding.decomposition import inner_blocks, principal_axes
+from brainalign.encoding.bordered import Penalties, fit_bordered
+from brainalign.encoding.decomposition import Decomposition, inner_blocks, principal_axes
 from brainalign.encoding.kept import KEPT
 from brainalign.encoding.ridge import channels_per_batch
 
@@ -27,6 +28,7 @@ _MOST_GROWTH = 2  # of a band's predicted variance, from training to test
 class Band(NamedTuple):
     train: np.ndarray  # (training samples, columns)
     test: np.ndarray  # (test samples, columns)
+    decomposition: Decomposition | None = None  # of a first band, where `is_bordered`
 
 
 def nested_predictions(
@@ -86,19 +88,40 @@ def fit_banded(
     weights: (candidates, bands). A band's penalty is the channel's, divided by its weight.
     search: `himalaya` takes its own search on a CPU too. The shortcut chooses the same.
     """
-    trains, axes = zip(*(principal_axes(band.train) for band in bands), strict=True)
     shares, grid = weights / weights.max(axis=1, keepdims=True), sorted(penalties)
-    blocks = [train.astype(np.float32) for train in trains]
-    if device == "cpu" and search != "himalaya":
+    inner, found = inner_blocks(len(targets), inner_folds, moments), bands[0].decomposition
+    rotated = [principal_axes(band.train) for band in bands[bool(found) :]]
+    blocks, axes = [train.astype(np.float32) for train, _ in rotated], [a for _, a in rotated]
+    variances = [(block**2).mean(axis=0) for block in blocks]
+    if found:
+        axes, variances = [found.axes, *axes], [found.singular**2 / len(inner), *variances]
+        coefficients, scores = _by_border(
+            bands[0].train, blocks, to_numpy(targets), shares, grid, inner, found
+        )
+    elif device == "cpu" and search != "himalaya":
         coefficients, scores = _by_shortcut(
             blocks, targets, shares, grid, inner_folds, moments, threads
         )
     else:
-        inner = inner_blocks(len(targets), inner_folds, moments)
         coefficients, scores = _by_himalaya(blocks, targets, shares, grid, inner, device)
-    edges = np.cumsum([len(own) for own in axes])[:-1]
-    parts = map(_contribution, bands, axes, np.split(coefficients, edges))
+    edges = np.cumsum(list(map(len, axes)))[:-1]
+    parts = map(_contribution, bands, axes, variances, np.split(coefficients, edges))
     return np.sum(list(parts), axis=0), scores
+
+
+def _by_border(
+    wide: np.ndarray,
+    blocks: Sequence[np.ndarray],
+    targets: np.ndarray,
+    shares: np.ndarray,
+    grid: Sequence[float],
+    inner: np.ndarray,
+    found: Decomposition,
+) -> tuple[np.ndarray, np.ndarray]:
+    by_band = np.array([penalty / row for row in shares for penalty in grid[::-1]])
+    by_column = np.repeat(by_band[:, 1:], [block.shape[1] for block in blocks], axis=1)
+    narrow = np.hstack([wide[:, :0], *blocks])
+    return fit_bordered(wide, narrow, targets, Penalties(by_band[:, 0], by_column), inner, found)
 
 
 def _by_shortcut(
@@ -154,15 +177,15 @@ def _by_himalaya(
     return coefficients, scores.max(axis=0)
 
 
-def _contribution(band: Band, axes: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def _contribution(
+    band: Band, axes: np.ndarray, variances: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
     """A band's part of the predictions, scaled down where it varies far more than in training.
 
     The delays of a trend such as position hardly differ in training, so a test fold in which they
     do can get predictions a hundred times too large. r would not notice that, but R² does.
     """
-    train, test = ((part @ axes.T).astype(np.float32) for part in band)
-    predicted = test @ weights
-    # The axes are orthogonal in training.
-    allowed = _MOST_GROWTH * (train**2).mean(axis=0) @ weights**2
+    predicted = (band.test @ axes.T).astype(np.float32) @ weights.astype(np.float32)
+    allowed = (_MOST_GROWTH * variances @ weights**2).astype(np.float32)  # The axes are orthogonal.
     variance = np.maximum((predicted**2).mean(axis=0), allowed)
     return np.asarray(predicted * np.sqrt(allowed / np.where(variance > 0, variance, 1)))

@@ -1,5 +1,6 @@
 """What a fit holds in memory and how long it takes, from its sizes. Plain Python."""
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from brainalign.core.limits import MOST_VALUES_IN_MEMORY
@@ -32,6 +33,11 @@ def is_long(n_samples: int, n_columns: int, n_folds: int) -> bool:
     """Whether rotating the design onto its axes would be a large part of the work."""
     is_tall = _FEWEST_LONG_COLUMNS <= n_columns <= n_samples / 2
     return is_tall and is_searched_by_gram(n_samples, n_columns, n_folds)
+
+
+def is_bordered(n_samples: int, widths: Sequence[int], n_folds: int) -> bool:
+    """Whether bands are a long one and a few more columns, which can share its decomposition."""
+    return is_long(n_samples, widths[0], n_folds) and sum(widths[1:]) <= widths[0] / 32
 
 
 def penalties_at_once(n_samples: int, rank: int, n_penalties: int) -> int:

@@ -50,7 +50,7 @@ class Shortcut:
         self._rows, self._found = block_rows(inner), found
         self._blocks = [like(working[rows], on) for rows in self._rows]
         self._threads = threads if device == "cpu" else 1
-        self._folds: dict[int, _Quadratic | _Predicting] = {}
+        self._folds: dict[int, Quadratic | _Predicting] = {}
 
         def prepare(numbers: slice) -> None:
             axes, block = found.folds[numbers.start], working[self._rows[numbers.start]]
@@ -58,7 +58,7 @@ class Shortcut:
             self._folds[numbers.start] = (
                 _Predicting(axes, block, descending, on)
                 if axes.gram is None
-                else _Quadratic(axes, axes.gram, descending, on)
+                else Quadratic(axes, axes.gram, descending, on)
             )
 
         with NATIVE_THREADS.limit(limits=1):
@@ -77,7 +77,7 @@ class Shortcut:
             for number, (own, product) in enumerate(zip(recorded, by_block, strict=True)):
                 error = self._folds[number].excess_error(total - product, product, own)
                 error = library_of(error).asarray(error, dtype=library_of(error).float64)
-                loss = loss + error / _variation(own)
+                loss = loss + error / variation(own)
             losses = to_numpy(loss)
             choice.best[channels] = len(losses) - 1 - losses.argmin(axis=0)
             choice.gain[channels] = -losses.min(axis=0) / len(recorded)
@@ -106,7 +106,7 @@ class Shortcut:
         return predicted
 
 
-class _Quadratic:
+class Quadratic:
     """For long designs. With weights w, the error on a fold (X, y) is w'Mw - 2 w'(X'y), M = X'X.
 
     On the training axes w = s c, with the shrinkage s = 1 / (eigenvalue + penalty) and c = X'y of
@@ -166,7 +166,7 @@ def _each_product(stack: Array, other: Array) -> Array:
     return (stack * other).sum(1)
 
 
-def _variation(block: Array) -> Array:
+def variation(block: Array) -> Array:
     """The denominator of R². A constant block has no say in the choice."""
     offsets = block - block[0]
     squares = column_products(offsets, offsets)

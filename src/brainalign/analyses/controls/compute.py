@@ -1,8 +1,8 @@
 """Held-out R² of a model, of its controls and of both, and how it divides."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -10,11 +10,16 @@ from brainalign.core.arrays import Array
 from brainalign.core.progress import with_progress
 from brainalign.core.recording import Recording
 from brainalign.core.scaling import zscore
+from brainalign.encoding.costs import is_bordered
+from brainalign.encoding.decomposition import Decomposition, decompose, inner_blocks
 from brainalign.encoding.design import Design
 from brainalign.encoding.fits import Targets
 from brainalign.encoding.metrics import correlation, r_squared
 from brainalign.encoding.passages import PassageSums
 from brainalign.encoding.settings import Search
+
+if TYPE_CHECKING:  # The tables need no himalaya.
+    from brainalign.encoding.banded import Band
 
 
 class NestedScores(NamedTuple):
@@ -30,9 +35,11 @@ def nested_scores(
     search: Search,
     device: str = "cpu",
     threads: int = 1,
+    shared: Callable[[int], Decomposition | None] = lambda _: None,
 ) -> NestedScores:
     """designs: one for each fit, with its bands' widths. passages: as in `Placement`.
 
+    shared: from a design's index to the decomposition of the model's band, if that is at hand.
     A fold in which a response has too few words is NaN.
     """
     rows = [(at, fold) for at, own in enumerate(designs) for fold in own.by_fold()]
@@ -48,7 +55,8 @@ def nested_scores(
                 continue
             folds = {n: fold.for_present(own.is_present) for n, fold in design.by_fold().items()}
             tests = list(folds.values())
-            work = partial(_scores_of_part, own, tests, search, device, threads)
+            bands = _bands(tests, search, threads, partial(shared, at))
+            work = partial(_scores_of_part, own, tests, *bands, search, device, threads)
             parts = targets.for_each_part(work, tests[0].train_samples)
             for (number, fold), *found in zip(folds.items(), *parts, strict=True):
                 row, samples = (
@@ -62,9 +70,33 @@ def nested_scores(
     return NestedScores(scores[0], scores[1], unique)
 
 
+def _bands(
+    folds: Sequence[Design],
+    search: Search,
+    threads: int,
+    shared: Callable[[], Decomposition | None],
+) -> tuple[list["Band"], list["Band"]]:
+    """The model's and the controls', for test folds that share their training samples."""
+    from brainalign.encoding.banded import Band
+
+    first, tests = folds[0], np.vstack([fold.test for fold in folds])
+    whole, *others = np.asarray(first.widths).tolist()
+    parts = np.asarray(first.parts).tolist() if first.has_parts_apart else [whole]
+    edges = np.cumsum([*parts, *others])[:-1]
+    bands = list(map(Band, np.hsplit(first.train, edges), np.hsplit(tests, edges)))
+    inner = inner_blocks(len(first.train), search.inner_folds, first.moments)
+    may_share = len(parts) == 1 and search.penalty_search != "himalaya"
+    if may_share and is_bordered(len(inner), [whole, *others], inner.max() + 1):
+        found = shared() or decompose(bands[0].train, inner, threads)
+        bands[0] = bands[0]._replace(decomposition=found)
+    return bands[: len(parts)], bands[len(parts) :]
+
+
 def _scores_of_part(
     brain: Recording,
     folds: Sequence[Design],
+    model: list["Band"],
+    rivals: list["Band"],
     search: Search,
     device: str,
     threads: int,
@@ -73,16 +105,12 @@ def _scores_of_part(
 ) -> list[tuple[np.ndarray, np.ndarray]]:
     """For each of the test folds that share their training samples: (R² and r, 3, channels), and
     each sample's term of the unique R²."""
-    from brainalign.encoding.banded import Band, nested_predictions  # The tables need no himalaya.
+    from brainalign.encoding.banded import nested_predictions
 
     first, tests = folds[0], [own.test for own in folds]
-    whole, *others = np.asarray(first.widths).tolist()
-    parts = np.asarray(first.parts).tolist() if first.has_parts_apart else [whole]
-    edges = np.cumsum([*parts, *others])[:-1]
-    bands = list(map(Band, np.hsplit(first.train, edges), np.hsplit(np.vstack(tests), edges)))
     predictions = nested_predictions(
-        bands[: len(parts)],
-        bands[len(parts) :],
+        model,
+        rivals,
         targets,
         search.penalties,
         inner_folds=search.inner_folds,

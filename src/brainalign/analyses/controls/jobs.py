@@ -1,14 +1,16 @@
 """Fitting one subject with a model, with its controls, and with both."""
 
+from functools import partial
 from pathlib import Path
 
 from brainalign.analyses.controls.compute import nested_scores
 from brainalign.core.devices import resolve_device
+from brainalign.encoding.decomposition import Decomposition
 from brainalign.encoding.kept import KEPT
 from brainalign.encoding.settings import Search
 from brainalign.io.storage import fold_file, layer_file, layers_and_folds, load_arrays, save_arrays
 from brainalign.io.stored import load_recording
-from brainalign.study.stored import load_design, load_passages
+from brainalign.study.stored import load_decomposition, load_design, load_passages
 
 
 def fit_with_controls(
@@ -17,17 +19,23 @@ def fit_with_controls(
     banded: Path,
     passages: Path,
     search: Search,
+    decompositions: str,
     controlled: Path,
     device: str,
     threads: int,
 ) -> None:
+    """decompositions: as in `fit_designs`."""
     device, brain = resolve_device(device), load_recording(recording)
     KEPT.is_keeping = True
     (layers, fits), labels = layers_and_folds(banded), load_passages(passages)
+
+    def shared(layer: int, at: int) -> Decomposition | None:
+        return load_decomposition(Path(decompositions), layer, fits[at]) if decompositions else None
+
     for layer in layers:
         designs = {n: load_design(banded, layer, n) for n in fits}
         r2, r, unique = nested_scores(
-            brain, list(designs.values()), labels, search, device, threads
+            brain, list(designs.values()), labels, search, device, threads, partial(shared, layer)
         )
         folds = [fold for n, design in designs.items() for fold in design.by_fold(n)]
         noted = load_arrays(fold_file(banded, layer, fits[0]), without=["train"])

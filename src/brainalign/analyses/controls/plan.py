@@ -9,6 +9,7 @@ from brainalign.analyses.controls.settings import PREVIOUS_WORDS, Keys
 from brainalign.analyses.time_shift.plan import named_sets
 from brainalign.core.errors import InputError
 from brainalign.core.feature_set import Condition, FeatureSet, NamedSet
+from brainalign.core.files import Label
 from brainalign.core.keys import only
 from brainalign.core.spelling import suggestion
 from brainalign.encoding.settings import Search
@@ -129,6 +130,7 @@ def _fit(
         banded=banded,
         passages=brain.passages(subject),
         search=search,
+        decompositions=Label((shared := brain.designs.decompositions(subject, condition)) or ""),
     )
     largest = replace(search, penalty_search="himalaya")  # A GPU takes it, whatever the key says.
     n_searches = 5 + 4 * len(names) * (len(names) > 1)
@@ -139,7 +141,8 @@ def _fit(
         can_use_gpu=True,
     )
     writes = {"controlled": brain.study.cache / f"controls/{name}"}
-    return brain.study.add(Task("controls", work, writes, name, subject, "torch", needs))
+    after = [shared] if shared else []
+    return brain.study.add(Task("controls", work, writes, name, subject, "torch", needs, after))
 
 
 def _simplest_rival(brain: Brain) -> list[str]:
