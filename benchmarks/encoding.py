@@ -4,7 +4,8 @@ import multiprocessing
 import time
 from concurrent.futures import ProcessPoolExecutor
 
-from brainalign.analyses.time_shift.compute import draw_shifts, shifted_r
+from brainalign.analyses.time_shift.compute import shifted_r
+from brainalign.analyses.time_shift.shifts import Shifts
 from brainalign.analyses.time_shift.significance import channel_tests
 from brainalign.encoding.costs import shift_count
 from fold import N_VOLUMES, N_VOXELS, SimulatedFold
@@ -19,11 +20,13 @@ def seconds_and_gigabytes(n_columns: int, n_voxels: int) -> tuple[float, float]:
 
 def time_the_test(fold: SimulatedFold, fit_and_score: float) -> None:
     """With the default number of shifts, and each voxel's p and q."""
-    shifts = draw_shifts(N_VOLUMES, shift_count("auto", N_VOLUMES, N_VOXELS))
+    shifts = Shifts(N_VOLUMES, shift_count("auto", N_VOLUMES, N_VOXELS))
     testing = {"": lambda: channel_tests(shifted_r(fold.voxels, fold.designs, shifts, THREADS))}
     seconds = side_by_side(testing, rounds=3)[0][""]
     ratio = seconds / (len(fold.designs) * fit_and_score)
-    print(f"{len(shifts) - 1} shifts: {seconds:.1f} s, {ratio:.1f} times all folds' fit and score")
+    print(
+        f"{len(shifts.steps) - 1} shifts: {seconds:.1f} s, {ratio:.1f} times all folds' fit and score"
+    )
 
 
 def main() -> None:

@@ -3,7 +3,8 @@ import pytest
 from scipy import signal, stats
 from sklearn.linear_model import Ridge
 
-from brainalign.analyses.time_shift.compute import draw_shifts, shifted_r
+from brainalign.analyses.time_shift.compute import shifted_r
+from brainalign.analyses.time_shift.shifts import Shifts
 from brainalign.analyses.time_shift.significance import (
     familywise_p_values,
     p_values,
@@ -32,16 +33,17 @@ def slow_noise(rng, *shape):
     return signal.lfilter([1], [1, -0.7], rng.standard_normal(shape), axis=0).astype(np.float32)
 
 
+@pytest.mark.parametrize("most", [25, 1000])
 @pytest.mark.parametrize(("n_samples", "n_columns"), [(101, 6), (96, 1), (80, 150)])
-def test_every_shift_equals_a_refit_by_scikit_learn(n_samples, n_columns):
+def test_every_shift_equals_a_refit_by_scikit_learn(n_samples, n_columns, most):
     rng = np.random.default_rng(0)
     designs, recording = (
         designs_of(slow_noise(rng, n_samples, n_columns)),
         slow_noise(rng, n_samples, 70),
     )
-    shifts = draw_shifts(n_samples, 25)
-    expected = np.zeros((len(shifts), 70))
-    for row, shift in enumerate(shifts):
+    shifts = Shifts(n_samples, most)
+    expected = np.zeros((len(shifts.steps), 70))
+    for row, shift in enumerate(shifts.steps):
         moved = np.roll(recording, -shift, axis=0).astype(float)
         for own in designs:
             train = own.train.astype(float)
@@ -56,21 +58,23 @@ def test_a_flat_stretch_gives_no_nan():
     rng = np.random.default_rng(0)
     recording = slow_noise(rng, 100, 2)
     recording[10:, 0] = 0.3
-    r = shifted_r(recording, designs_of(slow_noise(rng, 100, 3)), draw_shifts(100, 1000))
+    r = shifted_r(recording, designs_of(slow_noise(rng, 100, 3)), Shifts(100, 1000))
     assert np.abs(r).max() < 1
 
 
-@pytest.mark.parametrize("n_samples", [20, 21, 1001, 1002, 5000])
+@pytest.mark.parametrize("n_samples", [2, 6, 20, 21, 1001, 1002, 5000])
 def test_shifts_are_distinct_and_all_up_to_the_limit(n_samples):
-    shifts = draw_shifts(n_samples, 1000)
+    shifts = Shifts(n_samples, 1000).steps
     assert shifts[0] == 0
     assert len(shifts) == len(set(shifts % n_samples)) == min(n_samples, 1001)
 
 
-def test_few_shifts_are_evenly_spread_and_part_of_more():
-    few, more = draw_shifts(3000, 100), draw_shifts(3000, 1000)
+@pytest.mark.parametrize("size", [*range(300, 4000, 137), 3000, 26_000])
+def test_few_shifts_are_evenly_spread_and_part_of_more(size):
+    few, more = Shifts(size, 100).steps, Shifts(size, 1000).steps
     assert set(few) < set(more)
-    assert np.diff(np.sort(few)).min() > 0.4 * 3000 / 100
+    gaps = np.diff(np.sort(few)) / (size / 100)
+    assert 0.25 < gaps.min() < gaps.max() < 2.5
 
 
 def test_p_counts_the_unshifted_fit_and_ties():
@@ -101,7 +105,7 @@ def test_presentations_of_one_stimulus_count_as_their_mean():
         )
         for own in designs
     ]
-    shifts = draw_shifts(100, 30)
+    shifts = Shifts(100, 30)
     expected = shifted_r((twice[:100] + twice[100:]) / 2, designs, shifts)
     np.testing.assert_allclose(
         shifted_r(twice, doubled, shifts, 1, Circle(np.arange(200) % 100, 100)), expected, atol=1e-5
@@ -121,7 +125,7 @@ def test_autocorrelated_noise_passes_at_the_nominal_rate_and_one_planted_channel
     rng = np.random.default_rng(0)
     features, recording = slow_noise(rng, 200, 8), slow_noise(rng, 200, 4000)
     recording[:, 0] += 2 * features[:, 0]
-    r = shifted_r(recording, designs_of(features), draw_shifts(200, 1000))
+    r = shifted_r(recording, designs_of(features), Shifts(200, 1000))
     assert np.flatnonzero(q_values(r) <= 0.05).tolist() == [0]
     assert 0.04 < (p_values(r) <= 0.05).mean() < 0.06
     assert np.flatnonzero(familywise_p_values(r) <= 0.05).tolist() == [0]

@@ -55,6 +55,27 @@ class Reader(NamedTuple):
     passages: np.ndarray  # as in `Placement`
 
 
+class _Tally:
+    """The scores so far, as (layers, folds, channels)."""
+
+    def __init__(
+        self, layers: Sequence[int], folds: Sequence[int], n_channels: int, start: float = np.nan
+    ) -> None:
+        self._layers, self._folds = layers, tuple(folds)
+        self.accuracy, self.r = np.full((2, len(layers), len(folds), n_channels), start)
+        self.edges = np.zeros((len(layers), 2))
+        self.sums = [PassageSums(len(folds), n_channels) for _ in layers]
+
+    def by_layer(self) -> dict[int, LayerScores]:
+        every = zip(self._layers, self.accuracy, self.r, self.edges, self.sums, strict=True)
+        return {
+            layer: LayerScores(
+                Scores(mean_of_scored(accuracy), mean_of_scored(r), self._folds, accuracy, r), *rest
+            )
+            for layer, accuracy, r, *rest in every
+        }
+
+
 class _ChannelScorer:
     """It moves to the CPU if a test fold does not fit on the GPU: a searchlight needs it whole."""
 
@@ -101,19 +122,17 @@ def score_by_channel(
     if brain.is_observed is not None:
         return _score_by_response(brain, fits, layers, folds, passages, how)
     scorer = _ChannelScorer(brain, how, device, threads)
-    accuracy, r = np.full((2, len(layers), len(folds), len(brain.is_kept)), np.nan)
-    edges = np.zeros((len(layers), 2))
-    sums = [PassageSums(len(folds), len(brain.is_kept)) for _ in layers]
+    tally = _Tally(layers, folds, len(brain.is_kept))
     for column, row in with_progress(list(np.ndindex(len(folds), len(layers))), "fits"):
         fit = fits(layers[row], folds[column])
         if row == 0:
             present = fit.test_samples[brain.present(fit.test_samples)]
             trials = _trials(brain.runs[present], folds[column], how)
         place = row, column, brain.is_kept
-        accuracy[place], r[place], terms = scorer.scores(fit, trials)
-        sums[row].add(column, terms, passages[present], brain.is_kept)
-        edges[row] += fit.penalty_edges / len(folds)
-    return _by_layer(layers, folds, accuracy, r, edges, sums)
+        tally.accuracy[place], tally.r[place], terms = scorer.scores(fit, trials)
+        tally.sums[row].add(column, terms, passages[present], brain.is_kept)
+        tally.edges[row] += fit.penalty_edges / len(folds)
+    return tally.by_layer()
 
 
 def _score_by_response(
@@ -125,21 +144,19 @@ def _score_by_response(
     how: Classification,
 ) -> dict[int, LayerScores]:
     """Each draws its trials from its own words. A fold in which it has too few is NaN."""
-    accuracy, r = np.full((2, len(layers), len(folds), len(brain.is_kept)), np.nan)
-    edges, responses = np.zeros((len(layers), 2)), brain.responses()
+    tally, responses = _Tally(layers, folds, len(brain.is_kept)), brain.responses()
     scorers = [_ChannelScorer(own, how, "cpu", 1) for own in responses]
-    sums = [PassageSums(len(folds), len(brain.is_kept)) for _ in layers]
     for column, row in np.ndindex(len(folds), len(layers)):
         fit = fits(layers[row], folds[column])
-        edges[row] += fit.penalty_edges / len(folds)
+        tally.edges[row] += fit.penalty_edges / len(folds)
         for at, channel in enumerate(np.flatnonzero(brain.is_kept).tolist()):
             if own := fit.of_response(at):
                 trials = _trials(np.zeros(len(own.predicted())), folds[column], how)
                 place = row, column, [channel]
-                accuracy[place], r[place], terms = scorers[at].scores(own, trials)
+                tally.accuracy[place], tally.r[place], terms = scorers[at].scores(own, trials)
                 read = own.test_samples[responses[at].present(own.test_samples)]
-                sums[row].add(column, terms, passages[read], [channel])
-    return _by_layer(layers, folds, accuracy, r, edges, sums)
+                tally.sums[row].add(column, terms, passages[read], [channel])
+    return tally.by_layer()
 
 
 def score_by_location(
@@ -152,9 +169,7 @@ def score_by_location(
     """Over each location's sensors and over all the readers, who get the same trials."""
     locations = Locations.of([reader.sensors for reader in readers])
     n_outputs = len(locations.names) * len(locations.times)
-    accuracy, r = np.zeros((2, len(layers), len(folds), n_outputs))
-    edges = np.zeros((len(layers), 2))
-    sums = [PassageSums(len(folds), n_outputs) for _ in layers]
+    tally = _Tally(layers, folds, n_outputs, 0.0)
     for column, fold in enumerate(with_progress(folds, "folds")):
         margins = np.zeros((len(layers), n_outputs, how.trials), np.float32)
         n_channels = np.zeros(n_outputs)
@@ -175,32 +190,18 @@ def score_by_location(
                 own = margins_with_gaps(recorded, predicted, present[is_drawn], trials, threads)
                 margins[row] += members @ own
                 terms = members @ correlation_terms(recorded, predicted).T
-                r[row, column] += terms.mean(axis=1, dtype=np.float64)
+                tally.r[row, column] += terms.mean(axis=1, dtype=np.float64)
                 means = terms[has_sensors].T / sizes[has_sensors]
-                sums[row].add(column, means, reader.passages[test[present]], has_sensors)
-                edges[row] += fit.penalty_edges / (len(folds) * len(readers))
-        accuracy[:, column] = np.where(n_channels, 0.5 + np.sign(margins).mean(axis=2) / 2, np.nan)
-        r[:, column] /= np.where(n_channels, n_channels, np.nan)
-    return _by_layer(layers, folds, accuracy, r, edges, sums)
+                tally.sums[row].add(column, means, reader.passages[test[present]], has_sensors)
+                tally.edges[row] += fit.penalty_edges / (len(folds) * len(readers))
+        tally.accuracy[:, column] = np.where(
+            n_channels, 0.5 + np.sign(margins).mean(axis=2) / 2, np.nan
+        )
+        tally.r[:, column] /= np.where(n_channels, n_channels, np.nan)
+    return tally.by_layer()
 
 
 def _trials(runs: np.ndarray, fold: int, how: Classification) -> Trials:
     rng = np.random.default_rng([how.seed, fold])
     size = how.set_size_for(np.unique(runs, return_counts=True)[1].tolist()) or how.set_sizes[-1]
     return draw_trials(runs, size, how.trials, how.sampler, rng)
-
-
-def _by_layer(
-    layers: Sequence[int],
-    folds: Sequence[int],
-    accuracy: np.ndarray,
-    r: np.ndarray,
-    edges: np.ndarray,
-    sums: Sequence[PassageSums],
-) -> dict[int, LayerScores]:
-    return {
-        layer: LayerScores(
-            Scores(mean_of_scored(own), mean_of_scored(own_r), tuple(folds), own, own_r), *rest
-        )
-        for layer, own, own_r, *rest in zip(layers, accuracy, r, edges, sums, strict=True)
-    }

@@ -105,16 +105,13 @@ def plan_shifted(
                 + 24e-6 * n_values()
                 + 200
             )
-        n_folds = len(list(designs.glob("layer-*"))) // max(
-            1, len(list(designs.glob("*_fold-1.npz")))
-        )
-        return (
-            2 * held_mb(recording) + (12 + n_folds) * largest_mb(designs) + 24e-6 * n_values() + 500
-        )
+        return 2 * held_mb(recording) + 16 * largest_mb(designs) + 24e-6 * n_values() + 500
 
     def seconds() -> float:
         (n_samples, n_columns, _), n_fits = fit_size(recording, designs)
-        return n_fits * n_values() * (1e-7 + (0 if holds_fits else 5e-11 * n_samples * n_columns))
+        return (
+            n_fits * n_values() * (1e-7 + (0 if holds_fits else 3e-8 * min(n_samples, n_columns)))
+        )
 
     guess = (
         (0.2 if holds_fits else 3) * brain.n_fits(condition) * brain.fit_seconds(subject, condition)
