@@ -10,6 +10,7 @@ import pytest
 import soundfile
 import torch
 import transformers as hf
+import wordfreq
 from scipy.signal import resample_poly
 
 from brainalign import embed_words
@@ -17,6 +18,7 @@ from brainalign.core.errors import InputError
 from brainalign.encoding.frames import by_word, low_passed
 from brainalign.io.audio import Sound
 from brainalign.models.acoustic import Acoustic
+from brainalign.models.frequency import zipf_frequencies
 from brainalign.models.kind import Machine
 from brainalign.models.speech import Speech
 from brainalign.study.jobs.listen import listen
@@ -306,6 +308,23 @@ def test_word_frequency_is_wordfreqs_in_the_language_given(caplog):
     assert counted == pytest.approx(9 + np.log10([0.75, 0.25, 0.75, 0.75]))
     with pytest.raises(InputError, match="there is no list xx"):
         frequencies(french, language="xx")
+
+
+@pytest.mark.parametrize(
+    ("language", "given", "text"),
+    [
+        ("zh", "zh", "我们 今天 在 山上 看到 了 一个 老人"),
+        ("zh", "auto", "我們 今天 在 這裡 看到 了 一個 老人 他 說 這 是 他 的 家"),
+        ("ja", "auto", "私 は 今日 山 で 老人 を 見 まし た"),
+        ("ko", "ko", "우리 는 오늘 산 에서 노인 을 보 았 다"),
+    ],
+    ids=["Chinese", "traditional Chinese", "Japanese", "Korean"],
+)
+def test_east_asian_words_have_the_frequencies_of_their_list(language, given, text):
+    simplified = text.translate(str.maketrans("們這裡個說", "们这里个说")).split()
+    listed = wordfreq.get_frequency_dict(language)
+    expected = [9 + np.log10(listed[word]) for word in simplified]
+    assert zipf_frequencies(text.split(), given) == pytest.approx(expected, abs=0.01)
 
 
 def test_an_empty_cell_takes_its_columns_mean(caplog):

@@ -4,7 +4,6 @@ import logging
 import math
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
 from itertools import chain
 from statistics import median
 from typing import Any
@@ -12,6 +11,7 @@ from typing import Any
 from brainalign.core.errors import InputError
 from brainalign.core.keys import key
 from brainalign.core.stimulus import bare, word_numbers
+from brainalign.models.writing import is_han_or_kana
 
 FREQUENCY_REFERENCE = "Speer, R. (2022). rspeer/wordfreq: v3.0. Zenodo."
 
@@ -41,13 +41,7 @@ def zipf_frequencies(words: Sequence[str], language: str) -> list[float]:
         raise InputError(
             f"language: there is no list {language}. Choose from {', '.join(sorted(known))}."
         )
-    try:
-        values = [wordfreq.zipf_frequency(word, language) for word in words]
-    except ImportError as error:
-        raise InputError(
-            f"language: the list {language} needs `pip install wordfreq[cjk]` ({error}). Or give "
-            "the words table a column with the frequencies."
-        ) from error
+    values = [wordfreq.zipf_frequency(word, language) for word in words]
     if _seem_foreign(values) and (other := _language_of(words, language)) not in (None, language):
         raise InputError(
             f"language: the words are of the language {other}, not {language}. Set it to {other}."
@@ -68,8 +62,7 @@ def _of_any_language(words: Sequence[str]) -> list[float]:
         return values
     if language := _language_of(words, "en"):
         log.info("The word frequencies are those of the language %s.", language)
-        with suppress(ImportError):  # Chinese, Japanese and Korean need further libraries.
-            return [wordfreq.zipf_frequency(word, language) for word in words]
+        return [wordfreq.zipf_frequency(word, language) for word in words]
     log.info("The word frequencies are counted in the text itself.")
     counts = Counter(numbers := word_numbers(words))
     return [9 + math.log10(counts[own] / len(words)) for own in numbers]
@@ -86,6 +79,10 @@ def _language_of(words: Sequence[str], usual: str) -> str | None:
     counts, shares = Counter(bare(word).casefold() for word in words), {}
     for language, file in wordfreq.available_languages("small").items():
         common = set(chain(*wordfreq.read_cBpack(file)))
+        if language == "zh" and any(map(is_han_or_kana, counts)):  # The list is simplified.
+            from wordfreq.chinese import simplify_chinese
+
+            common |= {word for word in counts if simplify_chinese(word) in common}
         shares[language] = sum(n for word, n in counts.items() if word in common) / len(words)
     best = max(shares, key=lambda own: shares[own] + _CLEAR_LEAD * (own == usual))
     return best if shares[best] >= _FEWEST_KNOWN else None
