@@ -20,6 +20,10 @@ _WEIGHTS = (
 log = logging.getLogger(__name__)
 
 
+class UnavailableRevision(InputError):
+    """The model is there, but not in that version."""
+
+
 def model_file(source: str, name: str, revision: str | None) -> Path:
     if Path(source).is_dir():
         return Path(source, name)
@@ -31,13 +35,22 @@ def model_file(source: str, name: str, revision: str | None) -> Path:
             "`hf auth login` or set HF_TOKEN. Or give a folder that save_pretrained wrote."
         ) from error
     except RevisionNotFoundError as error:
-        raise InputError(f"{source} has no revision {revision}. Correct `revision`.") from error
+        raise UnavailableRevision(
+            f"{source} has no revision {revision}. Give one of its commits, tags or branches."
+        ) from error
     except Exception as error:  # The hub passes on whatever its HTTP library raises.
         log.info("%s", " ".join(str(error).split()))
-        raise InputError(
-            f"{source} is no folder and cannot be fetched from Hugging Face. Check the name, the "
-            "network and, for a private model, your login. Or save the model and its tokenizer "
-            "with save_pretrained elsewhere and give that folder."
+        if revision is None:
+            raise InputError(
+                f"{source} is no folder and cannot be fetched from Hugging Face. Check the name, "
+                "the network and, for a private model, your login. Or save the model and its "
+                "tokenizer with save_pretrained elsewhere and give that folder."
+            ) from error
+        # A mirror, or a cache without a network, does not say what it lacks.
+        model_file(source, "config.json", None)
+        raise UnavailableRevision(
+            f"{name} of {source} cannot be fetched at the revision {revision}, though the model "
+            "is there. Give another revision, or try again where Hugging Face can be reached."
         ) from error
 
 

@@ -18,14 +18,12 @@ from brainalign.models.remote import Origin
 
 def describe_model(*, model: str, kind: str, origin: Origin, description: Path) -> None:
     """A model stays at the commit of its first run, so an earlier description has a say."""
-    from brainalign.models.networks.hub import model_file
-
     source, revision = origin.source, origin.revision
     earlier = Description.load_if_whole(description)
     if earlier and (earlier.source, earlier.requested) == (source, revision):
         revision = earlier.revision or revision
+    config_file = _config_file(model, source, revision)
     with naming(f"models.{model}.source"):
-        config_file = model_file(source, "config.json", revision)
         # The hub's cache keeps a folder per commit.
         revision = None if Path(source).is_dir() else config_file.parent.name
         architecture = read_architecture(config_file)
@@ -38,6 +36,16 @@ def describe_model(*, model: str, kind: str, origin: Origin, description: Path) 
 def select_layers(*, request: LayerRequest, description: Path | None, selection: Path) -> None:
     architecture = Description.load(description).architecture if description else None
     selection.write_text(json.dumps(request.resolve(architecture)) + "\n")
+
+
+def _config_file(model: str, source: str, revision: str | None) -> Path:
+    from brainalign.models.networks.hub import UnavailableRevision, model_file
+
+    try:
+        return model_file(source, "config.json", revision)
+    except InputError as error:
+        key = "revision" if isinstance(error, UnavailableRevision) else "source"
+        raise InputError(f"models.{model}.{key}: {error}") from error
 
 
 def _measured(known: Architecture, origin: Origin) -> Architecture:
