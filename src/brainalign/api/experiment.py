@@ -198,7 +198,7 @@ def _cleaned_epochs(
     raw: np.ndarray, timeline: Timeline, encoding: Encoding, name: str
 ) -> Recording:
     by_channel = raw.reshape(len(raw), -1)[timeline.kept_samples]
-    return clean_present(by_channel, timeline, encoding.cleaned_folds, name)
+    return clean_present(by_channel, timeline, encoding.cleaned_folds, [name])
 
 
 def _cleaned_scans(

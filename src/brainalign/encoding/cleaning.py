@@ -133,13 +133,17 @@ def clean_present(
     raw: np.ndarray,
     timeline: Timeline,
     folds: int | Literal["runs"],
-    name: str,
+    names: Sequence[str],
     absence: str = "words have no epoch",
 ) -> Recording:
-    """For MEG, where a row of NaN is a rejected word or sample. It stays, as zeros."""
+    """For MEG, where a row of NaN is a rejected word or sample. It stays, as zeros.
+
+    names: of each run's file, or one for all.
+    """
     runs = np.array(run_labels(timeline.kept_runs))
     is_present = ~np.isnan(raw).all(axis=1)
     is_present &= np.bincount(runs, is_present)[runs] > 1  # One word alone cannot be z-scored.
+    name = names[np.bincount(runs, ~is_present).argmax() % len(names)]
     finding = f"{name}: {(~is_present).sum()} of {len(raw)} {absence}."
     if 2 * is_present.sum() < len(raw) or any(
         4 * is_present[test].sum() < len(test) for test in Folding(folds).tests(timeline)
@@ -154,7 +158,11 @@ def clean_present(
     cleaned = clean(
         raw[is_present], Timeline(lengths, 1), folds=folds if isinstance(folds, int) else 1
     )
-    report_left_out(cleaned, name)
+    n_faulty = np.zeros(len(timeline.kept_runs))
+    for run in np.unique(runs[is_present]):
+        left_out = raw[np.ix_(is_present & (runs == run), ~cleaned.is_kept)]
+        n_faulty[run] = (is_constant(left_out) | ~np.isfinite(left_out).all(axis=0)).sum()
+    report_left_out(cleaned, names[n_faulty.argmax() % len(names)])
     data = np.zeros((len(raw), cleaned.data.shape[1]), np.float32)
     data[is_present] = cleaned.data
     return replace(cleaned, data=data, runs=runs, is_present=is_present)

@@ -2,9 +2,9 @@
 
 import logging
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, cycle
 from pathlib import Path
 from typing import Literal
 
@@ -68,15 +68,23 @@ def prepare_fmri(
     stored = clock.as_stored(timeline)
     n_channels, spool = scans.matrices[0].shape[1], Spool(recording.parent)
     cleaner = Cleaner(stored, n_channels, clock.high_pass, folds, reading.detrend)
-    runs, were_kept = deque[np.ndarray](), []
-    for own in _hearings(subject, reading, scans, stored):
-        runs.append(spool.keep(cleaner.next_run(own)))
-        were_kept.append(cleaner.findings().is_kept)
+    were_kept: dict[tuple[str, ...], np.ndarray] = {}  # after each hearing, by its files
+
+    def noting(number: int, hearings: Iterator[Hearing]) -> Iterator[Hearing]:
+        later = (repeat.files for repeat in subject.repeats.get(number, []))
+        read = chain([subject.runs[number % len(files)]], later)
+        for hearing, paths in zip(hearings, cycle(read)):
+            yield hearing
+            were_kept[tuple(paths)] = cleaner.findings().is_kept
+
+    runs = deque(
+        spool.keep(cleaner.next_run(noting(number, hearings)))
+        for number, hearings in enumerate(_hearings(subject, reading, scans, stored))
+    )
     positions = scans.volume.positions if scans.volume and not scans.is_parcellated else None
     neighbours = _neighbours(scans, companions, n_channels)
     found, signatures = replace(cleaner.findings(positions), neighbours=neighbours), []
-    at_fault = np.argmax([(~own & ~found.is_kept).any() for own in were_kept])
-    report_left_out(found, files[at_fault % len(files)])
+    report_left_out(found, _file_at_fault(were_kept, found.is_kept, scans.n_vertices))
     refuse_copies(cleaner, files)
     with writing_recording(recording, found) as write:
         while runs:
@@ -88,6 +96,15 @@ def prepare_fmri(
         geometry = Surface(list(subject.hemispheres), scans.n_vertices, scans.structures)
     shapes = scans.shapes[: len(files)]
     save_layout(layout, Layout(timeline, shapes, geometry, scans.regions, np.array(signatures)))
+
+
+def _file_at_fault(
+    were_kept: Mapping[tuple[str, ...], np.ndarray], is_kept: np.ndarray, n_vertices: Sequence[int]
+) -> str:
+    """The first in which a channel was lost. A surface has a file for each hemisphere."""
+    lost = {paths: ~(kept | is_kept) for paths, kept in were_kept.items()}
+    paths = max(lost, key=lambda paths: lost[paths].any())
+    return paths[np.searchsorted(np.cumsum(n_vertices), lost[paths].argmax(), "right")]
 
 
 def _hearings(
@@ -102,14 +119,14 @@ def _hearings(
             raise InputError("dataset.recordings: {repeat} needs a file for each run. Add {run}.")
         firsts = deque(np.split(firsts.pop(), np.cumsum(lengths)[:-1]))
     wanted, flags = reading.confounds, _flags(subject, lengths)
-    with_bright: list[int] = []
+    with_bright: dict[int, str] = {}  # by run, a file that has them
     tables = _confounds(subject.companions, wanted, lengths) if wanted else [None] * len(lengths)
 
     def hearing(
-        number: int, raw: np.ndarray, table: np.ndarray | None, flags: np.ndarray
+        number: int, file: str, raw: np.ndarray, table: np.ndarray | None, flags: np.ndarray
     ) -> Hearing:
         if n_bright := n_bright_at_start(raw, stored.trim, flags):
-            with_bright.append(number)
+            with_bright.setdefault(number, file)
         return raw, _with_flags(table, flags | (np.arange(len(raw)) < n_bright))
 
     def repeats(number: int) -> Iterator[Hearing]:
@@ -123,7 +140,7 @@ def _hearings(
             if repeat.confounds and wanted:
                 table = read_confounds(Path(repeat.confounds), wanted, len(raw))
                 own_flags = np.array(read_flags(Path(repeat.confounds), len(raw), subject.checks))
-            yield hearing(number, raw, table, own_flags)
+            yield hearing(number, repeat.files[0], raw, table, own_flags)
 
     for number, (table, own_flags) in enumerate(zip(tables, flags, strict=True)):
         raw = firsts.popleft()
@@ -131,14 +148,15 @@ def _hearings(
         stacked = read_stacked_repeats(files[number], name, raw.shape) if name else iter(())
         first = next(stacked, raw)  # Where a file holds its repeats, its recording is their mean.
         stored_hearings = (
-            hearing(number, own, table, own_flags) for own in chain([first], stacked)
+            hearing(number, files[number % len(files)], values, table, own_flags)
+            for values in chain([first], stacked)
         )
         yield chain(stored_hearings, repeats(number))
     if with_bright:
         log.warning(
             "%s: run %d starts with far brighter volumes, as a scanner gives before its steady "
             "state. They are regressed out, in each of the %d runs that have such.",
-            *(files[with_bright[0] % len(files)], with_bright[0] + 1, len(set(with_bright))),
+            *(with_bright[min(with_bright)], min(with_bright) + 1, len(with_bright)),
         )
 
 

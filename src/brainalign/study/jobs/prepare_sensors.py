@@ -209,9 +209,8 @@ def _save(
 ) -> None:
     """repeats: what the cleaning of the single hearings has found."""
     timeline = places.timeline
-    name = max(zip(runs, files, strict=True), key=lambda own: np.isnan(own[0]).mean())[1]
     raw = np.concatenate(runs).reshape(timeline.n_samples, -1)[timeline.kept_samples]
-    cleaned = clean_present(raw, timeline, folds, name, absence)
+    cleaned = clean_present(raw, timeline, folds, files, absence)
     if repeats:
         filled = {name: value for name, value in vars(cleaned).items() if value is not None}
         cleaned = replace(repeats, **filled)
