@@ -1,6 +1,6 @@
 # Real fMRI: two people listen to 101 stories. LeBel et al. (2023), CC0.
 # This copy holds 200 principal components of each listener's voxels; see docs/data.md.
-# For the voxels of OpenNeuro's ds003020, write instead:  dataset: {kind: lebel, folder: ds003020}
+# For the voxels of OpenNeuro's ds003020, which has other stories, see lebel_voxels.yaml.
 # The data are not shipped. Put in the paths of your own copy; docs/data.md names the source.
 output: results/lebel
 

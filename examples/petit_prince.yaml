@@ -1,5 +1,5 @@
 # English listeners of Le Petit Prince, OpenNeuro ds003643 (Li et al., 2022).
-# Tested on simulated files in that layout only. See docs/data.md.
+# Checked against the real file names, but run on simulated recordings only. See docs/data.md.
 output: results/petit_prince
 
 dataset:

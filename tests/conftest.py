@@ -57,6 +57,11 @@ def lebel_folder():
 
 
 @pytest.fixture(scope="session")
+def listings_folder():
+    return shared_folder("listings")
+
+
+@pytest.fixture(scope="session")
 def marvin_linzen_folder():
     return shared_folder("marvin_linzen")
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import h5py
+import mne
 import nibabel as nib
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ import yaml
 from praatio import textgrid
 
 from brainalign.core.errors import InputError
+from lab_files import write_gifti
 from many_stories import table
 from plain_study import LENGTH
 from small_study import ROOT
@@ -97,22 +99,55 @@ def test_a_lebel_subject_whose_story_is_shorter_is_refused(tmp_path):
         run_tasks(tmp_path, config, SCORES)
 
 
+def test_the_lebel_preset_drops_the_marks_that_its_authors_drop(tmp_path):
+    config = write_lebel()
+    config["dataset"] |= {"more_pauses": ["UM"], "run_names": ["buck", "wheretheressmoke"]}
+    labels = ["I", "BR", "lg", "SAW", "{LS}", "NS", "(BR}", "UM", "Br", "LGBT"]
+    words = [(at, at + 1, label) for at, label in enumerate(labels, start=30)]
+    write_grid("ds003020/derivative/TextGrids/buck.TextGrid", word=words)
+    run_tasks(tmp_path, config, "words")
+    read = table(tmp_path, "words").query("file == 'buck.TextGrid'")
+    assert read["word"].tolist() == ["I", "SAW", "Br", "LGBT"]
+
+
 def test_the_narratives_example(tmp_path):
+    """With 002 too, who heard the story twice."""
     config, (intervals, signal) = example("narratives"), story(0, 1.5)
+    config["dataset"]["subjects"] = ["002", "007"]
     rows = [(word.title(), word, start, end) for start, end, word in intervals]
-    pd.DataFrame(rows).to_csv(prepared(config["dataset"]["words"]), header=False, index=False)
-    for seed, (subject, run) in enumerate((s, r) for s in ("001", "002", "003") for r in (1, 2)):
-        folder = f"narratives/derivatives/fmriprep/sub-{subject}/func"
-        stem = f"{folder}/sub-{subject}_task-pieman_run-{run}"
-        for hemisphere in "LR":
-            frames = list(map(nib.gifti.GiftiDataArray, noisy(signal * (run == 1), seed)))
-            name = f"{stem}_space-fsaverage6_hemi-{hemisphere}_bold.func.gii"
-            nib.GiftiImage(darrays=frames).to_filename(prepared(name))
+    words = prepared(config["dataset"]["words"].format(task="pieman"))
+    pd.DataFrame(rows).to_csv(words, header=False, index=False)
+    for seed, (subject, run) in enumerate([("002", "_run-1"), ("002", "_run-2"), ("007", "")]):
+        stem = f"narratives/derivatives/fmriprep/sub-{subject}/func/sub-{subject}_task-pieman{run}"
+        for hemisphere, planted in (("L", signal), ("R", 0)):
+            name = prepared(f"{stem}_space-fsaverage6_hemi-{hemisphere}.func.gii")
+            write_gifti(name, noisy(planted, [seed, ord(hemisphere)]))
         confounds = pd.DataFrame(noisy(0, 100 + seed), columns=config["dataset"]["confounds"])
         confounds.to_csv(f"{stem}_desc-confounds_regressors.tsv", sep="\t", index=False)
-    Path("narratives/task-pieman_bold.json").write_text('{"RepetitionTime": 1.5}')
     run_tasks(tmp_path, config, SCORES)
-    assert table(tmp_path, "scores")["r"].between(0.7, 0.9).tolist() == [True] * 3
+    scores = table(tmp_path, "scores").query("region == 'all'")
+    assert scores["n_channels"].tolist() == [16, 16]
+    assert scores["r"].tolist() == pytest.approx([0.4, 0.4], abs=0.08)  # One hemisphere responds.
+
+
+def test_the_podcast_example(tmp_path):
+    config, (intervals, _) = example("podcast"), story(0, 1)
+    words = pd.DataFrame(intervals, columns=["start", "end", "word"])[["word", "start", "end"]]
+    data = np.random.default_rng(0).standard_normal((2, 100 * N))
+    for start, _, word in intervals:
+        data[1, round(100 * start) + np.arange(20, 25)] += len(word)
+    words.loc[50, ["start", "end"]] = np.nan  # The authors' code allows for such words.
+    words.to_csv(prepared(config["dataset"]["words"]), index=False)
+    stem = prepared("ds005574/derivatives/ecogprep/sub-01/ieeg/sub-01_task-podcast")
+    for ending, values in (("desc-highgamma_ieeg", data), ("ieeg", data[::-1])):
+        raw = mne.io.RawArray(values, mne.create_info(["G2", "G3"], 100, "ecog"), verbose="error")
+        raw.save(f"{stem}_{ending}.fif", verbose="error")
+    places = Path(prepared(config["dataset"]["electrodes"].format(subject="01")))
+    places.write_text("name\tx\ty\tz\nG1\tn/a\tn/a\tn/a\nG2\t-50\t0\t9\nG3\t-60\t-20\t5\n")
+    run_tasks(tmp_path, config | {"controls": []}, "lag_tables")
+    best = table(tmp_path, "electrodes").sort_values("r").iloc[-1]
+    assert best[["electrode", "lag", "x", "is_in_mni"]].tolist() == ["G3", 0.225, -60, True]
+    assert best["r"] > 0.9
 
 
 def test_the_petit_prince_example(tmp_path):

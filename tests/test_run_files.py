@@ -1,12 +1,18 @@
 """Which files make a subject's runs, and which of them a message names."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
+import soundfile
 
+from brainalign.core.errors import InputError
+from brainalign.datasets.bids import Bids
 from brainalign.datasets.files import Files
 from brainalign.io.recordings.scans import read_scans
-from plain_study import config_of, write_recording, write_story
+from lab_files import write_gifti
+from plain_study import config_of, response, scores, write_recording, write_story
 from tasks import run_tasks
 
 
@@ -41,6 +47,50 @@ def test_a_sounds_start_stays_with_its_story_when_a_subject_lacks_one(tmp_path):
     assert [own.audio_starts for own in files.describe("").subjects.values()] == [[1, 2, 3], [1, 3]]
 
 
+def test_a_sounds_start_stays_with_its_task_and_its_run_of_one_table(tmp_path):
+    write(tmp_path, "abc", ["s1/1", "s1/2", "s1/3", "s2/1", "s2/3"])
+    for name in "abc123":
+        Path(f"{name}.wav").touch()
+    keys = {"tr": 2, "audio_start": [1, 2, 3]}
+    files = {"recordings": "data/{subject}/{run}.npy", "audio": "{run}.wav"}
+    one_table = Files(words="words/a.tsv", run_column="story", **files, **keys)
+    for subject, tasks in {"1": "abc", "2": "ac"}.items():
+        (folder := Path(f"bids/sub-{subject}/func")).mkdir(parents=True)
+        for task in tasks:
+            (folder / f"sub-{subject}_task-{task}_hemi-L_bold.func.gii").touch()
+    files = {"words": "words/{task}.tsv", "audio": "{task}.wav"}
+    by_task = Bids(folder="bids", task=["c", "b", "a"], **files, **keys)
+    for settings in (one_table, by_task):
+        starts = [subject.audio_starts for subject in settings.describe("").subjects.values()]
+        assert starts == [[1, 2, 3], [1, 3]]
+
+
+def test_one_sound_cannot_have_two_starts(tmp_path):
+    write(tmp_path, "abc", ["s1/a", "s1/b", "s2/b", "s2/c"])
+    for name in "abc":
+        Path(f"{name}.wav").touch()
+    files = {"words": "words/{run}.tsv", "recordings": "data/{subject}/{run}.npy"}
+    with pytest.raises(InputError, match=r"b\.wav would start at 2 s, and for the subject s2 at 1"):
+        Files(**files, audio="{run}.wav", tr=2, audio_start=[1, 2]).describe("")
+
+
+def test_a_response_to_late_sounds_is_found_in_a_subject_who_lacks_one(tmp_path):
+    write(tmp_path, "abc", [])
+    for seed, (name, start) in enumerate({"a": 0, "b": 2, "c": 4}.items()):
+        rng = np.random.default_rng(seed)
+        loudness = rng.uniform(0.05, 0.3, 120)
+        sound = np.repeat(loudness, 2000) * rng.uniform(-1, 1, 240_000)
+        soundfile.write(f"{name}.wav", sound, 1000)
+        signal = response(loudness, start + 2 * np.arange(120))
+        for number in (1,) if name == "b" else (1, 2):
+            write_recording(tmp_path / f"data/s{number}/{name}.npy", signal, 0.3, [seed, number])
+    models = {"envelope": {"kind": "acoustic", "feature": "envelope"}}
+    config = config_of(models, "words/{run}.tsv", "data/{subject}/{run}.npy", controls=[])
+    config["dataset"] |= {"audio": "{run}.wav", "audio_start": [0, 2, 4]}
+    run_tasks(tmp_path, config | {"encoding": {"delays": [2]}}, "results/tables/scores.tsv")
+    assert scores(tmp_path) == pytest.approx({"s1": 0.95, "s2": 0.95}, abs=0.04)
+
+
 def test_the_same_columns_in_another_order_are_the_same_channels():
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(9, 3)), columns=["a", "\u00e9", "c"])
     table.to_csv("1.csv", index=False)
@@ -54,3 +104,34 @@ def test_channels_that_are_left_out_are_blamed_on_their_own_run(tmp_path):
     np.save("data/s1/b.npy", np.load("data/s1/b.npy") * [1, np.nan, 1, 1])
     config = config_of(words="words/{run}.tsv", recordings="data/{subject}/{run}.npy")
     assert "data/s1/b.npy: of 4 channels" in run_tasks(tmp_path, config, "prepare").log
+
+
+def test_a_fault_in_a_repeat_or_a_hemisphere_is_blamed_on_its_file(tmp_path):
+    write(tmp_path, "ab", [])
+    rng = np.random.default_rng(0)
+    for name in (f"{run}_{repeat}_{side}" for run in "ab" for repeat in "12" for side in "LR"):
+        values = 100 + rng.standard_normal((120, 4))
+        values[:, 0] *= name != "b_2_R"
+        values[:2] *= 3 if name.startswith("a_2") else 1
+        write_gifti(f"s1-{name}.func.gii", values)
+    config = config_of(
+        words="words/{run}.tsv", recordings="{subject}-{run}_{repeat}_{hemi}.func.gii"
+    )
+    config["dataset"]["trim"] = [0, 0]
+    log = run_tasks(tmp_path, config, "prepare").log
+    assert "s1-b_2_R.func.gii: of 8 channels, 1 are constant" in log
+    assert "s1-a_2_L.func.gii: run 1 starts with far brighter volumes" in log
+
+
+def test_missing_epochs_and_a_flat_sensor_are_each_blamed_on_their_file(tmp_path):
+    write(tmp_path, "abc", [])
+    a, b, c = np.random.default_rng(0).standard_normal((3, 360, 4, 2))
+    b[:, 1], c[:5] = 0, np.nan
+    for name, epochs in zip("abc", (a, b, c), strict=True):
+        np.save(f"s1_{name}.npy", epochs)
+    config = config_of(words="words/{run}.tsv", recordings="{subject}_{run}.npy")
+    config["dataset"] |= {"kind": "eeg", "window": [0, 0.2], "bin": 0.1}
+    del config["dataset"]["tr"]
+    log = run_tasks(tmp_path, config, "prepare").log
+    assert "s1_b.npy: of 8 channels, 2 are constant" in log
+    assert "s1_c.npy: 5 of 1080 words have no epoch" in log

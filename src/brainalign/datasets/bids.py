@@ -103,6 +103,11 @@ class Bids(Files):
         )
         return replace(dataset, subjects=subjects, reading=reading, timed_apart=names)
 
+    def chosen(self, placeholder: str) -> Sequence[str]:
+        if placeholder == "task" and isinstance(self.task, list):
+            return self.task
+        return super().chosen(placeholder)
+
     def adds_recording(self, path: Path) -> bool:
         return path.is_relative_to(os.path.abspath(os.path.expanduser(self.folder)))
 

@@ -13,7 +13,10 @@ _SIDECARS = ("_bold.json", "_bold.dtseries.json")
 
 def entities_of(path: Path) -> dict[str, str]:
     """As in sub-01_task-read_bold.nii. fMRIPrep may drop a run's leading zeros."""
-    pairs = (part.partition("-") for part in path.name.split("_")[:-1])
+    *parts, last = path.name.split("_")
+    if last.startswith("hemi-"):  # Early releases of fMRIPrep end a surface's name with it.
+        parts.append(last.partition(".")[0])
+    pairs = (part.partition("-") for part in parts)
     return {key: value.lstrip("0") if key == "run" else value for key, _, value in pairs}
 
 
@@ -43,7 +46,7 @@ def repetition_time(
 ) -> float:
     first = configured
     for scan in scans:
-        given = ((file, _stated_tr(file)) for file in applying_to(scan, roots, _SIDECARS))
+        given = ((file, _stated_tr(file)) for file in _sidecars(scan, roots))
         file, tr = next(((file, tr) for file, tr in given if tr), (scan, configured))
         if tr is None:
             raise InputError(f"{scan} has no sidecar with its RepetitionTime. Set dataset.tr.")
@@ -59,8 +62,12 @@ def repetition_time(
 
 def stated(scan: Path, roots: Sequence[Path], field: str) -> Any:
     """What the nearest sidecar that has the field says, or None."""
-    sidecars = filter(Path.is_file, applying_to(scan, roots, _SIDECARS))  # DataLad may lack some.
-    return next(filter(None, (_field(file, field) for file in sidecars)), None)
+    return next(filter(None, (_field(file, field) for file in _sidecars(scan, roots))), None)
+
+
+def _sidecars(scan: Path, roots: Sequence[Path]) -> list[Path]:
+    """DataLad leaves a dangling link for one that it has not fetched."""
+    return list(filter(Path.is_file, applying_to(scan, roots, _SIDECARS)))
 
 
 def _field(sidecar: Path, name: str) -> Any:

@@ -15,7 +15,8 @@ _CIFTI = {
     "dense": ("_bold.dtseries.nii",),
     "parcels": ("_bold.ptseries.nii", "_timeseries.ptseries.nii"),
 }
-_SCANS = ("desc-preproc_bold.nii", "desc-preproc_bold.nii.gz", "_bold.func.gii")
+_SURFACES = ("_bold.func.gii", "_hemi-L.func.gii", "_hemi-R.func.gii")
+_SCANS = ("desc-preproc_bold.nii", "desc-preproc_bold.nii.gz", *_SURFACES)
 _SCANS_AND_CIFTI = (*_SCANS, *_CIFTI["dense"], *_CIFTI["parcels"])
 _PLACEHOLDERS = {"sub": "subject", "ses": "session"} | {
     name: name for name in ("task", "run", "dir", "acq")
@@ -32,7 +33,7 @@ def chosen_scans(
     if not scans:
         raise InputError(
             f"dataset.folder: {root} holds no sub-*/func/*_desc-preproc_bold.nii.gz, "
-            "*_bold.func.gii or *_bold.dtseries.nii. Give fMRIPrep's output folder."
+            "*.func.gii or *_bold.dtseries.nii. Give fMRIPrep's output folder."
         )
     if subjects:  # Others' tasks and spaces need no choice.
         own = [scan for scan in scans if entities_of(scan)["sub"] in subjects]
@@ -57,8 +58,9 @@ def runs_by_subject(scans: Sequence[Path]) -> dict[str, list[Run]]:
     for stem in in_natural_order(by_stem):
         pairs = dict(part.partition("-")[::2] for part in stem.split("_"))
         values = {name: pairs[entity] for entity, name in _PLACEHOLDERS.items() if entity in pairs}
-        own = {name: label for name, label in entities_of(Path(stem)).items() if name in _OF_A_RUN}
-        found.setdefault(values["subject"], []).append(Run(values, by_stem[stem], own))
+        named = entities_of(Path(min(by_stem[stem].values())))
+        entities = {name: label for name, label in named.items() if name in _OF_A_RUN}
+        found.setdefault(values["subject"], []).append(Run(values, by_stem[stem], entities))
     return found
 
 

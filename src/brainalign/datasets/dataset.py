@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import cycle
 from pathlib import Path
 from typing import ClassVar
 
@@ -106,6 +107,20 @@ class Dataset:
     url: str = ""
     columns: Sequence[str] = ()  # of the words table
     advice: str | None = None  # how to get them, where only the user can
+
+    def __post_init__(self) -> None:
+        """A list of starts that is not by story would move those after a story that one lacks."""
+        starts: dict[tuple[str, str], float] = {}
+        for name, subject in self.subjects.items():
+            for words, sound, start in zip(
+                cycle(subject.words), subject.audio, subject.audio_starts, strict=False
+            ):
+                if (other := starts.setdefault((words, sound), start)) != start:
+                    raise InputError(
+                        f"dataset.audio_start: {sound} would start at {other:g} s, and for the "
+                        f"subject {name} at {start:g} s. List the stories in dataset.run_names, "
+                        "and give one time for each."
+                    )
 
     @property
     def modality(self) -> Modality:

@@ -112,7 +112,7 @@ class Files(OwnFiles, _Channels, _Cleaning):
     def with_planned(self, planned: Shapes) -> Dataset:
         """The `planned` files need not exist yet."""
         runs = find_runs(self, planned)
-        check_alike(runs, self.words)
+        check_alike(runs, None if self.run_column else self.words)
         subjects = {name: make_subject(self, name, own, planned) for name, own in runs.items()}
         return self.with_timelines(subjects, planned)
 

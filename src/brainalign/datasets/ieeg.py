@@ -104,7 +104,10 @@ class Ieeg(Meg):
         ]
         patterns = _patterns(root, chosen)
         if not patterns:
-            raise InputError(f"dataset.folder: {root} holds no such sub-*/ieeg/*_ieeg file.")
+            raise InputError(
+                f"dataset.folder: {root} holds no such sub-*/ieeg/*_ieeg file. Check dataset.task "
+                "and dataset.entities. For processed files, give their folder under derivatives."
+            )
         if len(patterns) > 1:
             raise InputError(
                 f"dataset.folder: its files follow several patterns, {listed(sorted(patterns)[:4])}"

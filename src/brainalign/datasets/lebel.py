@@ -14,6 +14,14 @@ from brainalign.datasets.files import Files, folder_key
 from brainalign.datasets.modality import FmriReading
 from brainalign.datasets.own_files import Times
 
+# Breath, laughter, a smack of the lips, noise and a pause. Some lack their braces, or mistype one.
+_MARKS = [
+    f"{opening}{mark}{closing}"
+    for mark in ("br", "lg", "ls", "ns", "sp", "BR", "LG", "LS", "NS", "SP")
+    for opening in ("", *"{([")
+    for closing in ("", *"})]")
+]
+
 
 @dataclass(frozen=True, kw_only=True)
 class Lebel(Files):
@@ -48,7 +56,14 @@ class Lebel(Files):
             recordings=f"{found[0]}/preprocessed_data/{{subject}}/{{run}}.hf5",
         ).with_planned({})
         reading = replace(cast(FmriReading, dataset.reading), stacked_repeats="individual_repeats")
-        return replace(dataset, reading=reading, has_repeats=True, are_runs_alike=True)
+        marks = [*self.more_pauses, *(_MARKS if self.pauses is None else [])]
+        return replace(
+            dataset,
+            reading=reading,
+            word_format=replace(dataset.word_format, more_pauses=marks),
+            has_repeats=True,
+            are_runs_alike=True,
+        )
 
     def methods_details(self) -> list[str]:
         return [*super().methods_details(), "Repeats of a story were then averaged."]

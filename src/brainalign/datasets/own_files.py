@@ -59,7 +59,7 @@ class OwnFiles(DatasetKind, WordFormat):
     audio_start: Times | None = key(
         None,
         "The time on the words' clock at which the sound starts, in seconds, or a list with one "
-        "for each words file. Imported frames start then too.",
+        "for each story. Imported frames start then too.",
         unset="0, or for an `events.tsv` [by its `stim_file`](speech.md#the-sound-and-its-clock)",
     )
     recordings: str = key(
@@ -99,6 +99,10 @@ class OwnFiles(DatasetKind, WordFormat):
     def companions(self) -> dict[str, str]:
         """The patterns of further files, by their key."""
         return {}
+
+    def chosen(self, placeholder: str) -> Sequence[str]:
+        """Its values, if the config lists them."""
+        return (self.run_names or []) if placeholder == "run" else []
 
     def timing(self) -> Timing:
         return Timing(1, self.start_time, self.runs, self.trim)

@@ -91,7 +91,8 @@ def choose_runs(
         lists_starts = isinstance(settings.timing_of(subject).start_time, list)
         if sort and own.doubt and (has_one_clock or lists_starts):
             raise InputError(f"The timing of the words depends on the runs' order. {own.doubt}")
-        if has_one_clock and not lists_starts:
+        is_matched_by_name = settings.run_column and not sort
+        if has_one_clock and not lists_starts and not is_matched_by_name:
             expected = known if _shares_a_clock(words) else _names(every.runs)
             _refuse_gap(_names(own.runs), expected, subject, words)
         chosen[subject] = own.runs
@@ -182,23 +183,32 @@ def _audio_starts(
     settings: OwnFiles, runs: Sequence[Run], words: Sequence[str], audio: Sequence[str]
 ) -> list[float]:
     if isinstance(given := settings.audio_start, list):
-        if placeholders(settings.words) - {"subject"} == {"run"} and "run" in runs[0].values:
-            # The list may go by the study's stories, of which this subject heard only some.
-            choices = {"subject": settings.subjects, "run": settings.run_names}
-            found = {own["run"] for own in find("words", settings.words, choices).values()}
-            stories = settings.run_names or in_natural_order(found)
-            if len(given) == len(stories) and set(_names(runs)) <= set(stories):
-                return [given[stories.index(name)] for name in _names(runs)]
+        stories, heard = _stories(settings, runs)
+        if len(given) == len(stories) and set(heard) <= set(stories):
+            return [given[stories.index(name)] for name in heard]
         if len(given) != len(words) and not (settings.run_column and len(given) == len(audio)):
             raise InputError(
                 f"dataset.audio_start lists {len(given)} times for {len(words)} words files. Give "
-                "one time, or one for each."
+                "one time, or one for each story in dataset.run_names."
             )
         return given
     if given is not None or not words[0].endswith("events.tsv"):
         return [given or 0]
     starts = [onset_of_file(Path(own), sound) for own, sound in zip(words, cycle(audio))]
     return [] if None in starts else cast(list[float], starts)
+
+
+def _stories(settings: OwnFiles, runs: Sequence[Run]) -> tuple[Sequence[str], list[str]]:
+    """The study's, and those of these runs. Both are empty unless one placeholder names them."""
+    for key, pattern in (("words", settings.words), ("audio", settings.audio or "")):
+        names = placeholders(pattern) - {"subject"}
+        if len(names) == 1 and (name := min(names)) in ("run", "task") and name in runs[0].values:
+            found = find(key, pattern, {"subject": settings.subjects, "run": settings.run_names})
+            stories = settings.chosen(name) or in_natural_order({v[name] for v in found.values()})
+            return stories, [run.values[name] for run in runs]
+        if names:
+            break
+    return [], []
 
 
 def _heard_once(
