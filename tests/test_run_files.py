@@ -47,22 +47,15 @@ def test_a_sounds_start_stays_with_its_story_when_a_subject_lacks_one(tmp_path):
     assert [own.audio_starts for own in files.describe("").subjects.values()] == [[1, 2, 3], [1, 3]]
 
 
-def test_a_sounds_start_stays_with_its_task_and_its_run_of_one_table(tmp_path):
-    write(tmp_path, "abc", ["s1/1", "s1/2", "s1/3", "s2/1", "s2/3"])
-    for name in "abc123":
-        Path(f"{name}.wav").touch()
-    keys = {"tr": 2, "audio_start": [1, 2, 3]}
-    files = {"recordings": "data/{subject}/{run}.npy", "audio": "{run}.wav"}
-    one_table = Files(words="words/a.tsv", run_column="story", **files, **keys)
+def test_a_sounds_start_stays_with_its_task_when_a_subject_lacks_one(tmp_path):
+    write(tmp_path, "abc", [])
     for subject, tasks in {"1": "abc", "2": "ac"}.items():
         (folder := Path(f"bids/sub-{subject}/func")).mkdir(parents=True)
         for task in tasks:
             (folder / f"sub-{subject}_task-{task}_hemi-L_bold.func.gii").touch()
-    files = {"words": "words/{task}.tsv", "audio": "{task}.wav"}
-    by_task = Bids(folder="bids", task=["c", "b", "a"], **files, **keys)
-    for settings in (one_table, by_task):
-        starts = [subject.audio_starts for subject in settings.describe("").subjects.values()]
-        assert starts == [[1, 2, 3], [1, 3]]
+    bids = Bids(folder="bids", task=[*"cba"], words="words/{task}.tsv", tr=2, audio_start=[1, 2, 3])
+    starts = [subject.audio_starts for subject in bids.describe("").subjects.values()]
+    assert starts == [[1, 2, 3], [1, 3]]
 
 
 def test_one_sound_cannot_have_two_starts(tmp_path):
@@ -74,19 +67,22 @@ def test_one_sound_cannot_have_two_starts(tmp_path):
         Files(**files, audio="{run}.wav", tr=2, audio_start=[1, 2]).describe("")
 
 
-def test_a_response_to_late_sounds_is_found_in_a_subject_who_lacks_one(tmp_path):
-    write(tmp_path, "abc", [])
-    for seed, (name, start) in enumerate({"a": 0, "b": 2, "c": 4}.items()):
+@pytest.mark.parametrize("words", [{}, {"words": "all.csv", "run_column": "story"}])
+def test_a_response_to_late_sounds_is_found_in_a_subject_who_lacks_one(tmp_path, words):
+    write(tmp_path, "123", [])
+    tables = (pd.read_csv(f"words/{name}.tsv", sep="\t").assign(story=name) for name in "123")
+    pd.concat(tables).to_csv("all.csv", index=False)
+    for seed, (name, start) in enumerate({"1": 0, "2": 2, "3": 4}.items()):
         rng = np.random.default_rng(seed)
         loudness = rng.uniform(0.05, 0.3, 120)
         sound = np.repeat(loudness, 2000) * rng.uniform(-1, 1, 240_000)
         soundfile.write(f"{name}.wav", sound, 1000)
         signal = response(loudness, start + 2 * np.arange(120))
-        for number in (1,) if name == "b" else (1, 2):
+        for number in (1,) if name == "2" else (1, 2):
             write_recording(tmp_path / f"data/s{number}/{name}.npy", signal, 0.3, [seed, number])
     models = {"envelope": {"kind": "acoustic", "feature": "envelope"}}
     config = config_of(models, "words/{run}.tsv", "data/{subject}/{run}.npy", controls=[])
-    config["dataset"] |= {"audio": "{run}.wav", "audio_start": [0, 2, 4]}
+    config["dataset"] |= {"audio": "{run}.wav", "audio_start": [0, 2, 4], **words}
     run_tasks(tmp_path, config | {"encoding": {"delays": [2]}}, "results/tables/scores.tsv")
     assert scores(tmp_path) == pytest.approx({"s1": 0.95, "s2": 0.95}, abs=0.04)
 

@@ -162,7 +162,7 @@ def clean_present(
     for run in np.unique(runs[is_present]):
         left_out = raw[np.ix_(is_present & (runs == run), ~cleaned.is_kept)]
         n_faulty[run] = (is_constant(left_out) | ~np.isfinite(left_out).all(axis=0)).sum()
-    report_left_out(cleaned, names[n_faulty.argmax() % len(names)])
+    report_left_out(cleaned, names[int(n_faulty.argmax()) % len(names)])
     data = np.zeros((len(raw), cleaned.data.shape[1]), np.float32)
     data[is_present] = cleaned.data
     return replace(cleaned, data=data, runs=runs, is_present=is_present)

@@ -104,7 +104,7 @@ def _file_at_fault(
     """The first in which a channel was lost. A surface has a file for each hemisphere."""
     lost = {paths: ~(kept | is_kept) for paths, kept in were_kept.items()}
     paths = max(lost, key=lambda paths: lost[paths].any())
-    return paths[np.searchsorted(np.cumsum(n_vertices), lost[paths].argmax(), "right")]
+    return paths[int(np.searchsorted(np.cumsum(n_vertices), lost[paths].argmax(), "right"))]
 
 
 def _hearings(
