@@ -143,7 +143,7 @@ def clean_present(
     runs = np.array(run_labels(timeline.kept_runs))
     is_present = ~np.isnan(raw).all(axis=1)
     is_present &= np.bincount(runs, is_present)[runs] > 1  # One word alone cannot be z-scored.
-    name = names[np.bincount(runs, ~is_present).argmax() % len(names)]
+    name = names[int(np.bincount(runs, ~is_present).argmax()) % len(names)]
     finding = f"{name}: {(~is_present).sum()} of {len(raw)} {absence}."
     if 2 * is_present.sum() < len(raw) or any(
         4 * is_present[test].sum() < len(test) for test in Folding(folds).tests(timeline)
