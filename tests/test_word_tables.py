@@ -3,11 +3,12 @@
 import csv
 import json
 import re
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import assume, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from brainalign.core.errors import InputError
@@ -271,12 +272,15 @@ AS_TYPED = {"pauses": [], "word_order": "rows"}
     quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL, csv.QUOTE_NONNUMERIC]),
 )
 def test_any_text_that_a_program_writes_is_a_word(tmp_path, words, columns, sep, quoting):
-    # With a line break and a separator, a quoted word has the very bytes of two typed rows.
-    assume(quoting or not any("\n" in word and sep in word for word in words))
     table = pd.DataFrame({"word": words, "onset": TIMES[: len(words)], "note": "x"})[columns]
     text = table.to_csv(sep=sep, index=False, quoting=quoting)
-    expected = [word.replace("\n", " ") for word in words]
-    assert read(tmp_path / "a.csv", text, **AS_TYPED) == (expected, TIMES[: len(words)])
+    onsets = TIMES[: len(words)]
+    if quoting or not any("\n" in word and sep in word for word in words):
+        expected = [word.replace("\n", " ") for word in words]
+        assert read(tmp_path / "a.csv", text, **AS_TYPED) == (expected, onsets)
+    else:  # Such a word has the very bytes of two typed rows. Neither reading may lose one.
+        with suppress(InputError):
+            assert set(read(tmp_path / "a.csv", text, **AS_TYPED)[1]) >= set(onsets)
 
 
 @settings(max_examples=300)
@@ -297,6 +301,24 @@ def test_any_text_that_is_typed_is_a_word_and_no_row_is_lost(
     # Without a stray quote, a word that is wholly in quotes may be a program's.
     for word, own in zip(words, found, strict=True):
         assert own == word or (not has_stray_quote and word[0] == word[-1] == '"')
+
+
+@settings(max_examples=300)
+@given(
+    words=st.lists(ANY_WORD.filter(lambda word: "\n" not in word), min_size=1, max_size=8),
+    columns=st.permutations(["word", "onset"]),
+    sep=st.sampled_from(",;"),
+)
+def test_text_that_is_typed_into_csv_stops_the_run_or_loses_no_row(tmp_path, words, columns, sep):
+    words = [word for word in words if not re.fullmatch(r'"\s*"', word)]  # CSV's empty cell
+    rows = [{"word": word, "onset": str(at)} for at, word in enumerate(["She", *words])]
+    lines = [sep.join(row[name] for name in columns) for row in rows]
+    try:
+        onsets = read(tmp_path / "a.csv", "\n".join([sep.join(columns), *lines]), **AS_TYPED)[1]
+    except InputError:
+        assert any(sep in word for word in words)
+    else:
+        assert len(onsets) == len(rows)
 
 
 @pytest.mark.parametrize("sep", "\t,")

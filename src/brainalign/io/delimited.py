@@ -1,9 +1,11 @@
 """Text tables with a header, however they were saved."""
 
+import csv
 import logging
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 from unicodedata import normalize
@@ -55,19 +57,17 @@ def find_header(
 
 def _can_be_header(header: Header, lines: Sequence[str]) -> bool:
     index, separator, names = header
-    above = [split_cells(line, separator) for line in lines[:index] if not line.startswith("#")]
-    widths = [sum(map(bool, cells)) for cells in above]
-    if max(widths, default=0) > 1 and any(map(NUMBER.fullmatch, names)):
+    above = (split_cells(line, separator) for line in lines[:index] if not line.startswith("#"))
+    widths = [0, *(sum(map(bool, cells)) for cells in above)]
+    if max(widths) > 1 and _has_numbers(names):
         return False
-    if separator != SPACES:
-        return not widths or widths[-1] < max(2, sum(map(bool, names)))
-    # A title has spaces too. But the header does not follow a header, and rows with numbers do.
-    below = [_names(line, SPACES) for line in lines[index + 1 : index + 9] if line.strip()][:3]
-    is_row = any(name in MISSING for name in names if name)
-    is_title = bool(below) and len(set(below[0]) & set(names)) > 1
-    return not (is_row or is_title) and any(
-        len(cells) - len(names) in (0, 1) and any(map(NUMBER.fullmatch, cells)) for cells in below
-    )
+    if separator == SPACES:  # A title has spaces too, but no row right below it.
+        return _has_numbers(split_cells(next(filter(str.strip, lines[index + 1 :]), ""), SPACES))
+    return widths[-1] < max(2, sum(map(bool, names)))
+
+
+def _has_numbers(cells: Iterable[str]) -> bool:
+    return any(NUMBER.fullmatch(cell) or cell.lower() in MISSING for cell in cells if cell)
 
 
 def rows_under(header: Header, lines: Sequence[str], path: Path) -> Rows:
@@ -77,31 +77,20 @@ def rows_under(header: Header, lines: Sequence[str], path: Path) -> Rows:
     if any(sum(map(bool, line.split(separator))) > 1 for line in above):
         log.warning("%s: the lines above the header in line %d are not read.", path, index + 1)
     records = read_records(lines[index + 1 :], separator, len(names), '"' in heading)
-    rows = {
-        index + 2 + at: cells
-        for at, cells in records.items()
-        if any(cells) and not (cells == ["```"] and names[1:])  # Markdown's fence
-    }
-    if _has_row_names(list(rows.values()), header):
-        names = ["", *names]
-    for number, cells in rows.items():
-        where = f"{path}, line {number}"
-        line = lines[number - 1]
-        if separator == SPACES and line.count(" ") + 1 == len(names) and '"' not in line:
-            cells = max(cells, line.split(" "), key=len)  # pandas leaves a missing value empty.
-        if any(cells[len(names) :]):
+    fence = ["```"] if names[1:] else []  # Markdown's
+    rows = {index + 1 + at: row for at, row in records.items() if any(row) and row != fence}
+    names = ["", *names] if _has_row_names(list(rows.values()), header) else names
+    for at, cells in rows.items():
+        where, row = f"{path}, line {at + 1}", dict[str, str]()
+        if separator == SPACES and len(cells) < len(names) == lines[at].count(" ") + 1:
+            cells = next(csv.reader([lines[at]], delimiter=" "))  # pandas leaves a cell empty.
+        if any(cells[len(names) :]) or (separator == SPACES and len(cells) < len(names)):
             raise InputError(
-                f"{where} has more cells than the header. Give every column a name, "
-                f"and put text that holds {separator!r} in quotes."
+                f"{where} has {'more' if cells[len(names) :] else 'fewer'} cells than the header. "
+                f"Give each column a name and a cell, and put text with {separator!r} in quotes."
             )
-        if separator == SPACES and len(cells) < len(names):
-            raise InputError(
-                f"{where} has fewer cells than the header, and spaces do not show which one is "
-                "empty. Fill it, or save the table with tabs."
-            )
-        row = dict.fromkeys(names, "") | dict(zip(names, cells, strict=False))
-        for name, cell in zip(names, cells, strict=False) if len(row) < len(names) else ():
-            if name and row[name] != cell:
+        for name, cell in zip_longest(names, cells[: len(names)], fillvalue=""):
+            if row.setdefault(name, cell) != cell and name:
                 raise InputError(f"{path} has two columns {name} that differ. Rename one.")
         yield where, row
 
