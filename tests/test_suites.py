@@ -2,6 +2,7 @@
 
 import json
 import math
+import shutil
 
 import pandas as pd
 import pytest
@@ -12,6 +13,7 @@ from brainalign.analyses.suites.file import read_suite
 from brainalign.analyses.suites.formula import Region, evaluate, parse_formula
 from brainalign.analyses.suites.tables import verdicts
 from brainalign.core.errors import InputError
+from brainalign.io.storage import load_arrays, save_arrays
 from small_study import read_table
 from tasks import run_tasks
 
@@ -144,6 +146,22 @@ def test_the_tables_are_those_of_plainly_altered_models(tiny_models, tmp_path):
     (tmp_path / "suites/b.json").write_text(json.dumps(suite("new")).replace("rope", "boat"))
     log = run_tasks(tmp_path, config, "suite_tables").log
     assert ("new through base, uniform_2" in log, "007 through" in log) == (True, False)
+
+
+def test_a_stored_result_that_was_replaced_by_a_valid_one_is_made_again(tiny_models, tmp_path):
+    (tmp_path / "a.json").write_text(json.dumps(suite()))
+    model = {"source": str(tiny_models["gpt2"]), "uniform_attention": [1, 2]}
+    config = {"models": {"gpt": model}, "suites": {"path": "a.json"}}
+    run_tasks(tmp_path, config, target := "results/tables/suite_regions.tsv")
+    right, cache = read_table(tmp_path / "results", "suite_regions"), tmp_path / "results/cache"
+    copied, edited, whole = sorted(cache.glob("suites/store/*.npz"))
+    copied.write_bytes(whole.read_bytes())
+    save_arrays(edited, **(arrays := load_arrays(edited)) | {"bits": arrays["bits"] + 1})
+    inode = whole.stat().st_ino
+    shutil.rmtree(cache / "records")
+    run_tasks(tmp_path, config, target)
+    pd.testing.assert_frame_equal(read_table(tmp_path / "results", "suite_regions"), right)
+    assert whole.stat().st_ino == inode
 
 
 def test_a_masked_model_is_refused(tiny_bert, tmp_path):

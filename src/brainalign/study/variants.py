@@ -4,6 +4,7 @@ So that a new variant or item computes only itself, and a stopped job resumes, e
 in a store, named by a hash of all that it depends on.
 """
 
+import hashlib
 import json
 import logging
 from collections.abc import Callable, Iterable, Mapping
@@ -77,20 +78,37 @@ class Variants:
 
         what: names the work in the log. items: all else that the results depend on, as for JSON.
         """
-        from brainalign.io.storage import load_arrays, save_arrays
+        from brainalign.io.storage import save_arrays
 
         stamp, files, found = self._digest([self._stamp, json.dumps(items)]), {}, {}
         for layer in self.altered:
             name = self._digest([stamp, layer and [layer, self._tested.uniform]])
             files[layer] = Path(self._tested.store, f"{name}.npz")
             with suppress(OSError, InputError):
-                found[layer] = load_arrays(files[layer])
+                found[layer] = _vouched(files[layer])
         if due := [layer for layer in self.altered if not found.get(layer)]:
             log.info("%s through %s on %s", what, ", ".join(map(variant_name, due)), self.device)
             for layer, arrays in zip(due, compute(due), strict=True):
-                save_arrays(files[layer], **arrays)
-                found[layer] = load_arrays(files[layer])
+                save_arrays(files[layer], **arrays, checksum=_checksum(files[layer], arrays))
+                found[layer] = _vouched(files[layer])
         return [found[layer] for layer in self.altered]
+
+
+def _vouched(file: Path) -> Arrays:
+    """Empty unless these are the very arrays that were stored under this name."""
+    from brainalign.io.storage import load_arrays
+
+    arrays = load_arrays(file)
+    return arrays if str(arrays.pop("checksum", "")) == _checksum(file, arrays) else {}
+
+
+def _checksum(file: Path, arrays: Arrays) -> str:
+    import numpy as np
+
+    content = {
+        name: np.asarray(arrays[name]).tolist() for name in arrays if arrays[name] is not None
+    }
+    return hashlib.sha256(json.dumps([file.name, content], sort_keys=True).encode()).hexdigest()
 
 
 def variant_name(altered_layer: int) -> str:
