@@ -220,12 +220,14 @@ def test_an_embedding_that_was_replaced_by_a_valid_one_is_made_again(
     run_tasks(tmp_path, config, "embed")
     file = Path("results/cache/embeddings/tiny/learned/context-1/layer-1.npz")
     right, notes = load_arrays(file)["vectors"], put(file.with_name("notes.txt"))
+    among_spares = put("results/cache/passages/tiny/learned/context-1/mine/notes.txt")
     shutil.copy(file.with_name("layer-2.npz"), file)
     if not has_records:
         shutil.rmtree("results/cache/records")
     run_tasks(tmp_path, config, "embed")
     np.testing.assert_allclose(load_arrays(file)["vectors"], right, atol=1e-6)
     assert notes.exists()
+    assert among_spares.exists()
 
 
 def test_a_stray_array_is_not_left_to_be_read_as_a_layer(tmp_path, config):
@@ -253,6 +255,18 @@ def test_clean_keeps_the_last_copy_of_a_subject(tmp_path, config, records):
     cleaned(config)
     assert RECORDING.exists()
     assert not Path("results/cache/designs").exists()
+
+
+def test_clean_keeps_the_last_copy_of_imported_samples(tmp_path, config):
+    np.save("mine.npy", np.arange(120) % 7)
+    config["models"] = {"mine": {"kind": "imported", "source": "mine.npy", "rows": "samples"}}
+    run_tasks(tmp_path, config, "sample")
+    os.rename("mine.npy", "away.npy")
+    cleaned(config)
+    assert list(Path("results/cache/sampled").rglob("layer-0.npz"))
+    os.rename("away.npy", "mine.npy")
+    cleaned(config)
+    assert not Path("results/cache/sampled").exists()
 
 
 def test_clean_frees_a_subject_that_only_the_config_has_dropped(tmp_path, config):

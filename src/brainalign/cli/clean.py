@@ -11,7 +11,7 @@ from typing import Any
 
 from humanfriendly import format_size  # type: ignore[import-untyped]
 
-from brainalign.analyses.registry import ANALYSES
+from brainalign.analyses.registry import OF_BRAINS, OF_MODELS
 from brainalign.core.bundle import ROOT
 from brainalign.core.errors import InputError
 from brainalign.io.disk import unusable_path
@@ -25,8 +25,9 @@ from brainalign.workflow.plan import config_schema, plan_study
 
 # What lies in cache/. Anything else there stays: the models' commits, the records, a user's files.
 _COPIES_OF_INPUTS = {"words.npz", "recordings", "layouts", "embeddings", "passages", "frames"}
+_COPIES_OF_INPUTS |= {"sampled", *OF_MODELS}
 _STEPS = {"alignments", "regions", "designs", "control_designs", "decompositions", "fits"}
-_STEPS |= {"sampled", "significance", *ANALYSES}
+_STEPS |= {"significance", *OF_BRAINS}
 _RESULTS = {"scores"}  # `open_results` reads them.
 
 
@@ -50,7 +51,7 @@ def clean(file: str | None, *, is_agreed: bool, is_dry: bool, takes_all: bool) -
                 print(f"warning: Not all can be computed again: {fault}", file=sys.stderr)
                 if not takes_all:
                     parts -= _COPIES_OF_INPUTS
-                    print("So the words, recordings and embeddings stay, unless you add --all.")
+                    print("So the words, recordings and features stay, unless you add --all.")
             inputs = set(map(os.path.realpath, given_files(study) if study else ()))
             sizes = {
                 part: {

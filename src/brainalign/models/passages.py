@@ -114,7 +114,7 @@ def update_embeddings(
         return
     spares.mkdir(parents=True, exist_ok=True)
     sources = []
-    for path in list(spares.iterdir()):
+    for path in list(spares.glob("[0-9a-f]" * 32)):  # Anything else is a user's.
         if spare := _Folder.read(path, stamp, layers):
             sources.append(spare)
         else:
