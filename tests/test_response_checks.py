@@ -64,10 +64,12 @@ def test_imported_rows_that_could_follow_two_orders_are_refused(tmp_path):
         split(tmp_path, ROWS.sample(frac=1, random_state=0), imported=["mine"])
 
 
-def test_imported_rows_follow_their_texts_when_the_table_is_reordered(tmp_path):
+@pytest.mark.parametrize("mode", ["words", "samples"])
+def test_imported_rows_follow_their_texts_when_the_table_is_reordered(tmp_path, mode):
     np.save(tmp_path / "mine.npy", TIMES[:, None])
     dataset = {"kind": "responses", "table": "a.csv", "responses": ["y"], "text_column": "text"}
-    config = {"dataset": dataset, "models": {"mine": {"kind": "imported", "source": "mine.npy"}}}
+    model = {"kind": "imported", "source": "mine.npy", "rows": mode}
+    config = {"dataset": dataset, "models": {"mine": model}}
     for rows in (ROWS, ROWS.sort_values(["text", "place"], ascending=[False, True])):
         rows.to_csv(tmp_path / "a.csv", index=False)
         run_tasks(tmp_path, config | {"scoring": {"trials": 20}}, "results/tables/scores.tsv")
@@ -81,7 +83,7 @@ def test_imported_rows_outlast_a_corrected_spelling_but_no_other_text(tmp_path):
     words = ROWS["word"].tolist()
     for same in (words, ["fixed", *words[1:]], [f"{word.upper()}," for word in words]):
         np.testing.assert_array_equal(rows(same), TIMES)
-    for other in (words[::-1], [*words[1:], "more"]):
+    for other in (words[::-1], [*words[1:], "more"], [words[1], words[0], *words[2:]]):
         with pytest.raises(InputError, match=r"a\.npy was first read for other stories"):
             rows(other)
 

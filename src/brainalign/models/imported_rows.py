@@ -28,8 +28,7 @@ def rows_for(text: Text, values: np.ndarray, path: str, notebook: Path | None) -
     """Float32 (the text's words, dimensions)."""
     if notebook is None or not text.stories:
         return _as_rows(values, len(text.words), path)
-    name = hashlib.sha256(np.ascontiguousarray(values).data).hexdigest()[:32]
-    note = notebook / f"{name}.json"
+    note = notebook / f"{_hash(values)}.json"
     noted = json.loads(note.read_text()) if note.exists() else {}
     earlier: _Passages = noted.pop("passages", [])
     passages = [text.words[part.start : part.stop] for part in text.parts()]
@@ -59,6 +58,26 @@ def rows_for(text: Text, values: np.ndarray, path: str, notebook: Path | None) -
     return rows
 
 
+def refuse_moved_runs(stories: _Passages, values: np.ndarray, path: str, notebook: Path) -> None:
+    """For a file with the samples of all runs. stories: the words of each run."""
+    note = notebook / f"{_hash(values)}-runs.json"
+    if not note.exists():
+        notebook.mkdir(parents=True, exist_ok=True)
+        write_whole(note, json.dumps(stories))
+    earlier = json.loads(note.read_text())
+    if any(
+        words in earlier and [words] != earlier[at : at + 1] for at, words in enumerate(stories)
+    ):
+        raise InputError(
+            f"{path} was first read for runs in another order. Give each run a file, with {{run}} "
+            f"in source, or if all subjects have this file's order now, delete {note}."
+        )
+
+
+def _hash(values: np.ndarray) -> str:
+    return hashlib.sha256(np.ascontiguousarray(values).data).hexdigest()[:32]
+
+
 def _earlier_rows(earlier: _Passages, passages: _Passages) -> list[range | None]:
     """None for a passage that is new. Twins take their rows in turn."""
     known = defaultdict(list)
@@ -72,8 +91,11 @@ def _are_corrected(earlier: _Passages, passages: _Passages, places: Sequence[ran
     before = [letters(word) for words in earlier for word in words]
     if len(before) != sum(lengths := list(map(len, passages))):
         return False
+    now = [letters(word) for words in passages for word in words]
+    if now != before and sorted(now) == sorted(before):  # They have moved, however few.
+        return False
     for words, rows, place in zip(passages, run_ranges(lengths), places, strict=True):
-        n_new = sum(letters(word) != before[row] for word, row in zip(words, rows, strict=True))
+        n_new = sum(now[row] != before[row] for row in rows)
         if n_new > (0 if place else max(1, len(words) / 20)):
             return False
     return True

@@ -98,7 +98,7 @@ class Brain:
         alignment = self.alignment(subject)
         if (name := ("sampled", f"{alignment.stem}/{condition}")) not in self._asked:
             self._asked[name] = plan_sampled(
-                self.study, self.dataset, model, condition, subject, alignment
+                self.study, self.dataset, model, condition, subject, alignment, self.stories.words
             )
         return self._asked[name]
 

@@ -113,7 +113,7 @@ class Stories:
             name=Label(model.name),
             spares=spares,
             companions=Aside(companions),
-            notebook=Label(self._study.cache / "models/_notes"),
+            notebook=self._study.notebook,
         )
         return Task(
             "embed",

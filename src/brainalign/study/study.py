@@ -12,6 +12,7 @@ from brainalign.core.files import Label
 from brainalign.core.keys import Schema, built
 from brainalign.core.validation import validated
 from brainalign.datasets.registry import DATASET_KINDS
+from brainalign.datasets.responses import ResponseTable
 from brainalign.models.layers import LayerRequest
 from brainalign.models.model import Model
 from brainalign.models.networks.architecture import read_architecture
@@ -38,6 +39,7 @@ class Study:
         if re.search("[{}]", output) or os.path.isfile(output):
             raise InputError(f"output: {output} cannot be used. Name a folder, without braces.")
         self.output, self.cache = Path(output), Path(output, "cache")
+        self.notebook = Label(self.cache / "models/_notes")  # as in `Machine`
         self.kind, self.dataset = "", None
         if self.values["dataset"] is not None:
             self.kind, settings = DATASET_KINDS.parse(self.values["dataset"], "dataset")
@@ -46,13 +48,19 @@ class Study:
         self.config = self.settings(Config)
         columns = cache(self.dataset.word_columns) if self.dataset else tuple
         self.models = {
-            name: Model.of(name, own, columns) for name, own in self.config.models.items()
+            name: Model.of(name, self._by_word(keys), columns)
+            for name, keys in self.config.models.items()
         }
         self.tasks: list[Task] = []
         self.makers: dict[str, Task] = {}  # by each path that one writes
         self.checks: list[Path] = []  # what reads the inputs without running a network or a fit
         self.report_parts: list[Call] = []  # Each gets the report's `Page`.
         self.used_models: dict[str, Model] = {}
+
+    def _by_word(self, model: Mapping[str, Any]) -> Mapping[str, Any]:
+        """In a table of responses a sample is a word, so imported rows follow their words."""
+        is_table = self.dataset and isinstance(self.dataset.settings, ResponseTable)
+        return {**model, "rows": "words"} if is_table and model.get("rows") == "samples" else model
 
     def settings(self, kind: type[_Settings]) -> _Settings:
         """The keys that a class declares at the config's top."""

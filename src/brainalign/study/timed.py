@@ -24,6 +24,7 @@ def plan_sampled(
     condition: Condition,
     subject: str,
     alignment: Path,
+    words: Path,
 ) -> Path:
     """The features on this subject's timeline, which others may share."""
     timeline, settings = alignment.stem, model.settings
@@ -41,6 +42,8 @@ def plan_sampled(
             starts=dataset.subjects[subject].starts_of_sound() if has_rate else [],
             name=Label(model.name),
             checks=dataset.subjects[subject].checks,
+            words=None if has_rate or placeholders(settings.source) else words,
+            notebook=study.notebook,
             **common,
         )
         needs = Needs(lambda _: 6 * max(megabytes(*own) for own in files.values()), 0.5)

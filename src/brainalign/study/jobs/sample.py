@@ -16,6 +16,7 @@ from brainalign.io.checks import ALL_CHECKS, Checks
 from brainalign.io.formats.arrays import read_array
 from brainalign.io.provenance import PROVENANCE, write_provenance
 from brainalign.io.storage import layer_file, load_arrays, save_arrays, stored_layers
+from brainalign.models.imported_rows import refuse_moved_runs
 from brainalign.study.jobs.sound_length import check_lengths
 from brainalign.study.stored import load_placement
 
@@ -50,14 +51,23 @@ def sample_files(
     name: str,
     sampled: Path,
     checks: Checks = ALL_CHECKS,
+    words: Path | None = None,
+    notebook: str = "",
 ) -> None:
-    """files: each layer's, one for all runs or one for each. rows: what they are, or their rate."""
+    """files: each layer's, one for all runs or one for each. rows: what they are, or their rate.
+
+    words: the study's, if one file holds the samples of all runs.
+    """
     placement, n_words = load_placement(alignment)[0], load_arrays(alignment)["n_words"].tolist()
     with naming(f"models.{name}"):
         for layer, paths in files.items():
             if isinstance(rows, str):
                 counts = n_words if rows == "words" else placement.timeline.runs
                 vectors = _counted(paths, counts, rows)
+                if words and n_words[1:]:
+                    read = load_arrays(words, ["cells"])["words"][load_arrays(alignment)["rows"]]
+                    stories = [part.tolist() for part in np.split(read, np.cumsum(n_words)[:-1])]
+                    refuse_moved_runs(stories, vectors, paths[0], Path(notebook))
             elif load_arrays(alignment)["is_interpolated"].all():
                 raise InputError(
                     "frames at a rate need the words' onsets. Give a row for each word."
