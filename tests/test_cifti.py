@@ -11,6 +11,8 @@ from nibabel import cifti2
 from brainalign import open_results
 from brainalign.core.errors import InputError
 from brainalign.io.recordings.cifti import read_cifti, read_dense_labels
+from brainalign.io.recordings.scans import read_scans
+from brainalign.io.regions.space import CommonSpace
 from brainalign.workflow.plan import plan_study
 from plain_study import LENGTH, TR, config_of, response, write_story
 from tasks import run_tasks
@@ -100,7 +102,9 @@ def test_a_series_is_read_whichever_axis_is_time(tmp_path):
 
 def test_faulty_files_are_refused_by_name(tmp_path):
     write_series(good := tmp_path / "s_1.dtseries.nii", DENSE, tmp_path / "words.tsv", 0)
-    write_series(tmp_path / "s_2.dtseries.nii", RIGHT + LEFT + THALAMUS, tmp_path / "words.tsv", 0)
+    write_series(
+        tmp_path / "s_2.dtseries.nii", RIGHT + LEFT[1:] + THALAMUS, tmp_path / "words.tsv", 0
+    )
     with pytest.raises(InputError, match=r"s_2\.dtseries\.nii has other vertices"):
         run_tasks(tmp_path, config_of(recordings="{subject}_{run}.dtseries.nii"), "prepare")
     (tmp_path / "cut.dtseries.nii").write_bytes(good.read_bytes()[:-500])
@@ -111,3 +115,17 @@ def test_faulty_files_are_refused_by_name(tmp_path):
             read_cifti(tmp_path / name, TR)
     with pytest.raises(InputError, match="on another mesh"):
         read_dense_labels(tmp_path / "other.dlabel.nii", read_cifti(good, TR)[1])
+
+
+@pytest.mark.parametrize(
+    ("places", "order"), [(PARCELS, [2, 0, 1]), (DENSE, np.roll(np.arange(24), 4))]
+)
+def test_the_same_places_in_another_order_are_the_same_channels(tmp_path, places, order):
+    files = [tmp_path / f"{name}.{'pd'[places is DENSE]}tseries.nii" for name in "ab"]
+    values = write_series(files[0], places, tmp_path / "words.tsv", 0)
+    axes = (cifti2.SeriesAxis(0, TR, len(values)), places[np.array(order)])
+    cifti2.Cifti2Image(values[:, order], axes).to_filename(files[1])
+    np.testing.assert_array_equal(*read_scans([[str(file)] for file in files], {}, tr=TR).matrices)
+    series, geometries, _ = zip(*(read_cifti(file, TR) for file in files), strict=True)
+    mean, _ = CommonSpace.of(geometries, ["fsLR"] * 2).mean([run[0] for run in series])
+    np.testing.assert_allclose(mean, values[0], atol=1e-6)

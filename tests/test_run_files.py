@@ -1,7 +1,9 @@
 """Which files make a subject's runs, and which of them a message names."""
 
 from pathlib import Path
+from unicodedata import normalize
 
+import nibabel as nib
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,9 +13,17 @@ from brainalign.core.errors import InputError
 from brainalign.datasets.bids import Bids
 from brainalign.datasets.files import Files
 from brainalign.io.recordings.scans import read_scans
+from brainalign.io.recordings.sensor_runs import with_common_sensors
+from brainalign.io.recordings.sensors import Sensors
+from brainalign.io.words import read_words
+from brainalign.io.words.entries import WordFormat
+from brainalign.io.words.runs import RunOfTable
+from brainalign.workflow.plan import plan_study
 from lab_files import write_gifti
 from plain_study import config_of, response, scores, write_recording, write_story
 from tasks import run_tasks
+
+TABLES = ("scores", "group", "ceiling")
 
 
 @pytest.fixture(autouse=True)
@@ -131,3 +141,102 @@ def test_missing_epochs_and_a_flat_sensor_are_each_blamed_on_their_file(tmp_path
     log = run_tasks(tmp_path, config, "prepare").log
     assert "s1_b.npy: of 8 channels, 2 are constant" in log
     assert "s1_c.npy: 5 of 1080 words have no epoch" in log
+
+
+def write_tables(folder, *headers, prefix=""):
+    """For a subject each. Only the column 1 follows the words."""
+    words, onsets = write_story(folder / "words.tsv", 0)
+    for seed, header in enumerate(headers):
+        table = pd.DataFrame(np.random.default_rng(seed).normal(size=(120, 3)), columns=[*"123"])
+        table["1"] += 5 * response(np.array(list(map(len, words))), onsets)
+        table[list(header)].add_prefix(prefix).to_csv(folder / f"s{seed}.csv", index=False)
+    return config_of(recordings="{subject}.csv")
+
+
+@pytest.mark.parametrize("channels", [None, ["v3", "v2", "v1"]])
+def test_the_order_of_a_subjects_columns_changes_no_result(tmp_path, channels):
+    found = []
+    for folder, header in ((tmp_path / "same", "123"), (tmp_path / "other", "312")):
+        config = write_tables(folder, "123", header, prefix="v") | {"noise_ceiling": True}
+        config["dataset"]["channels"] = channels
+        run_tasks(folder, config, *(names := [f"results/tables/{n}.tsv" for n in TABLES]))
+        found.append([pd.read_csv(folder / name, sep="\t") for name in names])
+    for same, other in zip(*found, strict=True):
+        keys = [name for name in ("subject", "region") if name in same]
+        same, other = (table.set_index(keys).sort_index() for table in (same, other))
+        pd.testing.assert_frame_equal(same, other, atol=1e-4)
+    r = found[1][0].query("model == 'length'").set_index("region")["r"]
+    assert r["v1"].min() > 0.9 > 0.3 > r[["v2", "v3"]].abs().max()
+
+
+@pytest.mark.parametrize("keys", [{"channels": ["front", "front", "back"]}, {"space": "shared"}])
+def test_columns_in_two_orders_are_not_taken_by_position(tmp_path, keys):
+    config = write_tables(tmp_path, "123", "312")
+    config["dataset"] |= keys
+    with pytest.raises(InputError, match="s0 and s1 have their columns in different orders"):
+        run_tasks(tmp_path, config, "regions")
+
+
+@pytest.mark.parametrize("headers", [("123", "312"), ("312", "123")])
+def test_runs_with_numbered_columns_go_by_the_numbers(tmp_path, headers):
+    write_tables(tmp_path, *headers)
+    second = read_scans([["s0.csv"], ["s1.csv"]], {}, tr=2).matrices[1]
+    np.testing.assert_allclose(second, pd.read_csv("s1.csv")[list(headers[0])], rtol=1e-6)
+
+
+def test_columns_that_are_named_for_an_atlass_labels_take_its_order(tmp_path):
+    write_tables(tmp_path, "312")
+    nib.save(nib.Nifti1Image(np.arange(4, dtype=np.int16).reshape(2, 2, 1), np.eye(4)), "a.nii")
+    scans = read_scans([["s0.csv"]], {"labels": ["a.nii"]}, tr=2)
+    assert scans.regions == ["1", "2", "3"]
+    np.testing.assert_allclose(scans.matrices[0], pd.read_csv("s0.csv")[scans.regions], rtol=1e-6)
+
+
+def test_the_same_sensors_in_another_order_or_letter_case_are_the_same():
+    def common(*names):
+        first, second = (Sensors(list(each), np.zeros((2, 2))) for each in (["Fp1", "Cz"], names))
+        read = [(np.array([[1, 2]]), first), (np.array([[2, 1]]), second)]
+        return with_common_sensors(read, ["a", "b"], None, True)[0][1].tolist()
+
+    assert common("Cz", "Fp1") == common("CZ", "FP1") == [[1, 2]]
+    with pytest.raises(InputError, match="b has other sensors than a"):
+        common("Cz", "Pz")
+
+
+def test_one_file_of_samples_is_not_read_for_runs_in_another_order(tmp_path):
+    write(tmp_path, "ab", ["s1/a", "s1/b"])
+    np.save("mine.npy", np.random.default_rng(0).normal(size=(240, 2)))
+    models = {"mine": {"kind": "imported", "source": "mine.npy", "rows": "samples"}}
+    config = config_of(models, "words/{run}.tsv", "data/{subject}/{run}.npy")
+    run_tasks(tmp_path, config, "sample")
+    (story := tmp_path / "words/a.tsv").write_text(story.read_text().replace("\na", "\nz", 1))
+    assert run_tasks(tmp_path, config, "sample")["sample"]
+    config["dataset"]["run_names"] = ["b", "a"]
+    with pytest.raises(InputError, match=r"mine\.npy was first read for runs in another order"):
+        run_tasks(tmp_path, config, "sample")
+
+
+@pytest.mark.parametrize(("typed", "saved"), [("NFC", "NFD"), ("NFD", "NFC")])
+def test_names_that_differ_only_in_unicode_form_are_one(tmp_path, typed, saved):
+    zoe, story, folder = (normalize(typed, name) for name in ("Zoë", "été", "이야기"))
+    write(tmp_path, [story, "b"], [normalize(saved, f"{folder}/{zoe}/{n}") for n in (story, "b")])
+    np.save(normalize(saved, f"{folder}_{story}_0.npy"), np.arange(120) % 7)
+    np.save(normalize(saved, f"{folder}_b_0.npy"), np.arange(120) % 5)
+    model = {"kind": "imported", "source": folder + "_{run}_{layer}.npy", "rows": "samples"}
+    config = config_of({"mine": model}, "words/{run}.tsv", f"data/{folder}/{{subject}}/{{run}}.npy")
+    config["dataset"] |= {"subjects": [zoe], "run_names": [story, "b"]}
+    config["dataset"]["per_subject"] = {zoe: {"trim": [3, 0]}}
+    config["encoding"] = {"test_runs": [story]}
+    run_tasks(tmp_path, config, "results/tables/scores.tsv")
+    assert set(pd.read_csv("results/tables/scores.tsv", sep="\t")["subject"]) == {"Zo\u00eb"}
+    twin = tmp_path / "data" / normalize(saved, f"{folder}/{zoe}") / f"{story}.npy"
+    if not twin.exists():  # as it does on macOS
+        np.save(twin, np.zeros((120, 4)))
+        with pytest.raises(InputError, match="in two Unicode forms"):
+            plan_study(config)
+
+
+def test_a_tables_rows_are_chosen_in_either_unicode_form(tmp_path):
+    (path := tmp_path / "a.csv").write_text("word,onset,run\na,1,\u00e9\nb,2,e\u0301\nc,3,x\n")
+    assert read_words(path, WordFormat(run_column="run"), RunOfTable("\u00e9")).words == ["a", "b"]
+    assert read_words(path, WordFormat(word_rows={"run": "e\u0301"})).words == ["a", "b"]

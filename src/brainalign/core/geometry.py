@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from brainalign.core.errors import InputError
+from brainalign.core.spelling import composed
 
 STRUCTURE = "AnatomicalStructurePrimary"  # GIFTI's name for what a surface shows
 
@@ -94,13 +95,28 @@ class Cifti(Geometry):
     def is_parcellated(self) -> bool:
         return b"CIFTI_INDEX_TYPE_PARCELS" in self.header
 
-    def has_channels_of(self, other: Geometry) -> bool:
-        """Parcels correspond by name, even if each subject has its own borders."""
+    def columns_in(self, other: Geometry) -> np.ndarray | None:
+        """Where the other has each of these channels. None unless it has just the same ones.
+
+        Parcels correspond by name, even if each subject has its own borders.
+        """
         if not isinstance(other, Cifti) or self.is_parcellated != other.is_parcellated:
-            return False
+            return None
+        if self == other or (self.is_parcellated and list(self.axis.name) == list(other.axis.name)):
+            return np.arange(len(self.axis))
+        if len(self.axis) != len(other.axis):
+            return None
+        places, columns = self._places(), {place: at for at, place in enumerate(other._places())}
+        if columns.keys() != set(places) or len(columns) < len(places):
+            return None
+        found = np.array([columns[place] for place in places])
+        return found if self.is_parcellated or other.axis[found] == self.axis else None
+
+    def _places(self) -> list[Any]:
         if self.is_parcellated:
-            return list(self.axis.name) == list(other.axis.name)
-        return self == other or bool(self.axis == other.axis)
+            return list(map(composed, self.axis.name))
+        voxels = map(tuple, self.axis.voxel.tolist())
+        return list(zip(self.axis.name, self.axis.vertex.tolist(), voxels, strict=True))
 
     def write_map(self, values: np.ndarray, outside: float, stem: str, description: str) -> None:
         from nibabel import cifti2

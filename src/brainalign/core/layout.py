@@ -15,3 +15,4 @@ class Layout:
     geometry: Geometry = field(default_factory=Geometry)
     regions: list[str] = field(default_factory=list)  # by channel; empty text for none
     signatures: np.ndarray | None = None  # (runs, numbers), by which a copied run is told
+    header: list[str] = field(default_factory=list)  # of a table, be it of regions or not

@@ -1,8 +1,18 @@
-"""Help with a misspelt name, and plurals."""
+"""The spelling of names, and plurals."""
 
 import difflib
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
+from unicodedata import normalize
+
+
+def composed(names: Any) -> Any:
+    """A name, a list of them or a mapping's keys, in the one Unicode form that we compare."""
+    if isinstance(names, Mapping):
+        return {composed(name): value for name, value in names.items()}
+    if isinstance(names, list | tuple):
+        return list(map(composed, names))
+    return normalize("NFC", names) if isinstance(names, str) and not names.isascii() else names
 
 
 def suggestion(unknown: str, known: Collection[str]) -> str:

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from brainalign.core.errors import InputError
 from brainalign.core.keys import Distinct, Natural, key, limits
-from brainalign.core.spelling import suggestion
+from brainalign.core.spelling import composed, suggestion
 from brainalign.core.timeline import Timeline, even_ranges, run_labels, run_ranges
 
 
@@ -51,6 +51,7 @@ class Folding:
         None,
         "A list of the runs to test on, in place of `folds`. One fit is made on all other runs.",
         more="Runs without names have the numbers 1, 2 and so on. See [Many stories](stories.md).",
+        short_form=composed,
     )
     held_out: Sequence[int] = ()  # the places of the `test_runs` among a subject's runs, from 0
     n_training_runs: int | None = None  # if only the first are trained on

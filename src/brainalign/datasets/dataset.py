@@ -10,7 +10,7 @@ from typing import ClassVar
 from brainalign.core.errors import InputError, naming
 from brainalign.core.files import File
 from brainalign.core.keys import Distinct, key
-from brainalign.core.spelling import counted, listed
+from brainalign.core.spelling import composed, counted, listed
 from brainalign.core.split import Folding
 from brainalign.core.timeline import Timeline
 from brainalign.core.timing import Timing
@@ -154,6 +154,7 @@ class DatasetKind:
         None,
         "A list of the subjects to analyse.",
         unset="all that match",
+        short_form=composed,
     )
 
     def describe(self, folder: str) -> Dataset:

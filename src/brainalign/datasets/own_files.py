@@ -10,7 +10,7 @@ from typing import Self
 
 from brainalign.core.errors import InputError
 from brainalign.core.keys import REQUIRED, Count, Distinct, Natural, Positive, Some, Two, key, only
-from brainalign.core.spelling import listed
+from brainalign.core.spelling import composed, listed
 from brainalign.core.timeline import Timeline
 from brainalign.core.timing import Timing
 from brainalign.datasets.dataset import DatasetKind, Subject
@@ -74,13 +74,18 @@ class OwnFiles(DatasetKind, WordFormat):
         unset="the only matrix, or `data`",
     )
     run_names: Distinct[str] | None = key(
-        None, "A list of the values of `{run}` to analyse, in order.", unset="all that match"
+        None,
+        "A list of the values of `{run}` to analyse, in order.",
+        unset="all that match",
+        short_form=composed,
     )
     start_time: Times = start_time_key(0)
     runs: Lengths | None = runs_key()
     trim: Two[Natural] = trim_key([0, 0])
     per_subject: dict[str, OwnTiming] = key(
-        {}, "Under a subject's name, that subject's own `tr`, `start_time`, `runs` or `trim`."
+        {},
+        "Under a subject's name, that subject's own `tr`, `start_time`, `runs` or `trim`.",
+        short_form=composed,
     )
 
     def with_stimulus(self) -> Self:

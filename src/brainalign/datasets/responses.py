@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
-from unicodedata import normalize
 
 from brainalign.core.errors import InputError
 from brainalign.core.files import File
@@ -47,7 +46,7 @@ class ResponseTable(DatasetKind, ResponseColumns):
         found = read_responses(
             Path(existing_file("table", self.table)), only(ResponseColumns, self)
         )
-        chosen = [normalize("NFC", name) for name in self.subjects or []]
+        chosen = self.subjects or []
         for name in chosen:
             if name not in found.values:
                 raise InputError(

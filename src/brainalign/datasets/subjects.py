@@ -23,6 +23,7 @@ from brainalign.io.patterns import (
     fill,
     find,
     in_natural_order,
+    on_disk,
     placeholders,
 )
 from brainalign.io.recordings.presentation import onset_of_file
@@ -232,7 +233,7 @@ def _with_whole_name(settings: OwnFiles, values: dict[str, str]) -> dict[str, st
     whole = {name: own for name, own in values.items() if name != "repeat"}
     whole["run"] = fill(both[0], values)
     has_words = "run" in placeholders(settings.words) and os.path.isfile(
-        fill(settings.words, whole)
+        on_disk(fill(settings.words, whole))
     )
     return whole if has_words or whole["run"] in (settings.run_names or []) else values
 

@@ -5,9 +5,11 @@ import os
 import re
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
+from unicodedata import normalize
 
 from brainalign.core.errors import InputError
 from brainalign.core.files import File
+from brainalign.core.spelling import composed
 
 _PLACEHOLDER = re.compile(r"\{(subject|session|task|run|dir|acq|index|repeat|hemi)\}")
 _FIXED_FORMS = {"hemi": "[LRlr]h?|[Ll]eft|[Rr]ight", "index": "[0-9]+", "repeat": "[0-9A-Za-z]+"}
@@ -29,6 +31,21 @@ def fill(pattern: str, values: Mapping[str, str]) -> str:
     )
 
 
+def paths_like(texts: Sequence[str]) -> set[str]:
+    """Those that may hold these texts with anything between them, in either Unicode form."""
+    wildcard = "*".join(map(glob.escape, texts))
+    any_form = re.sub("[A-Za-z]?[^\0-\x7f]+", "*", normalize("NFD", wildcard))
+    return {path for spelling in {wildcard, any_form} for path in glob.glob(spelling)}
+
+
+def on_disk(path: str) -> str:
+    """As the file is spelt. macOS writes an accent apart from its letter, and keyboards do not."""
+    if path.isascii() or os.path.lexists(path):
+        return path
+    name = composed(os.path.normpath(path))
+    return min((file for file in paths_like([name]) if composed(file) == name), default=path)
+
+
 def find(
     key: str,
     pattern: str,
@@ -42,26 +59,30 @@ def find(
     pattern among the `others`, as a mask beside the recordings may, is left out.
     """
     pattern = os.path.normpath(os.path.expanduser(pattern))
-    wildcard = "*".join(map(glob.escape, _PLACEHOLDER.split(pattern)[::2]))
     greedy, lazy = (_matcher(pattern, {}, anything) for anything in ("[^/]+", "[^/]+?"))
     rivals = [
         _matcher(other, {}, "[^/]+")
         for other in (os.path.normpath(os.path.expanduser(each)) for each in others)
         if len(_PLACEHOLDER.sub("", other)) > len(_PLACEHOLDER.sub("", pattern))
     ]
-    found = {}
-    for path in sorted({*glob.glob(wildcard), *planned}):
-        if any(rival.fullmatch(path) for rival in rivals):
+    found, spellings = {}, dict[str, str]()
+    for path in sorted({*paths_like(_PLACEHOLDER.split(pattern)[::2]), *planned}):
+        name = composed(path)
+        if any(rival.fullmatch(name) for rival in rivals):
             continue
-        match, other = greedy.fullmatch(path), lazy.fullmatch(path)
+        match, other = greedy.fullmatch(name), lazy.fullmatch(name)
         if match and other and match.groupdict() != other.groupdict():
             if not any(choices.values()):
                 raise InputError(
                     f"dataset.{key}: {path} could be of the subject {other['subject']} or "
                     f"{match['subject']}. List dataset.subjects or dataset.run_names."
                 )
-            match = _matcher(pattern, choices, "[^/]+").fullmatch(path)
-        if match:
+            match = _matcher(pattern, choices, "[^/]+").fullmatch(name)
+        if match and not _is_same_file(spellings.setdefault(name, path), path):
+            raise InputError(
+                f"dataset.{key}: two files have the name {name}, in two Unicode forms. Keep one."
+            )
+        if match and spellings[name] == path:
             found[path] = match.groupdict()
     if not found:
         raise NoMatch(
@@ -71,12 +92,18 @@ def find(
     return found
 
 
+def _is_same_file(first: str, second: str) -> bool:
+    """On macOS, both forms lead to one file."""
+    return first == second or os.path.samefile(first, second)
+
+
 def existing_file(
     key: str, path: str, planned: Collection[str] = (), section: str = "dataset"
 ) -> File:
     path = os.path.expanduser(path)
     if path in planned:
         return File(path)
+    path = on_disk(path)
     if left := placeholders(path):
         raise InputError(
             f"{section}.{key}: {{{min(left)}}} in {path} has no value. "
@@ -106,7 +133,7 @@ def _matcher(
     pattern: str, choices: Mapping[str, Sequence[str] | None], anything: str
 ) -> re.Pattern[str]:
     expression, seen = "", set()
-    for index, part in enumerate(_PLACEHOLDER.split(pattern)):
+    for index, part in enumerate(_PLACEHOLDER.split(composed(pattern))):
         if index % 2 == 0:
             expression += re.escape(part)
         elif part in seen:
@@ -120,7 +147,7 @@ def _matcher(
 
 def file_or_folder(section: str, key: str, path: str, suffixes: Collection[str]) -> list[File]:
     """That file, or those of that folder which have one of the suffixes."""
-    folder = Path(path).expanduser()
+    folder = Path(on_disk(os.path.expanduser(path)))
     if not folder.is_dir():
         return [existing_file(key, path, section=section)]
     files = [File(file) for file in sorted(folder.glob("[!.]*")) if file.suffix.lower() in suffixes]

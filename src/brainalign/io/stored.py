@@ -53,6 +53,7 @@ def save_layout(path: Path, layout: Layout) -> None:
         shapes=layout.shapes,
         regions=layout.regions,
         signatures=layout.signatures,
+        header=layout.header or None,
         **geometry_arrays(layout.geometry),
     )
 
@@ -61,7 +62,8 @@ def load_layout(path: Path) -> Layout:
     stored = load_arrays(path)
     timeline = Timeline.from_json(stored["timeline"])
     shapes, regions = stored["shapes"].tolist(), stored["regions"].tolist()
-    return Layout(timeline, shapes, geometry_of(stored), regions, stored.get("signatures"))
+    header = list(map(str, stored.get("header", [])))
+    return Layout(timeline, shapes, geometry_of(stored), regions, stored.get("signatures"), header)
 
 
 def geometry_arrays(geometry: Geometry) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """Features computed elsewhere: a .npy file for each layer and context."""
 
-import glob
 import logging
 import os
 import re
@@ -13,7 +12,8 @@ from typing import TYPE_CHECKING, Any, Literal
 from brainalign.core.errors import InputError
 from brainalign.core.files import File, Label
 from brainalign.core.keys import Count, DistinctOrNone, Filled, Positive, key
-from brainalign.io.patterns import fill, placeholders
+from brainalign.core.spelling import composed
+from brainalign.io.patterns import fill, on_disk, paths_like, placeholders
 from brainalign.models.heard import LOW_PASS
 from brainalign.models.kind import Machine, ModelKind, TextSize, source_key
 from brainalign.models.text import Embedded, Text
@@ -144,10 +144,10 @@ def _find(pattern: str, shift: int) -> dict[int, dict[int, str]]:
     texts, names = parts[::2], parts[1::2]
     # A run's name may be anything. No path holds a zero byte, which marks its place meanwhile.
     marked = [fill(own, dict.fromkeys(placeholders(own), "\0")) for own in texts]
-    expression = re.compile(r"(\d+)".join(map(re.escape, marked)).replace("\0", "[^/]+"))
+    expression = re.compile(r"(\d+)".join(map(re.escape, composed(marked))).replace("\0", "[^/]+"))
     files: dict[int, dict[int, str]] = defaultdict(dict)
-    for path in sorted(glob.glob("*".join(map(glob.escape, marked)).replace("\0", "*"))):
-        if match := expression.fullmatch(path):
+    for path in sorted(paths_like("\0".join(marked).split("\0"))):
+        if match := expression.fullmatch(composed(path)):
             own = "".join(map("".join, zip(texts, [*match.groups(), ""], strict=True)))
             # A number may also be written out, as in use_length_10_layer_0.npy.
             named = _NAMED.findall(os.path.basename(own))
@@ -155,5 +155,5 @@ def _find(pattern: str, shift: int) -> dict[int, dict[int, str]]:
             numbers |= zip(names, map(int, match.groups()), strict=True)
             layer = numbers["layer"] + shift if "layer" in numbers else 0
             if layer >= 0:
-                files[numbers.get("context", 1)][layer] = File(own)
+                files[numbers.get("context", 1)][layer] = File(on_disk(own))
     return dict(files)

@@ -123,7 +123,7 @@ class TextTable:
             below = [lines[each].text for each in filled[place + 1 : place + 11]]
             if any(rest):
                 is_header = (
-                    _is_text(rest) or _numbers_the_columns(cells) or self._holds_labels(rest, below)
+                    _is_text(rest) or numbers_the_columns(cells) or self._holds_labels(rest, below)
                 )
             else:  # a title, or under a header the name of a sample without values
                 is_header = header is None or not any(header[1:])
@@ -176,7 +176,7 @@ class TextMatrix:
         if not self.columns:
             raise InputError(f"{table.path} has no column of numbers.")
         names = [self._headings[column] for column in self.columns]
-        self.names = names if table.header and not _numbers_the_columns(names) else None
+        self.names = names if table.header else None
         self.shape = (table.n_samples, len(self.columns))
         check_matrix_limits(table.path, *self.shape)
         for column in (own for own in others if self._headings[own] or not table.header):
@@ -228,7 +228,7 @@ def _is_second_heading(cells: list[str], header: list[str]) -> bool:
     return len(set(cells)) < len(cells) == len(set(header)) == len(header)
 
 
-def _numbers_the_columns(cells: list[str]) -> bool:
+def numbers_the_columns(cells: list[str]) -> bool:
     """As pandas heads a table that has no names: 0, 1, 2 and so on."""
     numbers = cells[1:] if cells[:1] == [""] else cells
     counts = ([str(n + start) for n in range(len(numbers))] for start in (0, 1))

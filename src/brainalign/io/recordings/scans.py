@@ -3,16 +3,17 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from unicodedata import normalize
 
 import numpy as np
 
 from brainalign.core.errors import InputError
 from brainalign.core.geometry import Cifti
+from brainalign.core.spelling import composed
 from brainalign.core.volume import Volume
 from brainalign.io.checks import ALL_CHECKS, Checks
 from brainalign.io.formats.arrays import read_matrix
 from brainalign.io.formats.suffixes import CIFTI, GIFTI, NIFTI, is_format
+from brainalign.io.formats.text_matrix import numbers_the_columns
 from brainalign.io.recordings.cifti import read_cifti
 from brainalign.io.recordings.harry_potter import read_array_mask, read_meta
 from brainalign.io.recordings.masks import read_labels, read_mask
@@ -116,14 +117,16 @@ def _with_geometry(first: Path, companions: Companions, mask_order: str) -> Scan
 
 def _read_cifti(file: str, scans: Scans, tr: float, checks: Checks) -> np.ndarray:
     values, places, names = read_cifti(Path(file), tr, checks)
-    if scans.cifti and not scans.cifti.has_channels_of(places):
+    if "all" in names:
+        raise InputError(f"{file}: the region all is every channel. Rename that parcel.")
+    if scans.cifti is None:
+        scans.cifti, scans.regions = places, composed(names)
+        return values
+    if (columns := scans.cifti.columns_in(places)) is None:
         raise InputError(
             f"{file} has other vertices, voxels or parcels than the first run. Give the same."
         )
-    if "all" in names:
-        raise InputError(f"{file}: the region all is every channel. Rename that parcel.")
-    scans.cifti, scans.regions = scans.cifti or places, names
-    return values
+    return values if places == scans.cifti else values[:, columns]
 
 
 def _read_channels(
@@ -165,17 +168,22 @@ def _in_first_runs_order(
     """By the names in its header, which become the regions."""
     if not names:
         return values
-    names = [normalize("NFC", name) for name in names]
+    names = composed(names)
     if "all" in names:
         raise InputError(f"{file}: the region all is every channel. Rename that column.")
     if not scans.matrices:
-        scans.header = names
-        scans.regions = names if len(names) <= _MOST_NAMED_CHANNELS else scans.regions
+        # Columns that are named for an atlas's labels take its order.
+        is_of_atlas = scans.is_parcellated and sorted(names) == sorted(scans.regions)
+        scans.header = scans.regions if is_of_atlas else names
+        if len(names) <= _MOST_NAMED_CHANNELS and not numbers_the_columns(scans.header):
+            scans.regions = scans.header
     own, first = ([name.lower() for name in each] for each in (names, scans.header))
     if own == first or not first:
         return values
     columns = {name: at for at, name in enumerate(own)}
     if sorted(columns) != sorted(first) or len(columns) < len(own):
+        if numbers_the_columns(own) or numbers_the_columns(first):
+            return values
         raise InputError(f"{file} has another header than the first run. Give the same columns.")
     return values[:, [columns[name] for name in first]]
 

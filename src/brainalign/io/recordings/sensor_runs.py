@@ -27,9 +27,15 @@ def with_common_sensors(
             values, own = _those_in_layout(values, own, source, file)
         found.append(_sensors(own, source, values.shape[1], file))
         names, first = found[-1].names, found[0].names
-        if sorted(names) != sorted(first):
-            raise InputError(f"{file} has other sensors than {files[0]}. Give every run the same.")
-        runs.append(values if names == first else values[:, list(map(names.index, first))])
+        if names != first:
+            same = [names.index(name) if name in names else None for name in first]
+            rows = found[-1].rows_of(first) if None in same else same
+            if set(rows) != set(range(len(names))) or len(names) != len(first):
+                raise InputError(
+                    f"{file} has other sensors than {files[0]}. Give every run the same."
+                )
+            values = values[:, rows]
+        runs.append(values)
     if np.isnan(found[0].places).all() and not needs_no_places:
         log.info(
             "The sensors have no places, so each is scored alone and no topography is drawn. "

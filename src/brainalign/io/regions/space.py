@@ -45,8 +45,8 @@ class CommonSpace:
         if volumes := [own for own in subjects if isinstance(own, Volume)]:
             return cls._of_volumes(volumes)
         if isinstance(first, Cifti):
-            is_alike = all(map(first.has_channels_of, subjects))
-            return cls(first, [np.arange(len(first.axis))] * len(subjects)) if is_alike else None
+            found = [columns for columns in map(first.columns_in, subjects) if columns is not None]
+            return cls(first, found) if len(found) == len(subjects) else None
         sizes = [own.n_vertices if isinstance(own, Surface) else [] for own in subjects]
         is_alike = all(own == sizes[0] for own in sizes)
         return cls(first, [np.arange(sum(sizes[0]))] * len(subjects)) if is_alike else None

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from brainalign.core.errors import InputError
-from brainalign.core.spelling import counted, suggestion
+from brainalign.core.spelling import composed, counted, suggestion
 from brainalign.io.delimited import column_name
 from brainalign.io.patterns import in_natural_order
 from brainalign.io.words.entries import Entry
@@ -37,7 +37,7 @@ def entries_of_run(
     for entry in entries:
         if entry.word and not entry.cells[name]:
             raise InputError(f"{entry.where} has no {column}. Give every word its run.")
-    known = list(dict.fromkeys(entry.cells[name] for entry in entries if entry.word))
+    known = list(dict.fromkeys(composed(entry.cells[name]) for entry in entries if entry.word))
     known = in_natural_order(known) if all(map(_number, known)) else known
     if run is None:
         chosen = known[:1]
@@ -56,7 +56,7 @@ def entries_of_run(
                 f"dataset.run_column: {path} has the runs {', '.join(known)}, and it is not clear "
                 f"which is the recordings' run {run.name}. Give them the same names."
             )
-    return [entry for entry in entries if entry.cells[name] in chosen]
+    return [entry for entry in entries if composed(entry.cells[name]) in chosen]
 
 
 def refuse_restarting_clock(path: Path, entries: Sequence[Entry]) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from brainalign.core.errors import InputError
-from brainalign.core.spelling import suggestion
+from brainalign.core.spelling import composed, suggestion
 from brainalign.io.delimited import (
     MISSING,
     THOUSANDS,
@@ -51,14 +51,15 @@ def read_table(path: Path, lines: Sequence[str], how: WordFormat) -> Entries:
     ):
         raise InputError(f"{rows[-1][0]} ends before its onset. The file may be cut short.")
     conditions = {
-        column_name(name): [values] if isinstance(values, str) else values
+        column_name(name): composed([values] if isinstance(values, str) else values)
         for name, values in (how.word_rows or {}).items()
     }
     for name in conditions.keys() - names:
         raise InputError(
             f"dataset.word_rows: {path} has no column {name}. {suggestion(name, names)}"
         )
-    rows = [pair for pair in rows if all(pair[1][name] in conditions[name] for name in conditions)]
+    for name, values in conditions.items():
+        rows = [(where, row) for where, row in rows if composed(row[name]) in values]
     rows, voices = _of_word_tiers(path, word_events(path, rows, word, conditions, how), how)
     no_word = _no_word(path, header.names)
     unit = how.time_unit or ("ms" if onset and _MILLISECONDS.search(onset) else None)

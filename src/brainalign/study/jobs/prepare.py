@@ -95,7 +95,8 @@ def prepare_fmri(
     if scans.n_vertices:
         geometry = Surface(list(subject.hemispheres), scans.n_vertices, scans.structures)
     shapes = scans.shapes[: len(files)]
-    save_layout(layout, Layout(timeline, shapes, geometry, scans.regions, np.array(signatures)))
+    places = Layout(timeline, shapes, geometry, scans.regions, np.array(signatures), scans.header)
+    save_layout(layout, places)
 
 
 def _file_at_fault(

@@ -7,8 +7,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from brainalign.core.errors import InputError
+from brainalign.core.layout import Layout
 from brainalign.core.regions import EVERY_CHANNEL, Regions
-from brainalign.core.spelling import counted
+from brainalign.core.spelling import composed, counted
 from brainalign.io.regions.aal import PAPER_REGIONS, has_aal_names
 from brainalign.io.regions.members import find_members, read_channel_regions
 from brainalign.io.regions.sources import RegionFiles
@@ -30,13 +32,18 @@ def find_regions(
     folder: Path,
     table: Path,
 ) -> None:
-    rows, spellings = [], dict[str, str]()
+    rows, spellings, first = [], dict[str, str](), load_layout(group.layouts[0])
     for n, (subject, files) in enumerate(zip(group.subjects, sources, strict=True)):
         layout = load_layout(group.layouts[n])
         is_kept = load_without_data(group.recordings[n]).is_kept
         own_space = space_name(layout.geometry, space, shares_geometry)
-        header = _spelt_alike(layout.regions, spellings)
-        names = read_channel_regions(files.channels, len(is_kept)) or channels or header
+        given = composed(read_channel_regions(files.channels, len(is_kept)) or channels or [])
+        named = _in_order_of(layout.header, given) if layout.regions else []
+        names = named or given or _spelt_alike(layout.regions, spellings)
+        is_listed = given and not named and files.channels == sources[0].channels
+        is_by_column = own_space and not (first.regions and layout.regions)
+        if is_listed or is_by_column or shares_geometry:
+            _refuse_other_order(first, layout, f"{group.subjects[0]} and {subject}")
         members = find_members(subject, layout.geometry, own_space, names, files)
         from_aal = PAPER_REGIONS if files.aal or has_aal_names(names) else []
         save_regions(folder, subject, Regions(members, own_space, from_aal))
@@ -49,6 +56,21 @@ def find_regions(
         subjects = counted(empty["subject"].nunique(), "subject")
         shown = ", ".join(empty["region"].unique()[:20])
         log.warning("Regions without a scored channel in %s: %s. See %s.", subjects, shown, table)
+
+
+def _in_order_of(header: list[str], names: list[str]) -> list[str]:
+    """Empty unless they are the header's names."""
+    spellings, columns = {name.lower(): name for name in names}, list(map(str.lower, header))
+    is_same = len(names) == len(header) and sorted(spellings) == sorted(columns)
+    return [spellings[name] for name in columns] if is_same else []
+
+
+def _refuse_other_order(first: Layout, second: Layout, subjects: str) -> None:
+    if _in_order_of(first.header, second.header) not in ([], second.header):
+        raise InputError(
+            f"The files of {subjects} have their columns in different orders, but a list of "
+            "channels, an image or a shared space takes them by position. Give them one order."
+        )
 
 
 def _spelt_alike(names: list[str], spellings: dict[str, str]) -> list[str]:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from brainalign.analyses.agreement.pairs import Pair
 from brainalign.core.errors import InputError
+from brainalign.core.spelling import composed
 from brainalign.io.delimited import column_name, find_header, read_lines, rows_under
 from brainalign.io.json_lines import JSON_SUFFIXES, json_values
 
@@ -67,7 +68,7 @@ def _pair(where: str, row: dict[str, Any], file_name: str, is_json: bool) -> Pai
     for name in filter(None, (layout.good, layout.bad, condition)):
         if not text(name) or isinstance(row[name], list | dict):
             raise InputError(f"{where} has no text under {name}. Complete the line, or delete it.")
-    named = text(condition) if condition else " ".join(file_name.split())
+    named = composed(text(condition) if condition else " ".join(file_name.split()))
     return Pair(named, text(layout.good), text(layout.bad), text("subject_noun"))
 
 
