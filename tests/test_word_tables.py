@@ -328,6 +328,12 @@ def test_dialogue_swallows_no_short_row(tmp_path, sep):
     assert read(tmp_path / "a.tsv", "\n".join([f"word{sep}onset{sep}break", *rows]))[0] == words
 
 
+@pytest.mark.parametrize("sep", "\t,")
+def test_dialogue_swallows_no_word_without_an_onset(tmp_path, sep):
+    text = 'word onset\n"Stop 1\nit\nnow" 3\n'.replace(" ", sep)
+    assert read(tmp_path / "a.txt", text) == (['"Stop', "it", 'now"'], [1, 2, 3])
+
+
 def test_a_column_whose_text_is_all_quoted_loses_its_quotes(tmp_path):
     rows = "".join(f'{at}\t"{word}"\n' for at, word in enumerate(["sp", *STORY]))
     assert read(tmp_path / "a.tsv", f"onset\tword\n{rows}99\t7\n")[0] == [*STORY, "7"]

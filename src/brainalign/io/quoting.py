@@ -71,5 +71,5 @@ def _hides_cells(cells: Sequence[str], lines: Sequence[str], separator: str, wid
     hides_separator = sum(map(len, rows)) >= len(cells) + max(len(rows), 1)
     if separator == "\t" and hides_separator:
         return len(rows) > 1 or len(rows[0]) <= width
-    are_rows = all(len(row) == width or any(map(NUMBER.fullmatch, row)) for row in rows)
-    return len(rows) > 1 and are_rows and (hides_separator or width == 1)
+    n_whole = sum(len(row) == width or any(map(NUMBER.fullmatch, row)) for row in rows)
+    return n_whole > 1 and (hides_separator or width == 1)
