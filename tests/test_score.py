@@ -7,6 +7,7 @@ from scipy import sparse, stats
 import reference
 from brainalign.core.arrays import on_device
 from brainalign.core.neighbours import searchlights
+from brainalign.core.scaling import zscore
 from brainalign.encoding import on_gpu
 from brainalign.encoding.fdp import fdp_threshold
 from brainalign.encoding.metrics import correlation, searchlight_accuracy, searchlight_scorer
@@ -105,3 +106,7 @@ def test_the_fdp_rule_needs_twenty_channels():
     assert np.isnan(threshold)
     assert not significant.any()
     assert fdp_threshold(np.ones(20), 0.05)[1].all()
+
+
+def test_values_too_small_to_square_are_scaled_to_zeros():
+    assert not zscore(np.array([[1e-30], [-1e-30]], np.float32)).any()

@@ -27,7 +27,7 @@ def zscore(values: _Values) -> _Values:
     """Give each column mean 0 and variance 1; a constant column becomes zeros."""
     centred: _Values = values - like(values.mean(0, dtype=library_of(values).float64), values)
     spread = (column_products(centred, centred) / len(values)) ** 0.5
-    spread[is_constant(values)] = np.inf
+    spread[is_constant(values) | (spread == 0)] = np.inf  # Tiny values' squares underflow.
     centred /= spread
     return centred
 
