@@ -240,3 +240,14 @@ def test_a_tables_rows_are_chosen_in_either_unicode_form(tmp_path):
     (path := tmp_path / "a.csv").write_text("word,onset,run\na,1,\u00e9\nb,2,e\u0301\nc,3,x\n")
     assert read_words(path, WordFormat(run_column="run"), RunOfTable("\u00e9")).words == ["a", "b"]
     assert read_words(path, WordFormat(word_rows={"run": "e\u0301"})).words == ["a", "b"]
+
+
+def test_a_run_of_a_minute_is_scored_after_the_default_trim(tmp_path):
+    words, onsets = write_story(tmp_path / "words.tsv", 0, 29)
+    signal = np.repeat(response(np.array(list(map(len, words))), onsets, 29), 2)
+    write_recording(tmp_path / "data/s.npy", np.append(signal, 0), 0.1, 0)
+    config = config_of()
+    config["dataset"]["tr"] = 1
+    run_tasks(tmp_path, config, "results/tables/scores.tsv")
+    assert scores(tmp_path)["s"] > 0.5
+    assert "at most a quarter" in " ".join(plan_study(config).dataset.settings.methods_details())

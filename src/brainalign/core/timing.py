@@ -42,6 +42,8 @@ class Timing:
     def timeline(self, lengths: Sequence[int], files: Sequence[str]) -> Timeline:
         """From the number of samples in each run's file, or in one file for all runs."""
         runs, trim = self._runs(lengths, files), self.whole_trim
+        if self.trim == "auto":  # Or a recording of a minute would have too little left to fit.
+            trim[0] = max(min(trim[0], sum(runs) // 4), self.pretrimmed[0])
         timeline = Timeline(
             runs, self.tr, self._start_time(len(runs), files[0]), trim, self.texts, self.high_pass
         )

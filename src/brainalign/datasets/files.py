@@ -103,6 +103,7 @@ class Files(OwnFiles, _Channels, _Cleaning):
         unset="`fMRI`, or `recordings` at a TR under 0.3 s",
     )
     flags_volumes: bool = False  # found, and no key: whether any are marked as non-steady-state
+    is_short: bool = False  # found: whether `auto` trims any recording by less than usual
 
     def describe(self, folder: str) -> Dataset:
         """Find the subjects and their files. Downloads may be planned into `folder`."""
@@ -123,9 +124,13 @@ class Files(OwnFiles, _Channels, _Cleaning):
         flags_volumes = any(own.flags for own in subjects.values()) or any(
             has_flags(table) for own in tables for table in own
         )
+        timed = {name: self._timed(own, shapes, channels) for name, own in subjects.items()}
+        is_short = any(
+            s.timeline and s.timeline.trim != s.timing.whole_trim for s in timed.values()
+        )
         return Dataset(
-            replace(self, channels=channels, flags_volumes=flags_volumes),
-            {name: self._timed(own, shapes, channels) for name, own in subjects.items()},
+            replace(self, channels=channels, flags_volumes=flags_volumes, is_short=is_short),
+            timed,
             FmriReading(
                 self.variable, self.mask_order, self.smoothing, self.detrend, self.confounds
             ),
@@ -161,7 +166,8 @@ class Files(OwnFiles, _Channels, _Cleaning):
         }
         first, trim = [smoothed] * bool(self.smoothing), [0, 0]
         if self.trim == "auto" and not any(self.pretrimmed):
-            first.append(f"trimmed by its first {SETTLING_SECONDS} s")
+            at_most = " or at most a quarter of the recording" * self.is_short
+            first.append(f"trimmed by its first {SETTLING_SECONDS} s{at_most}")
         else:
             trim = self.timing().whole_trim
         steps = first, trim, [step for step in later if later[step]]

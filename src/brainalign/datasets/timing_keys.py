@@ -30,7 +30,8 @@ def trim_key(default: Any) -> Any:
     return key(
         default,
         "Two numbers, the samples to drop at the start and at the end of each run.",
-        more=f"In fMRI, `auto` drops the first {SETTLING_SECONDS} s.",
+        more=f"In fMRI, `auto` drops the first {SETTLING_SECONDS} s, but no more than a quarter of "
+        "the whole recording.",
     )
 
 
