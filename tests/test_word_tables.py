@@ -310,7 +310,8 @@ def test_any_text_that_is_typed_is_a_word_and_no_row_is_lost(
     sep=st.sampled_from(",;"),
 )
 def test_text_that_is_typed_into_csv_stops_the_run_or_loses_no_row(tmp_path, words, columns, sep):
-    words = [word for word in words if not re.fullmatch(r'"\s*"', word)]  # CSV's empty cell
+    # By CSV's rules, these start with an empty cell.
+    words = [word for word in words if not re.match(rf'("\s*")?({sep}|$)', word)]
     rows = [{"word": word, "onset": str(at)} for at, word in enumerate(["She", *words])]
     lines = [sep.join(row[name] for name in columns) for row in rows]
     try:
