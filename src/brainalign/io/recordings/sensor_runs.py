@@ -34,7 +34,7 @@ def with_common_sensors(
                 raise InputError(
                     f"{file} has other sensors than {files[0]}. Give every run the same."
                 )
-            values = values[:, rows]
+            values = values[:, np.array(rows)]
         runs.append(values)
     if np.isnan(found[0].places).all() and not needs_no_places:
         log.info(
