@@ -25,7 +25,7 @@ def time_the_test(fold: SimulatedFold, fit_and_score: float) -> None:
     seconds = side_by_side(testing, rounds=3)[0][""]
     ratio = seconds / (len(fold.designs) * fit_and_score)
     print(
-        f"{len(shifts.steps) - 1} shifts: {seconds:.1f} s, {ratio:.1f} times all folds' fit and score"
+        f"{len(shifts.steps) - 1} shifts: {seconds:.1f} s, {ratio:.1f} x the folds' fit and score"
     )
 
 

@@ -116,6 +116,12 @@ def test_text_that_makes_no_sense_as_windows_1252_is_refused(tmp_path, word, pag
         read(tmp_path / "a.csv", f"word,onset\n{word},1".encode(page))
 
 
+def test_utf_8_that_went_through_excel_for_the_mac_is_read(tmp_path):
+    words = ["I\u2019m", "at", "the", "café"]
+    saved = listed(words).encode().decode("cp1252").encode("mac_roman")
+    assert read(tmp_path / "a.tsv", saved)[0] == words
+
+
 def test_western_text_in_windows_1252_is_read(tmp_path):
     words = ["“Été”", "ação", "¿Qué?", "größer", "hyvää", "à", "l\u2019œuf"]
     assert read(tmp_path / "a.tsv", listed(words).encode("cp1252"))[0] == words

@@ -92,7 +92,7 @@ def fit_banded(
     inner, found = inner_blocks(len(targets), inner_folds, moments), bands[0].decomposition
     rotated = [principal_axes(band.train) for band in bands[bool(found) :]]
     blocks, axes = [train.astype(np.float32) for train, _ in rotated], [a for _, a in rotated]
-    variances = [(block**2).mean(axis=0) for block in blocks]
+    variances: list[np.ndarray] = [(block**2).mean(axis=0) for block in blocks]
     if found:
         axes, variances = [found.axes, *axes], [found.singular**2 / len(inner), *variances]
         coefficients, scores = _by_border(

@@ -67,13 +67,12 @@ class _Tally:
         self.sums = [PassageSums(len(folds), n_channels) for _ in layers]
 
     def by_layer(self) -> dict[int, LayerScores]:
-        every = zip(self._layers, self.accuracy, self.r, self.edges, self.sums, strict=True)
-        return {
-            layer: LayerScores(
-                Scores(mean_of_scored(accuracy), mean_of_scored(r), self._folds, accuracy, r), *rest
-            )
-            for layer, accuracy, r, *rest in every
-        }
+        found = {}
+        for row, layer in enumerate(self._layers):
+            accuracy, r = self.accuracy[row], self.r[row]
+            scores = Scores(mean_of_scored(accuracy), mean_of_scored(r), self._folds, accuracy, r)
+            found[layer] = LayerScores(scores, self.edges[row], self.sums[row])
+        return found
 
 
 class _ChannelScorer:

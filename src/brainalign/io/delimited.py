@@ -5,6 +5,7 @@ import logging
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
@@ -120,6 +121,10 @@ def _decode(path: Path) -> str:
     wide = ["utf_16", "utf_16_le", "utf_16_be"] if b"\0" in content else []
     matches = from_bytes(content, cp_isolation=["utf_8", *wide, "cp1252"], threshold=math.inf)
     match = min(matches, key=lambda own: bool(wide) or own.encoding != "utf_8", default=None)
+    if match is None or match.encoding == "cp1252":
+        # Excel for the Mac takes UTF-8 for Windows-1252, and saves that as Mac Roman.
+        with suppress(UnicodeError):
+            return content.decode("mac_roman").encode("cp1252").decode("utf-8")
     remedy = "save it as UTF-8, or for words name its code page in dataset.encoding."
     if match is None:
         raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Please {remedy}")

@@ -152,7 +152,8 @@ class _Fold:
             product += np.einsum("sdc,sdc->sc", predicted, recorded)
             power += np.einsum("sdc,sdc->sc", predicted, predicted)
         is_defined = (power > 1e-10) & (variance > 1e-5)
-        return product / np.sqrt(np.where(is_defined, power * variance * self._n_tested, np.inf))
+        squares = np.where(is_defined, power * variance * self._n_tested, np.inf)
+        return np.asarray(product / np.sqrt(squares))
 
 
 def _for_pauses(r: np.ndarray, circle: Circle) -> np.ndarray:
