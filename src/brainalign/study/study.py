@@ -80,12 +80,15 @@ class Study:
     def table(self, name: str, suffix: str = "tsv") -> Path:
         return self.output / f"tables/{name}.{suffix}"
 
-    def figure(self, name: str, work: Call, memory_mb: float = 500) -> list[Path]:
+    def figure(
+        self, name: str, work: Call, memory_mb: float = 500, is_on_request: bool = False
+    ) -> list[Path]:
         """The function gets `files`, as they are returned: the two images and the table."""
         files = [self.output / f"figures/{name}.{suffix}" for suffix in ("png", "pdf", "tsv")]
         needs = Needs(memory_mb, seconds=3)
         work = call("brainalign.report.canvas:styled", work=work, units=self._context_units)
-        self.add(Task("figure", work, {"files": files}, name, needs=needs))
+        writes = {"files": files}
+        self.add(Task("figure", work, writes, name, needs=needs, is_on_request=is_on_request))
         return files
 
     def in_own_units(self, work: Call) -> Call:

@@ -114,7 +114,7 @@ def _plan_report(study: Study) -> None:
 
 
 def _shown(study: Study) -> list[Path]:
-    paths = map(Path, study.makers)
+    paths = (Path(path) for path, task in study.makers.items() if not task.is_on_request)
     return [path for path in paths if path.relative_to(study.output).parts[0] in _SHOWN]
 
 

@@ -53,7 +53,7 @@ class Rules:
 
     def everything(self) -> list[str]:
         """The tables, figures and report, and the index that waits for the maps too."""
-        alone = (task for task in self.study.tasks if task.owner is None)
+        alone = (task for task in self.study.tasks if task.owner is None and not task.is_on_request)
         paths = (path for task in alone if task.rule != "check_plots" for path in task.outputs)
         return [str(path) for path in paths if self.study.cache not in path.parents]
 
