@@ -98,7 +98,7 @@ def test_the_default_figures_tell_word_regions_from_context_regions(default_resu
 
 def test_the_default_report_has_every_section(default_results):
     with opened(default_results / "report.html") as page:
-        assert (len(sections(page)), page.locator("figure").count()) == (8, 12)
+        assert (len(sections(page)), page.locator("figure").count()) == (8, 9)
         assert "SIMULATED" in page.locator("h1").inner_text()
         assert "layer 6 of bert with 10 words" in page.locator("#headlines").inner_text()
         assert "NOT the published set" in page.locator("#agreement").inner_text()

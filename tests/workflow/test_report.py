@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 import brainalign
 import small_study as small
 from brainalign.report.page import Page
-from browser import opened, sections
+from browser import opened, sections, written
 from small_study import read_table, snakemake
 from tasks import due_tasks, run_tasks
 
@@ -44,7 +44,7 @@ def test_regions_and_figure_settings_refit_nothing(reported):
     assert not reported[2].keys() & {"prepare", "embed", "design", "fit", "score", "significance"}
     folder, config = reported[:2]
     due = due_tasks(folder, config | {"figures": config["figures"] | {"threshold": 0.8}})
-    assert due == {"figure": 2 + 3, "report": 1, "index": 1}
+    assert due == {"figure": 3, "report": 1, "index": 1}
 
 
 def test_an_empty_region_is_reported_and_a_formula_stays_text(reported):
@@ -159,10 +159,7 @@ def test_a_long_table_keeps_the_rows_that_hold_every_word_of_its_filter(tmp_path
     content = Page(tmp_path)
     rows = pd.DataFrame({"name": [f"Model-{n % 5}" for n in range(20)], "r": np.arange(20) / 100})
     content.show_table("Models", rows, {"r": ("r", "{:.2f}")}, "", tmp_path / "models.tsv")
-    facts = {"versions": {}, "revisions": []}
-    template = small.ROOT / "src/brainalign/report/report.html"
-    (tmp_path / "report.html").write_text(content.rendered(template, **facts))
-    with opened(tmp_path / "report.html") as page:
+    with opened(written(content)) as page:
         shown = page.locator("#evidence tbody tr:visible td:last-child")
         for typed, expected in [
             ("model-3", ["0.03", "0.08", "0.13", "0.18"]),
@@ -191,7 +188,10 @@ def test_every_reference_is_in_the_bibtex_file(reported):
         assert entries.count("year = ") == page.locator("#methods li").count() > 3
     assert "@article{benjamini1995,\n  author = {Benjamini, Y. and Hochberg, Y.}," in entries
     assert "pages = {289--300}" in entries
-    assert "@article{duprelatour2022,\n  author = {Dupré la Tour, T. and Eickenberg, M." in entries
+    assert (
+        "@article{duprelatour2022,\n  author = {Dupr{\\'{e}} la Tour, T. and Eickenberg, M."
+        in entries
+    )
 
 
 def test_a_figure_is_drawn_onto_the_users_axes(reported, monkeypatch):

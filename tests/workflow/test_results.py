@@ -101,7 +101,7 @@ def test_the_papers_rule_thresholds_the_accuracies(study):
     assert significant[4:].sum() <= 0.15 * significant.sum()
     assert read_table(folder / "results", "scores")["n_significant"][0] == significant.sum()
     entries = (folder / "results/references.bib").read_text()
-    assert "@article{barber2015,\n  author = {Barber, R. F. and Candès, E. J.}," in entries
+    assert "@article{barber2015,\n  author = {Barber, R. F. and Cand{\\`{e}}s, E. J.}," in entries
 
 
 def test_constant_and_nan_channels_are_counted_and_never_scored(finished):

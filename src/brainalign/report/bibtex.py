@@ -13,6 +13,15 @@ _JOURNAL = re.compile(
 )
 _AUTHOR = re.compile(r"[^,&]+, (?:\w\.[ -]?)+")
 _SPECIAL = re.compile(r"[&%$#_{}]")
+# LaTeX's commands, by the combining marks and the letters that they make
+_ACCENTS = dict(
+    zip(
+        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327\u0328",
+        "`'^~=u.\"rHvck",
+        strict=True,
+    )
+)
+_LETTERS = {"æ": "ae", "Æ": "AE", "œ": "oe", "ø": "o", "Ø": "O", "ł": "l", "Ł": "L", "ß": "ss"}
 
 
 def bibtex(references: Iterable[str]) -> str:
@@ -24,7 +33,15 @@ def bibtex(references: Iterable[str]) -> str:
             name += "x"
         lines = (f"  {field} = {{{text}}}" for field, text in fields.items())
         entries[name] = ",\n".join([f"@{kind}{{{name}", *lines]) + "\n}\n"
-    return "\n".join(entries.values())
+    return "".join(map(_in_ascii, "\n".join(entries.values())))
+
+
+def _in_ascii(letter: str) -> str:
+    """A .bib file cannot name its encoding, so browsers and BibTeX would each guess one."""
+    parts = unicodedata.normalize("NFD", letter)
+    if accent := _ACCENTS.get(parts[1:]):
+        return f"{{\\{accent}{{{parts[0]}}}}}"
+    return f"{{\\{_LETTERS[letter]}}}" if letter in _LETTERS else letter
 
 
 def _entry(reference: str) -> tuple[str, str, dict[str, str]]:

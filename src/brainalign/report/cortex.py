@@ -70,7 +70,7 @@ def word_against_context(
 
 def brain_maps(maps: Sequence[BrainMap], geometry: Geometry, space: str, title: str) -> Figure:
     figure = new_figure(0.35 + 1.45 * len(maps))
-    rows = figure.subfigures(len(maps), 2, squeeze=False, width_ratios=[9, 1])
+    rows = figure.subfigures(len(maps), 2, squeeze=False, width_ratios=[6, 1])
     for (row, side), own in zip(rows, maps, strict=True):
         row.suptitle(own.heading, fontsize="medium")
         if isinstance(geometry, Volume) and not is_mni(space):
@@ -80,8 +80,9 @@ def brain_maps(maps: Sequence[BrainMap], geometry: Geometry, space: str, title: 
             _draw_surfaces(row, project(own.values, geometry), own.scale)
         colours = ScalarMappable(Normalize(own.scale["vmin"], own.scale["vmax"]), own.scale["cmap"])
         ticks = MaxNLocator(4, integer=not own.has_sign)
-        bar = side.colorbar(colours, side.add_axes((0.05, 0.15, 0.12, 0.65)), ticks=ticks)
+        bar = side.colorbar(colours, side.add_axes((0.22, 0.15, 0.09, 0.65)), ticks=ticks)
         bar.set_label(own.measure)
+        bar.ax.yaxis.set_label_position("left")  # On the right, long numbers would push it out.
         if np.nanmin(own.values) < np.nanmax(own.values):
             bar.ax.set_ylim(np.nanmin(own.values), np.nanmax(own.values))
     figure.suptitle(title)

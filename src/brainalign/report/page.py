@@ -17,11 +17,13 @@ from brainalign.core.spelling import listed
 from brainalign.report.tables import software_table
 from brainalign.report.wording import features_text, layer_text
 
+CHOSEN_ONLY = "It has only the layer and context that stand for each model in the figures."
+
 Table = list[list[str]]  # The first row is the header.
 Columns = Mapping[str, tuple[str, str]]  # each one's title and format
 
-_MOST_ROWS = 500
-_MOST_IMAGE_BYTES = 6_000_000  # With the viewer's, the page stays under 20 MB.
+_MOST_ROWS = 3000  # A browser sorts so many within a second.
+_MOST_IMAGE_BYTES = 5_000_000  # With the viewer and the tables, the page stays under 20 MB.
 _MOST_FOLDED_IMAGES = 12
 
 
@@ -48,6 +50,7 @@ class Part(NamedTuple):
     rows: Table
     note: str
     file: str
+    omitted: str = ""  # a sentence on the file's rows that are not among these
 
 
 @dataclass
@@ -67,7 +70,6 @@ class Page:
     q: float = 0.05
     n_subjects: int = 0  # who have the region `voxels`
     voxels: str = EVERY_CHANNEL
-    regions: Sequence[str] = ()
     chosen: pd.DataFrame = field(default_factory=pd.DataFrame)  # a feature set for each model
     layered: Collection[str] = ()  # the models that have a layer beyond 0
 
@@ -116,10 +118,11 @@ class Page:
         note: str,
         file: Path,
         is_main: bool = False,
+        omitted: str = "",
     ) -> None:
-        """Under "Does it hold?". Each row has a `name`."""
+        """Under "Does it hold?". Each row has a `name`. omitted: as in `Part`."""
         if len(rows) > _MOST_ROWS:
-            note += f" Of {len(rows)} rows, the first {_MOST_ROWS} are shown."
+            omitted += f" Of {len(rows):,} rows, only the first {_MOST_ROWS:,} are here."
         body = [
             [
                 row["name"],
@@ -129,15 +132,33 @@ class Page:
         ]
         header = ["Features", *(title for title, _ in columns.values())]
         if body:
-            part = Part(heading, [header, *body], note, self._named(file))
+            part = Part(heading, [header, *body], note, self._named(file), omitted.strip())
             self.evidence.insert(0 if is_main else len(self.evidence), part)
 
     def show_by_region(
-        self, heading: str, group: pd.DataFrame, columns: Columns, note: str, file: Path
+        self,
+        heading: str,
+        group: pd.DataFrame,
+        columns: Columns,
+        note: str,
+        file: Path,
+        omitted: str = "",
     ) -> None:
-        rows = group[group["region"].isin([self.voxels, *self.regions])]
-        rows = rows.assign(name=[features_text(row) for row in rows.to_dict("records")])
-        self.show_table(heading, rows, {"region": ("Region", "{}"), **columns}, note, file)
+        """A feature set has all its regions, so that sorting finds its best, or the main one."""
+        rows = group.assign(name=[features_text(row) for row in group.to_dict("records")])
+        is_main = rows["region"] == self.voxels
+        n_rows = is_main.sum() + rows[~is_main].groupby("name", sort=False).size().cumsum()
+        if len(left_out := n_rows.index[1:][n_rows.iloc[1:] > _MOST_ROWS]):
+            rows = rows[is_main | ~rows["name"].isin(left_out)]
+            omitted += (
+                f" For the last {len(left_out):,} of the {len(n_rows):,} feature sets, it has only "
+                f"the region {self.voxels}."
+            )
+        columns = {"region": ("Region", "{}"), **columns}
+        # A region that few subjects have may top the table by chance.
+        if "n_subjects" in rows and rows["n_subjects"].nunique() > 1:
+            columns["n_subjects"] = "Subjects", "{:.0f}"
+        self.show_table(heading, rows, columns, note, file, omitted=omitted)
 
     def show_knowledge(self, heading: str, scores: pd.DataFrame, note: str, file: Path) -> None:
         """Under "What the networks know". The index names the rows."""
@@ -149,6 +170,10 @@ class Page:
     def main_rows(self, table: pd.DataFrame) -> list[dict[str, Any]]:
         """Those of the region that the findings are about."""
         return list(table[table["region"] == self.voxels].to_dict("records"))
+
+    def other_regions(self, table: pd.DataFrame) -> str:
+        """What a table of the main rows omits."""
+        return f"It has only the region {self.voxels}." * (len(set(table["region"])) > 1)
 
     def rendered(self, template: Path, **more: Any) -> str:
         environment = jinja2.Environment(autoescape=True, trim_blocks=True)

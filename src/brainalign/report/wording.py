@@ -10,6 +10,10 @@ from brainalign.core.feature_set import FEATURES
 from brainalign.core.regions import EVERY_CHANNEL, FROM_AAL
 from brainalign.datasets.registry import DATASET_KINDS
 
+FDP_REFERENCE = (
+    "Barber, R. F., & Candès, E. J. (2015). Controlling the false discovery rate via knockoffs. "
+    "Annals of Statistics, 43(5), 2055-2085."
+)
 FDR_REFERENCE = (
     "Benjamini, Y., & Hochberg, Y. (1995). Controlling the false discovery rate: A practical and "
     "powerful approach to multiple testing. Journal of the Royal Statistical Society B, 57(1), "

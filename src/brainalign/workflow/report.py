@@ -10,6 +10,7 @@ from typing import Any
 
 import yaml
 
+from brainalign.core.spelling import counted, listed
 from brainalign.io.provenance import provenance
 from brainalign.models.networks.description import Description
 from brainalign.report.bibtex import bibtex
@@ -19,6 +20,7 @@ from brainalign.workflow.ledger import WARNINGS, Ledger, warnings_file
 from brainalign.workflow.warning_kinds import Warned, is_note, once_a_kind
 
 _FIRST_WARNINGS = 8  # Only notes are folded away beyond these.
+_MOST_NAMED = 3  # models in the title
 _PAPER = (
     "Toneva, M., & Wehbe, L. (2019). Interpreting and improving natural-language processing (in "
     "machines) with natural language-processing (in the brain). NeurIPS."
@@ -61,7 +63,11 @@ def write_report(
     n_shown = max(_FIRST_WARNINGS, sum(not is_note(line) for line in warned))
     text = content.rendered(
         Path(template),
-        title=f"brainalign: {dataset_title(dataset.get('kind', ''), 'report')}",
+        title=_title(
+            page.parent,
+            list(config["models"]),
+            dataset_title(dataset.get("kind", ""), content.sections.get("data", "")),
+        ),
         warnings=warned[:n_shown],
         more_warnings=warned[n_shown:],
         is_simulated=dataset.get("kind", "").startswith("simulated"),
@@ -75,6 +81,14 @@ def write_report(
     page.write_text(text, encoding="utf-8")
     references.write_text(bibtex(sorted(content.references)), encoding="utf-8")
     log.info("Main finding: %s", content.headlines[0])
+
+
+def _title(output: Path, models: Sequence[str], data: str) -> str:
+    """A study goes by the name of its folder."""
+    output = output.absolute()
+    folder = output.parent if output.name == "results" else output
+    named = listed(models) if len(models) <= _MOST_NAMED else counted(len(models), "model")
+    return f"{folder.name}: {named}" + f" on {data}" * bool(data)
 
 
 def _warnings(folder: Path, tasks: Sequence[str]) -> list[str]:

@@ -79,7 +79,7 @@ def draw_word_vs_context(
         drawn[choice.heading + ": no channel is explained" * (not codes.any())] = codes
         labels = {"model": choice.model, "layer": choice.layer, "context": choice.context}
         values = {"word_accuracy": word, "context_accuracy": contextual}
-        columns = {**labels, "channel": np.arange(len(codes)), **places, **values}
+        columns = {**labels, "channel": brain.channel_labels(), **places, **values}
         parts.append(pd.DataFrame({**columns, "explained_by": np.array(CLASSES)[codes]}))
     explained = criterion(threshold, test)
     title = f"{dataset_title(group.dataset)}: {brain.label}; {explained}"

@@ -9,6 +9,7 @@ from brainalign.core.spelling import counted, listed
 from brainalign.encoding.settings import Encoding, Scoring
 from brainalign.io.responses import EVERYONE
 from brainalign.report.page import Page
+from brainalign.report.wording import FDP_REFERENCE
 from brainalign.study.settings import Config
 
 _RESAMPLING = {"mean": "averaged within", "sum": "summed within", "lanczos": "Lanczos-resampled to"}
@@ -16,10 +17,6 @@ _GAP_FROM = {"training": "training", "test": "the middle test folds, and else fr
 _HIMALAYA = (
     "Dupré la Tour, T., Eickenberg, M., Nunez-Elizalde, A. O., & Gallant, J. L. (2022). "
     "Feature-space selection with banded ridge regression. NeuroImage, 264, 119728."
-)
-_KNOCKOFFS = (
-    "Barber, R. F., & Candès, E. J. (2015). Controlling the false discovery rate via knockoffs. "
-    "Annals of Statistics, 43(5), 2055-2085."
 )
 _AAL = (
     "Tzourio-Mazoyer, N., et al. (2002). Automated anatomical labeling of activations in SPM using "
@@ -36,7 +33,8 @@ def describe_methods(
     n_subjects = counted(len(quality), "subject")
     # A table of responses without readers may hold the means of any number.
     is_counted = list(quality["subject"]) != [EVERYONE]
-    analysed = f"We analysed {facts.data}{f' of {n_subjects}' * is_counted}."
+    data = page.sections["data"] = facts.data + f" of {n_subjects}" * is_counted
+    analysed = f"We analysed {data}."
     page.describe("data", analysed, *trs, *facts.cleaning, cites=facts.references)
     page.describe("features", *facts.features)
     page.describe(
@@ -57,7 +55,13 @@ def describe_methods(
             f"Accuracies were thresholded at a false discovery proportion of "
             f"{config.significance.q:g}, estimated from those below chance "
             "(Barber and Candès, 2015).",
-            cites=[_KNOCKOFFS],
+            cites=[FDP_REFERENCE],
+        )
+    if (threshold := config.figures.threshold) is not None:
+        page.describe(
+            "fit",
+            f"In the figures, a channel counted as explained if its accuracy was {threshold:g} or "
+            "more.",
         )
 
 

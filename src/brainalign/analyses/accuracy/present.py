@@ -16,7 +16,7 @@ from brainalign.core.regions import FROM_AAL
 from brainalign.io.provenance import PROVENANCE
 from brainalign.io.tsv import read_tsv
 from brainalign.report.page import Page, Rank
-from brainalign.report.selection import rows_of_region, shown_regions
+from brainalign.report.selection import rows_of_region
 from brainalign.report.sensors import as_picked, patients_apart, peak_findings
 from brainalign.report.wording import place_text, voxel_set
 from brainalign.study.settings import Config
@@ -64,7 +64,7 @@ def present(
     shown = config.figures
     q = config.significance.q
     choices = choose(read["group"], shown.layer, shown.context)
-    page.voxels, page.regions = shown.voxels, shown_regions(read["group"], shown.regions)[0]
+    page.voxels = shown.voxels
     page.chosen = pd.DataFrame(
         [(c.model, "learned", c.layer, c.context) for c in choices], columns=FEATURES
     )

@@ -1,4 +1,4 @@
-"""A figure for the brain that is shown first, and one for each subject."""
+"""A figure for the brain that is shown first, and on request one for any subject."""
 
 from dataclasses import replace
 
@@ -28,7 +28,7 @@ def plan(brain: Brain) -> None:
         "test": study.config.significance.test_name,
     }
     work = call(f"{_PRESENT}:draw", maps=maps, subject=shown.subject)
-    figure, by_subject = study.figure("maps", work, 2500), []
+    figure = study.figure("maps", work, 2500)
     for at, name in enumerate(brain.subjects if brain.subjects[1:] else []):
         one = slice(at, at + 1)
         own = {
@@ -39,13 +39,7 @@ def plan(brain: Brain) -> None:
             "significance": significant(brain, learned, [name]),
         }
         work = call(f"{_PRESENT}:draw", maps=maps | own, subject=name)
-        by_subject.append(study.figure(f"maps/{name}", work, 2000))
+        study.figure(f"maps/{name}", work, 2000, is_on_request=True)
     study.report_parts.append(
-        call(
-            f"{_PRESENT}:present",
-            maps=maps,
-            subject=shown.subject,
-            figure=figure,
-            by_subject=by_subject,
-        )
+        call(f"{_PRESENT}:present", maps=maps, subject=shown.subject, figure=figure)
     )

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from brainalign.io.tsv import read_tsv
-from brainalign.report.page import Page
+from brainalign.report.page import CHOSEN_ONLY, Page
 
 _COLUMNS = {"r": ("r", "{:.3f}"), "ceiling": ("Ceiling", "{:.3f}"), "ratio": ("Ratio", "{:.2f}")}
 _NOTE = (
@@ -25,11 +25,13 @@ _SCHOPPE = (
 
 
 def present(page: Page, *, means: Path, has_repeats: bool) -> None:
-    group = read_tsv(means).merge(page.chosen)
+    every = read_tsv(means)
+    group = every.merge(page.chosen)
+    omitted = CHOSEN_ONLY * (len(group) < len(every))
     rows = page.main_rows(group)
     page.findings += {ceiling_text(row, page.name_of(row), has_repeats): None for row in rows}
     if has_repeats:
-        page.show_by_region("Noise ceiling", group, _COLUMNS, _NOTE_ON_REPEATS, means)
+        page.show_by_region("Noise ceiling", group, _COLUMNS, _NOTE_ON_REPEATS, means, omitted)
         page.describe(
             "evidence",
             "Each subject's noise ceiling was estimated from the repeats of the test runs, and r "
@@ -38,7 +40,7 @@ def present(page: Page, *, means: Path, has_repeats: bool) -> None:
             cites=[_SCHOPPE],
         )
         return
-    page.show_by_region("Noise ceiling", group, _COLUMNS, _NOTE, means)
+    page.show_by_region("Noise ceiling", group, _COLUMNS, _NOTE, means, omitted)
     page.describe(
         "evidence",
         "A subject's noise ceiling was its mean r with the other subjects, divided by the root of "

@@ -24,6 +24,9 @@ _CONTRAST_COLUMNS = {
 
 _UNSEEN = 0.00005  # a difference that would be printed as 0
 _CONTRAST_NOTE = "A difference above 0 favours the first."
+_FEWER = (
+    " Of the contrasts within a model, it has only those of the layer or context in the figures."
+)
 
 
 def present(
@@ -40,7 +43,10 @@ def present(
         page.headline(Rank.OWN_QUESTION, finding)
     shown = _shown_contrasts(contrasts, page.chosen, page.voxels)
     note = page.sections["interval_note"] = _interval_note(page.n_subjects)
-    page.show_table("Contrasts in r", shown, _CONTRAST_COLUMNS, f"{_CONTRAST_NOTE} {note}", table)
+    in_r = contrasts[contrasts["measure"] == "r"]
+    omitted = page.other_regions(in_r) + _FEWER * (len(shown) < len(page.main_rows(in_r)))
+    note = f"{_CONTRAST_NOTE} {note}"
+    page.show_table("Contrasts in r", shown, _CONTRAST_COLUMNS, note, table, omitted=omitted)
     doubled = ", doubled because each passage is also trained on" * is_cross_validated
     crossed = " Subjects were a second, crossed random effect."
     page.describe(

@@ -36,6 +36,7 @@ def present(
 ) -> None:
     """embedded: the models whose layer 0 is a word embedding."""
     read = {name: read_tsv(path) for name, path in tables.items()}
+    omitted = page.other_regions(read["group"])
     read = {name: own[own["region"] == page.voxels] for name, own in read.items()}
     found = Headlines(read, page)
     # It takes the place of the controls' own sentence on that feature set.
@@ -55,7 +56,7 @@ def present(
         note = f"Each model at its best layer and context. {_PICKED if is_picked else _HELD_OUT}"
         note = note if ranking["n_candidates"].max() > 1 else _AS_GIVEN
         rows, file = ranking.assign(name=ranking["model"]), "group" if is_picked else "best_layers"
-        page.show_table("Models", rows, _COLUMNS, note, tables[file], is_main=True)
+        page.show_table("Models", rows, _COLUMNS, note, tables[file], is_main=True, omitted=omitted)
     is_tested = tests_lags or "time_shift_group" in read
     _advise(page, is_tested, lacks_controls)
     if figure:

@@ -11,7 +11,7 @@ from brainalign.analyses.rsa.settings import Rsa
 from brainalign.core.feature_set import FEATURES
 from brainalign.io.tsv import read_tsv
 from brainalign.report.canvas import new_panels, write_figure
-from brainalign.report.page import Page
+from brainalign.report.page import CHOSEN_ONLY, Page
 from brainalign.report.selection import rows_of_shown_regions
 from brainalign.report.wording import dataset_title, features_text
 
@@ -31,9 +31,10 @@ def draw(
 
 def present(page: Page, *, means: Path, figure: Sequence[Path], settings: Rsa) -> None:
     note = "A description and no test: slow drift in both words and recordings raises it too."
-    page.show_by_region(
-        "Representational similarity", read_tsv(means).merge(page.chosen), _COLUMNS, note, means
-    )
+    every = read_tsv(means)
+    group = every.merge(page.chosen)
+    omitted = CHOSEN_ONLY * (len(group) < len(every))
+    page.show_by_region("Representational similarity", group, _COLUMNS, note, means, omitted)
     page.show_figure(
         figure,
         "How alike layers and regions, and two layers, order the pairs of samples or words by "

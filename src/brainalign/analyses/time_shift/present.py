@@ -14,7 +14,7 @@ from brainalign.report.canvas import write_figure
 from brainalign.report.page import Page, Rank
 from brainalign.report.selection import rows_of_region
 from brainalign.report.style import BLUE, VERMILLION, legend_beside, panels_by_features
-from brainalign.report.wording import FDR_REFERENCE, over, voxel_set
+from brainalign.report.wording import FDP_REFERENCE, FDR_REFERENCE, over, voxel_set
 from brainalign.study.means import ROW_KEYS
 
 _COLUMNS = {
@@ -46,7 +46,10 @@ def present(
     for row in page.main_rows(drawn):
         own = tests.merge(pd.DataFrame([row])[ROW_KEYS])
         finding = _time_shift(row, page.name_of(row), q)
-        page.findings += [finding, *_by_subject(own, q), *_by_paper(own, q)]
+        page.findings += [finding, *_by_subject(own, q)]
+        if own["n_channels"].max() >= 1 / q:  # The paper's rule cannot keep fewer.
+            page.findings.append(_by_paper(own))
+            page.references.add(FDP_REFERENCE)
         if is_named:
             page.headline(Rank.OWN_QUESTION, finding, ("time_shift", *(row[k] for k in FEATURES)))
     note = "For the group. The family-wise p allows for picking the best of all feature sets."
@@ -54,14 +57,13 @@ def present(
     if is_refitted:
         note += " This r is at a fixed penalty, so it differs a little from the scores."
         how = "and refitted at a penalty set by the design alone"
-    shown = group[group["region"] == page.voxels]
-    shown = pd.concat([drawn, shown]).drop_duplicates(ROW_KEYS)
+    shown = pd.concat([drawn, group]).drop_duplicates(ROW_KEYS)
     page.show_by_region("Time-shift test", shown, _COLUMNS, note, means)
     page.show_figure(
         figure,
         "The null of the time-shift test. A real effect stands above the curve at a shift of 0.",
     )
-    fewest, most = tests["n_shifts"].agg(["min", "max"])
+    fewest, most = pd.concat([tests["n_shifts"], group["n_shifts"]]).agg(["min", "max"])
     page.describe(
         "evidence",
         "For the time-shift test, the recordings were shifted circularly, equally for all "
@@ -109,13 +111,11 @@ def _by_subject(subjects: pd.DataFrame, q: float) -> Iterator[str]:
     )
 
 
-def _by_paper(subjects: pd.DataFrame, q: float) -> Iterator[str]:
-    """Its rule cannot keep fewer than 1 / q channels."""
-    if subjects["n_channels"].max() >= 1 / q:
-        kept, both = (
-            subjects[name].sum() / subjects["n_channels"].sum() for name in ("n_fdp", "n_both")
-        )
-        yield (
-            f"The paper's rule on accuracies keeps {kept:.1%} of the channels, and {both:.1%} pass "
-            "both that rule and the test."
-        )
+def _by_paper(subjects: pd.DataFrame) -> str:
+    kept, both = (
+        subjects[name].sum() / subjects["n_channels"].sum() for name in ("n_fdp", "n_both")
+    )
+    return (
+        f"The paper's rule on accuracies (Barber and Candès, 2015) keeps {kept:.1%} of the "
+        f"channels, and {both:.1%} pass both that rule and the test."
+    )
