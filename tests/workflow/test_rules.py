@@ -58,11 +58,14 @@ def test_each_rule_asks_for_its_own_tasks_and_runs_them_in_their_environment(tmp
 
 @pytest.mark.parametrize("config", [FMRI, MEG], ids=["fmri", "meg"])
 def test_a_rule_lists_what_its_task_writes_or_else_leaves_a_mark(config, tmp_path):
-    output = snakemake(tmp_path, config, "all", "check", "prefetch", "--dry-run")
+    tasks = tasks_of(config, tmp_path)
+    asked = [task for task in tasks if task.is_on_request][:1]
+    tasks = [task for task in tasks if not task.is_on_request] + asked
+    targets = ["all", "check", "prefetch", *(task.outputs[0] for task in asked)]
+    output = snakemake(tmp_path, config, *targets, "--dry-run")
     jobs = re.findall(r"rule (\w+):\n(?:    input: .*\n)?    output: (.*)", output)
     listed = {(rule, path) for rule, paths in jobs for path in paths.split(", ")}
     marks = {(rule, path) for rule, path in listed if path.startswith("results/cache/jobs/")}
-    tasks = tasks_of(config, tmp_path)
     assert {rule for rule, _ in marks} == {task.rule for task in tasks if task.owner is not None}
     assert listed - marks == {
         (task.rule, str(path)) for task in tasks if task.owner is None for path in task.outputs
