@@ -44,6 +44,26 @@ rule align:
         "../src/run_job.py"
 
 
+rule recording_size:
+    """Read the headers of MEG, EEG or iEEG, to tell how much memory `prepare` needs."""
+    input:
+        plan.inputs("recording_size"),
+    output:
+        touch(plan.mark("recording_size")),
+    log:
+        f"{OUT}/logs/recording_size/{{tasks}}.log",
+    priority: 1
+    conda:
+        "../envs/analysis.yaml"
+    threads: 1
+    resources:
+        **plan.resources("recording_size"),
+    params:
+        job=plan.parcel("recording_size"),
+    script:
+        "../src/run_job.py"
+
+
 rule prepare:
     """Read and clean each subject's runs, into cache/recordings and cache/layouts."""
     input:

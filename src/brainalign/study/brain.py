@@ -11,14 +11,16 @@ from brainalign.core.errors import InputError
 from brainalign.core.feature_set import Condition
 from brainalign.core.files import Label
 from brainalign.core.keys import only
-from brainalign.datasets.dataset import Dataset
+from brainalign.datasets.dataset import Dataset, Subject
+from brainalign.datasets.modality import EpochReading
 from brainalign.encoding.checks import check_folds
 from brainalign.encoding.costs import FitSize, ridge_seconds
 from brainalign.encoding.delays import delays_in_samples
 from brainalign.encoding.settings import Classification, Search
+from brainalign.io.formats.suffixes import ARRAYS, is_format
 from brainalign.study.arguments import Fitted, Group
 from brainalign.study.designs import Designs
-from brainalign.study.sizes import fit_mb, fit_seconds, megabytes, prepare_mb, score_mb
+from brainalign.study.sizes import fit_mb, fit_seconds, fmri_mb, megabytes, score_mb, sensors_mb
 from brainalign.study.stories import Stories
 from brainalign.study.study import JOBS, Study
 from brainalign.study.task import Call, Needs, Task, call
@@ -211,19 +213,39 @@ class Brain:
     def _prepare(self, name: str, path: Path) -> Task:
         subject = self.dataset.subjects[name]
         words = subject.words if self.modality.samples_are_words else []  # fMRI needs none here.
+        subject = replace(subject, words=words, audio=(), audio_starts=(), named_runs=())
         work = call(
             self.modality.prepare,
-            subject=replace(subject, words=words, audio=(), audio_starts=(), named_runs=()),
+            subject=subject,
             reading=self.dataset.reading,
             folds=self._config.encoding.cleaned_folds,
         )
         writes = {"recording": path, "layout": self.study.cache / f"layouts/{name}.npz"}
+        size, is_fmri = self._recording_size(name, subject), self.modality.is_haemodynamic
         needs = Needs(
-            lambda _: prepare_mb(subject.files, not self.modality.is_haemodynamic),
+            lambda _: fmri_mb(subject.files) if is_fmri else sensors_mb(subject.files, size),
             0.05 + subject.n_values / 1e7,
             lambda: megabytes(*subject.files) / 20,
         )
-        return Task("prepare", work, writes, name, name, needs=needs)
+        return Task("prepare", work, writes, name, name, needs=needs, after=[size] if size else [])
+
+    def _recording_size(self, name: str, subject: Subject) -> Path | None:
+        """For the files whose headers only MNE can read, which Snakemake's environment lacks."""
+        files, reading = [run[0] for run in subject.runs], self.dataset.reading
+        if not isinstance(reading, EpochReading) or all(is_format(own, ARRAYS) for own in files):
+            return None
+        work = call(
+            f"{JOBS}.recording_size:measure_recording",
+            subject=subject,
+            reading=reading,
+            is_continuous=not self.modality.samples_are_words,
+        )
+        # EEGLAB's sets may hold their data, and are then read whole.
+        needs = Needs(
+            lambda _: 6 * max(megabytes(own) * is_format(own, (".set",)) for own in files)
+        )
+        writes = {"size": self.study.cache / f"recording_sizes/{name}.json"}
+        return self.study.add(Task("recording_size", work, writes, name, name, needs=needs))
 
     def _score(self, name: str, condition: Condition, path: Path) -> Task:
         """Without `keep_fits` the same task fits, and so the pool fits everyone once more."""

@@ -1,5 +1,6 @@
 """The memory and time of the tasks that lead to the scores, from the sizes of their real inputs."""
 
+import json
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from brainalign.encoding.costs import (
 from brainalign.encoding.settings import Classification, Search
 from brainalign.io.disk import size_on_disk
 from brainalign.io.formats.npy import stored_shape
-from brainalign.io.formats.suffixes import is_format
+from brainalign.io.formats.suffixes import ARRAYS, is_format
 from brainalign.models.kind import ModelKind, TextSize
 from brainalign.models.networks.architecture import Architecture
 from brainalign.models.networks.description import known_architecture
@@ -85,35 +86,47 @@ def listening_needs(model: ModelKind, audio: str, description: Path | None, cont
     return Needs(lambda _: model.network_mb(facts(), 0) + 1000, 60, seconds, can_use_gpu=True)
 
 
-def prepare_mb(files: Sequence[str], is_read_whole: bool) -> float:
-    """MEG may be read whole. fMRI holds two gigabytes of runs, and one more."""
-    whole = 6 * megabytes(*files)
-    by_run = 2000 + 10 * max(map(megabytes, files))
-    return 500 + min(whole, 14_000 if is_read_whole else by_run)
+def fmri_mb(files: Sequence[str]) -> float:
+    """Preparing holds two gigabytes of runs, and one more."""
+    return 500 + min(6 * megabytes(*files), 2000 + 10 * max(map(megabytes, files)))
+
+
+def sensors_mb(files: Sequence[str], size: Path | None) -> float:
+    """Preparing holds a file twice in float64, and the result in float32 at each of six steps.
+
+    size: from `measure_recording`. Arrays have none, since they are as large as their result.
+    """
+    counts = json.loads(size.read_text()) if size and size.exists() else {}
+    arrays = megabytes(*(file for file in files if not size or is_format(file, ARRAYS)))
+    return 500 + 16e-6 * counts.get("loaded", 0) + 6 * (4e-6 * counts.get("prepared", 0) + arrays)
 
 
 def design_mb(embeddings: Sequence[Path], alignment: Path, components: int | str | None) -> float:
+    shapes = (
+        max((stored_shape(file, "vectors") for file in folder.glob("layer-*")), default=(0, 0))
+        for folder in embeddings
+    )
+    return sum(layer_design_mb(n_rows, width, alignment, components) for n_rows, width in shapes)
+
+
+def layer_design_mb(
+    n_rows: int, width: int, alignment: Path, components: int | str | None
+) -> float:
     """A layer of all stories, its training words in float64, and the delayed samples."""
     n_words, n_delays = (stored_shape(alignment, name)[0] for name in ("samples", "delays"))
     n_samples, longest = (stored_shape(alignment, name)[0] for name in ("runs", "longest_run"))
-    total = 0.0
-    for folder in embeddings:
-        n_rows, width = max(
-            (stored_shape(file, "vectors") for file in folder.glob("layer-*")), default=(0, 0)
-        )
-        n_words = max(n_words, n_samples * (n_rows == n_samples))  # Its rows may be samples.
-        reduced = min(components, width) if isinstance(components, int) else width
-        search = 0.0
-        if components == "auto":
-            reduced = min(reduced, n_samples // 2 // max(1, n_delays) + 10, 1024)
-            size = FitSize(n_samples, n_delays * reduced, 2000)
-            search = ridge_mb(size, Search(), 1) / 4e-6 + 3 * n_samples * size.channels
-        reducing = (components is not None) * (4 * n_words + 8 * min(n_words, width)) * width
-        # A run's words and its samples are held several times, in float64.
-        by_run = longest * (6 * width * n_words / max(1, n_samples) + 12 * n_delays * reduced)
-        building = 2 * n_samples * n_delays * reduced + max(by_run, search)
-        total += 4e-6 * (2 * n_rows * width + max(reducing, building))
-    return total
+    n_words = max(n_words, n_samples * (n_rows == n_samples))  # Its rows may be samples.
+    reduced = min(components, width) if isinstance(components, int) else width
+    search = 0.0
+    if components == "auto":
+        reduced = min(reduced, n_samples // 2 // max(1, n_delays) + 10, 1024)
+        size = FitSize(n_samples, n_delays * reduced, 2000)
+        search = ridge_mb(size, Search(), 1) / 4e-6 + 3 * n_samples * size.channels
+    reducing = (components is not None) * (4 * n_words + 8 * min(n_words, width)) * width
+    # A run's words and its samples are held several times, in float64.
+    by_run = longest * (6 * width * n_words / max(1, n_samples) + 12 * n_delays * reduced)
+    building = 2 * n_samples * n_delays * reduced + max(by_run, search)
+    return 4e-6 * (2 * n_rows * width + max(reducing, building))
 
 
 def fit_size(recording: Path, designs: Path) -> tuple[FitSize, int]:

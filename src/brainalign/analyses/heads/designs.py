@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from brainalign.analyses.heads.arguments import LEARNED, Reading, Searched, load_heads
+from brainalign.analyses.heads.spilled import SpilledVectors
 from brainalign.core.devices import resolve_device
 from brainalign.core.errors import InputError, naming
 from brainalign.core.features import Features
@@ -49,12 +50,10 @@ def build_designs(
     numbers = [LEARNED] if heads else range((facts.n_heads or 0) + 1)
     text = model.as_read(read_text(reading.words, reading.context, reading.run_starts))
     wanted = [(number, layer) for number in numbers for layer in layers]
-    # One more takes the layers that are not wanted.
-    shape = len(wanted) + 1, len(text.words), facts.n_outputs // (depth + 1)
-    _check_room(designs[0].parent, 4 * math.prod(shape))
+    shape = len(text.words), facts.n_outputs // (depth + 1)
+    _check_room(designs[0].parent, 4 * len(wanted) * math.prod(shape))
     with tempfile.TemporaryFile(dir=designs[0].parent) as file, naming("heads"):
-        *kept, unwanted = np.memmap(file, np.float32, "w+", shape=shape)
-        vectors = dict(zip(wanted, kept, strict=True))
+        vectors = {own: SpilledVectors(file, shape) for own in wanted}
         network = load_altered(model, load_heads(heads), searched.values, resolve_device(device))
         embed_variants(
             network,
@@ -62,7 +61,7 @@ def build_designs(
             [Uniform(searched.values, [own]) if own else None for own in numbers],
             model.pooling,
             model.window_tokens,
-            into=[vectors.get((n, layer + 1), unwanted) for n in numbers for layer in range(depth)],
+            into=[vectors.get((n, layer + 1)) for n in numbers for layer in range(depth)],
         )
         places = window_places(network, text, model.window_tokens)
         del network
@@ -70,7 +69,7 @@ def build_designs(
 
 
 def _save_designs(
-    vectors: Mapping[tuple[int, int], np.ndarray],
+    vectors: Mapping[tuple[int, int], SpilledVectors],
     places: np.ndarray | None,
     lengths: Mapping[str, int],
     reading: Reading,
@@ -83,7 +82,7 @@ def _save_designs(
         split = placement.fits[-1]
         own_places = None if places is None else rows_of_stories(places, lengths, stories)
         for number, layer in with_progress(list(vectors), "designs"):
-            own = rows_of_stories(np.asarray(vectors[number, layer]), lengths, stories)
+            own = rows_of_stories(vectors[number, layer].load(), lengths, stories)
             require_finite(own)
             features = Features(own, places=own_places)
             design = chosen_design(features, placement, split, reading.reduction, jury)
@@ -91,7 +90,7 @@ def _save_designs(
 
 
 def _check_room(folder: Path, n_bytes: float) -> None:
-    """A mapped file that outgrows its disk ends the job without a message."""
+    """Before the hours that it may take to fill the disk."""
     if n_bytes > (free := shutil.disk_usage(folder).free):
         raise InputError(
             f"heads: the search needs {n_bytes / 1e9:.1f} GB in {folder} for a while, but "

@@ -13,17 +13,26 @@ from brainalign.core.feature_set import Condition, usual_context
 from brainalign.core.files import Label
 from brainalign.core.keys import only
 from brainalign.encoding.settings import Search
+from brainalign.io.formats.npy import stored_shape
 from brainalign.models.huggingface import HuggingFace
 from brainalign.models.layers import LayerRequest, Uniform
 from brainalign.models.text import FULL
 from brainalign.study.brain import Brain
-from brainalign.study.sizes import embedding_needs, fit_mb, fit_seconds, megabytes
+from brainalign.study.sizes import (
+    embedding_needs,
+    fit_mb,
+    fit_seconds,
+    held_mb,
+    layer_design_mb,
+    megabytes,
+)
 from brainalign.study.task import Call, Needs, Task, call
-from brainalign.study.tested import memory_mb, tested_models
+from brainalign.study.tested import architecture_of, memory_mb, tested_models
 from brainalign.study.variants import BASE_VARIANT, Tested
 
 _PACKAGE = "brainalign.analyses.heads"
 _EACH = "each"  # in place of a set's name, every head alone
+_ROWS_PER_BATCH = 2 * 2048  # its tokens, which are copied once when the threads' parts are joined
 _USUAL_HEADS = 12  # in a layer, for guesses at the work
 
 
@@ -173,8 +182,24 @@ class _Search:
             heads=heads,
         )
         folders = {own: self._folder / f"designs/{name}/{own}" for own in members}
-        # Its vectors lie on the disk, and a design takes less than one pass's output would.
-        needs = embedding_needs(model, words, self.searched.description, self.context, 1)
+
+        def memory(_: int) -> float:
+            """The vectors lie on the disk, but for a batch's of all variants, or one layer's."""
+            facts, n_words = architecture_of(self.tested), stored_shape(words, "words")[0]
+            n_variants = 1 if heads else 1 + (facts.n_heads or 0)
+            width, components = (
+                facts.n_outputs // ((facts.depth or 0) + 1),
+                reading.reduction.components,
+            )
+            designing = max(
+                layer_design_mb(n_words, width, alignment, components)
+                + max(map(held_mb, judges.recordings if judges else []), default=0)
+                for alignment, judges in reading.timelines
+            )
+            return model.network_mb(facts, _ROWS_PER_BATCH * n_variants) + designing
+
+        needs = embedding_needs(model, words, self.searched.description, self.context)
+        needs = replace(needs, memory_mb=memory)
         if (one_pass := needs.measured_seconds) is not None:
             needs = replace(needs, measured_seconds=lambda: (2 if heads else 10) * one_pass())
         writes = {"designs": list(folders.values())}

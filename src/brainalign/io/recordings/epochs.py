@@ -158,6 +158,16 @@ def opened(path: Path, how: Opening) -> Iterator[Opened]:
         yield Opened(source, origins, gaps, picks, sensors)
 
 
+def read_extent(path: Path) -> tuple[int, int, float]:
+    """The number of all its channels, of its times through all epochs, and the sampling rate."""
+    import mne
+
+    with _reading(path), mne.use_log_level("warning"):
+        source, origins, _ = _open(path)
+    n_times = len(source.events) * len(source.times) if origins else int(source.n_times)
+    return len(source.ch_names), n_times, source.info["sfreq"]
+
+
 def bridge_bad_stretches(raw: Any, picks: Sequence[int]) -> np.ndarray:
     """Put a straight line in their place, or a filter would spread their artefacts.
 

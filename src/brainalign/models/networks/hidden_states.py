@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 import transformers
@@ -58,14 +59,14 @@ def embed_variants(
     pooling: str = "mean",
     window_tokens: int = 1024,
     batch_tokens: int | None = None,
-    into: Sequence[np.ndarray] = (),
+    into: Sequence[Any] = (),
 ) -> list[dict[int, np.ndarray]]:
     """Each variant's (words, dimensions) by layer, all from one pass through the network.
 
     A `Uniform` gives each layer from 1 when its own attention is altered. None gives the learned
     layers, and as layer 0 the word alone through the embeddings.
 
-    into: arrays to fill, one for each variant and layer from 1.
+    into: as for `pool_windows`, with one for each variant and layer from 1.
     """
     model, batch_tokens = network.model, batch_tokens or network.batch_tokens(_CPU_TOKENS)
 

@@ -1,6 +1,6 @@
 """Running windows through a network in batches, and pooling each into one row."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import accumulate, islice
 from typing import Any
@@ -28,11 +28,11 @@ def pool_windows(
     device: Any = "cpu",
     batch_tokens: int = 2048,
     mode: str = "mean",
-    into: Sequence[np.ndarray] = (),
+    into: Sequence[Any] = (),
 ) -> list[np.ndarray]:
     """For each layer, (windows, dimensions). Equal windows run only once.
 
-    into: the arrays to fill, where new ones in memory would be too large.
+    into: what takes each layer's rows, where arrays would be too large. None drops a layer.
     """
     layers = list(into)
     pending, n_done = iter(windows), 0
@@ -40,10 +40,11 @@ def pool_windows(
     def pool(batch: list[Tokens], rows: list[int], places: list[int]) -> None:
         spans = [range(held[row].start, held[row].stop) for row in rows]
         pooled = _pool_batch(torch.tensor(batch, device=device), places, spans, forward, mode)
-        if not layers:  # They may differ in width, which only their output tells.
-            layers.extend(np.empty((n_windows, part.shape[1]), np.float32) for part in pooled)
-        for layer, part in zip(layers, pooled, strict=True):
-            layer[n_done:][rows] = part
+        for number, part in enumerate(pooled):
+            if number == len(layers):  # They may differ in width, which only their output tells.
+                layers.append(np.empty((n_windows, part.shape[1]), np.float32))
+            if layers[number] is not None:
+                layers[number][n_done + np.array(rows)] = part
 
     while held := list(islice(pending, _WINDOWS_AT_ONCE)):
         for_each_batch(pool, (window.tokens for window in held), batch_tokens)
@@ -79,16 +80,16 @@ def _use_one_thread() -> None:
 
 def _pool_batch(
     tokens: Tensor, places: Sequence[int], spans: Sequence[range], forward: Forward, mode: str
-) -> list[np.ndarray]:
+) -> Iterator[np.ndarray]:
+    """A layer at a time: a batch of frequent words serves far more rows than it has tokens."""
     pieces = [(place, at) for place, span in zip(places, spans, strict=True) for at in span]
     at_pieces = tuple(tokens.new_tensor(pieces).T)
     wanted = torch.zeros_like(tokens, dtype=torch.bool)
     wanted[at_pieces] = True
     among_wanted = (wanted.flatten().cumsum(0) - 1).view_as(wanted)[at_pieces]
     span_starts = tokens.new_tensor([0, *accumulate(map(len, spans[:-1]))])
-    return [
-        embedding_bag(among_wanted, states.to(tokens.device).float(), span_starts, mode=mode)
-        .cpu()
-        .numpy()
-        for states in forward(tokens, wanted)
-    ]
+    for states in forward(tokens, wanted):
+        pooled = embedding_bag(
+            among_wanted, states.to(tokens.device).float(), span_starts, mode=mode
+        )
+        yield pooled.cpu().numpy()
