@@ -84,7 +84,7 @@ def epochs(folder: Path) -> Config:
         "models": {"length": LENGTH},
         "encoding": BRIEF,
         "significance": FEW_SHIFTS,
-        "controls": ["position"],
+        "controls": {"features": ["position"], "for": ["length"]},
     }
 
 

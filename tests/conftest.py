@@ -6,9 +6,9 @@ import pytest
 import torch
 from hypothesis import HealthCheck, settings
 
-from brainalign.core import arrays
-from brainalign.encoding import backend
+from brainalign.core.devices import resolve_device
 from brainalign.workflow.plan import plan_study
+from mock_gpu import MockGpu
 from other_kinds import OTHER_KINDS, write_other_kinds
 from tiny_models import FAMILIES, save_tiny_model
 
@@ -136,19 +136,27 @@ def full_studies(full_configs):
     return list(map(plan_study, full_configs))
 
 
-@pytest.fixture(params=["cpu", "cuda"])
+@pytest.fixture
+def mock_gpu():
+    with MockGpu() as card:
+        yield card
+
+
+def _device(request):
+    if request.param == "cuda" and not torch.cuda.is_available():
+        pytest.skip("needs a GPU")
+    if request.param == "mock cuda":
+        request.getfixturevalue("mock_gpu")
+    return resolve_device(request.param.split()[-1])
+
+
+@pytest.fixture(params=["cpu", "cuda", pytest.param("mock cuda", marks=pytest.mark.full_size)])
 def device(request):
-    if request.param == "cuda" and not torch.cuda.is_available():
-        pytest.skip("needs a GPU")
-    return request.param
+    """For networks. In the usual tests, test_gpu_rules.py takes them through the mock."""
+    return _device(request)
 
 
-@pytest.fixture(params=["cpu", "cuda", "cuda on torch's cpu"])
-def array_device(request, monkeypatch):
-    """The last runs the GPU's code for ridge and scoring on any machine."""
-    if request.param == "cuda" and not torch.cuda.is_available():
-        pytest.skip("needs a GPU")
-    if request.param.endswith("torch's cpu"):
-        monkeypatch.setitem(arrays._TORCH_DEVICES, "cuda", "cpu")
-        monkeypatch.setitem(backend._BACKENDS, "cuda", "torch")
-    return request.param.split()[0]
+@pytest.fixture(params=["cpu", "cuda", "mock cuda"])
+def array_device(request):
+    """For ridge and scoring."""
+    return _device(request)

@@ -19,8 +19,9 @@ from shorthand import fit_ridge
         (FitSize(400, 250, 2500), 60),
         (FitSize(200, 1500, 500), 30),
         (FitSize(2500, 300, 500), 16),
+        (FitSize(2000, 4, 10), 16),
     ],
-    ids=["many channels", "many penalties", "wide", "wider than long", "long"],
+    ids=["many channels", "many penalties", "wide", "wider than long", "long", "long and narrow"],
 )
 def test_the_estimate_covers_the_fit_and_is_of_its_order(size, n_penalties, method):
     rng = np.random.default_rng(0)

@@ -14,12 +14,14 @@ import wordfreq
 from scipy.signal import resample_poly
 
 from brainalign import embed_words
+from brainalign.core.devices import resolve_device
 from brainalign.core.errors import InputError
 from brainalign.encoding.frames import by_word, low_passed
 from brainalign.io.audio import Sound
 from brainalign.models.acoustic import Acoustic
 from brainalign.models.frequency import zipf_frequencies
 from brainalign.models.kind import Machine
+from brainalign.models.networks.speech import SpeechNetwork
 from brainalign.models.speech import Speech
 from brainalign.study.jobs.listen import listen
 from conftest import shared_folder
@@ -89,6 +91,21 @@ def test_a_frame_is_the_end_of_its_window_read_alone(networks, family, tmp_path)
         given = extractor(window, sampling_rate=16_000, return_tensors="pt")
         states = torch.cat(model(**given, output_hidden_states=True).hidden_states[1:])
         np.testing.assert_allclose(found[:, frame], states[:, :100][:, -10:].mean(1), atol=1e-4)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_batches_shrink_on_a_gpu_that_runs_out_of_memory(networks, family, mock_gpu, tmp_path):
+    model = Speech(source=networks[family], padding=False)
+    expected = frames(model, tmp_path / "a.wav", noise(1.6))
+    network = SpeechNetwork(model.checkpoint(), 1, False, resolve_device("cuda"))
+    mock_gpu.peak = 0
+    next(network.frames(Sound(tmp_path / "a.wav"), model.rate, at_once=3))
+    mock_gpu.capacity = mock_gpu.peak
+    batches = network.frames(Sound(tmp_path / "a.wav"), model.rate, at_once=8)
+    np.testing.assert_allclose(
+        np.hstack([list(own.values()) for own in batches]), expected, atol=1e-4
+    )
+    assert mock_gpu.n_refused == 1
 
 
 @pytest.mark.parametrize("name", [*FAMILIES, "unpadded", "envelope", "log_mel"])

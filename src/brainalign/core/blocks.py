@@ -1,6 +1,7 @@
 """Work in blocks that fit the processor's cache, or a GPU's free memory."""
 
 import logging
+import math
 import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -28,13 +29,17 @@ def for_each_block(work: Callable[[slice], None], length: int, size: int, thread
         list((pool.map if threads > 1 else map)(work, split(length, size)))
 
 
-def gpu_batch(bytes_per_item: float, most: int) -> int:
-    """How many items fit in the GPU's memory."""
+def free_gpu_bytes() -> float:
+    """With those that PyTorch holds unused."""
     cuda = sys.modules["torch"].cuda
     if not cuda.is_available():
-        return most
-    free = cuda.mem_get_info()[0] + cuda.memory_reserved() - cuda.memory_allocated()
-    return int(max(1, min(most, _SHARE_OF_FREE_MEMORY * free / bytes_per_item)))
+        return math.inf
+    return float(cuda.mem_get_info()[0] + cuda.memory_reserved() - cuda.memory_allocated())
+
+
+def gpu_batch(bytes_per_item: float, most: int) -> int:
+    """How many items fit in the GPU's memory."""
+    return int(max(1, min(most, _SHARE_OF_FREE_MEMORY * free_gpu_bytes() / bytes_per_item)))
 
 
 def is_out_of_gpu_memory(error: Exception) -> bool:

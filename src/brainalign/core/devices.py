@@ -15,6 +15,7 @@ def resolve_device(requested: str) -> str:
         return "cpu"
     obstacle = _cuda_obstacle()
     if obstacle is None:
+        _turn_off_tf32()
         return "cuda"
     if requested == "cuda":
         raise InputError(
@@ -24,6 +25,15 @@ def resolve_device(requested: str) -> str:
     if _has_nvidia_driver():
         log.warning("Running on the CPU because %s.", obstacle)
     return "cpu"
+
+
+def _turn_off_tf32() -> None:
+    """It keeps 10 of float32's 23 bits. Convolutions take it by default."""
+    import torch
+
+    torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = False
+    if hasattr(torch.backends.cudnn, "fp32_precision"):  # From PyTorch 2.9, a second switch
+        torch.backends.cudnn.fp32_precision = "ieee"
 
 
 def _cuda_obstacle() -> str | None:

@@ -13,7 +13,7 @@ _MOST_KEPT_MB = 10  # for one
 _VALUES_PER_PART = 150_000_000  # of a recording that is too large for the memory
 _MOST_CURVES = 32  # that the shrinkages of any number of penalties are mixtures of
 _FEWEST_LONG_COLUMNS = 256
-_MOST_HIMALAYA_VALUES = 250_000_000  # in its matrices for several penalties
+_MOST_HIMALAYA_VALUES = 500_000_000  # in its matrices for several penalties
 _FEW_SHIFTS, _MANY_SHIFTS = 100, 1000
 _MOST_VALUES_AT_MANY_SHIFTS = 500_000
 
@@ -40,9 +40,28 @@ def is_bordered(n_samples: int, widths: Sequence[int], n_folds: int) -> bool:
     return is_long(n_samples, widths[0], n_folds) and sum(widths[1:]) <= widths[0] / 32
 
 
-def penalties_at_once(n_samples: int, rank: int, n_penalties: int) -> int:
+def penalties_at_once(size: FitSize, n_penalties: int, n_folds: int) -> int:
     """In himalaya's search."""
-    return max(1, min(n_penalties, _MOST_HIMALAYA_VALUES // max(1, n_samples * rank)))
+    each = _values_per_penalty(size, n_folds)
+    return max(1, min(n_penalties, int(_MOST_HIMALAYA_VALUES / max(1, each))))
+
+
+def himalaya_mb(size: FitSize, n_penalties: int, n_folds: int) -> float:
+    """What its search holds on the device, beside the targets. A kernel's is in float64."""
+    n, is_dual = size.samples, size.columns > size.samples
+    rank, batch = min(n, size.columns), min(size.channels, CPU_BATCH)
+    each = _values_per_penalty(size, n_folds) + (4 * n / n_folds + rank) * batch
+    values = penalties_at_once(size, n_penalties, n_folds) * each + 6 * n * rank + 2 * n * batch
+    values += (3 * n_penalties * n_folds + n * is_dual) * size.channels
+    return (8 if is_dual else 4) * values / 1e6
+
+
+def _values_per_penalty(size: FitSize, n_folds: int) -> float:
+    """himalaya forms (rank, training samples) twice, and then (validation, training samples).
+
+    The last grows with the square of the samples, however few the columns and the channels are.
+    """
+    return size.samples * (2 * min(size.samples, size.columns) + size.samples / n_folds)
 
 
 def channels_at_once(n_samples: int, n_channels: int) -> int:
@@ -69,11 +88,8 @@ def ridge_mb(size: FitSize, search: Search, threads: int) -> float:
     rank, block, batch = min(n, size.columns), n / n_blocks, min(size.channels, CPU_BATCH)
     values: float = (2 * rank + size.columns) * size.channels
     if search.penalty_search == "himalaya":
-        # It forms a matrix for each penalty of a batch, and in float64 for a kernel.
-        width, at_once = 2 if size.columns > n else 1, penalties_at_once(n, rank, n_penalties)
-        values += width * at_once * (2 * n * rank + 4 * block * batch)
-        values += width * n_penalties * size.channels * n_blocks + 7 * n * size.columns
-        values += (2 * rank + 3 * n) * size.channels + 2 * batch * n
+        values += himalaya_mb(size, n_penalties, n_blocks) / 4e-6
+        values += 3 * n * size.columns + (2 * rank + 2 * n) * size.channels
     elif is_searched_by_gram(n, rank, n_blocks):
         values += threads * ((n_blocks + 7) * rank + 10 * n_penalties + 2 * block) * batch
     else:

@@ -1,8 +1,10 @@
 """Ridge through himalaya, with a penalty for each channel."""
 
-from collections.abc import Sequence
+import logging
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from typing import TypeVar
 
 import numpy as np
 from himalaya.backend import get_backend
@@ -11,18 +13,28 @@ from himalaya.ridge import solve_ridge_cv_svd, solve_ridge_svd
 from sklearn.model_selection import PredefinedSplit
 
 from brainalign.core.arrays import Array, on_device
-from brainalign.core.blocks import gpu_batch, split, with_shrinking_batch
+from brainalign.core.blocks import (
+    free_gpu_bytes,
+    gpu_batch,
+    is_out_of_gpu_memory,
+    split,
+    with_shrinking_batch,
+)
 from brainalign.encoding.backend import backend_of, r2_gain
-from brainalign.encoding.costs import CPU_BATCH, penalties_at_once
+from brainalign.encoding.costs import CPU_BATCH, FitSize, himalaya_mb, penalties_at_once
 from brainalign.encoding.decomposition import (
     Decomposition,
     decompose,
     inner_blocks,
     principal_axes,
 )
-from brainalign.encoding.shortcut import Shortcut
+from brainalign.encoding.shortcut import Choice, Shortcut
 
+_Result = TypeVar("_Result")
 _DIRECTIONS_PER_REFIT = 64
+_SHARE_FOR_HIMALAYA = 0.5  # of a GPU's free memory. Its batches of channels need room too.
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -60,13 +72,13 @@ class Ridge:
     ) -> None:
         """design: (samples, columns), float32. moments: as in `Split`.
 
-        search: `himalaya` or `shortcut`, which choose the same. `auto` takes himalaya's on a GPU.
+        search: `himalaya` or `shortcut`, which choose the same, or `auto`. See `try_himalaya`.
         decomposition: that of this design and these inner folds, if it is at hand.
         """
         self._design, self._grid = design, np.sort(np.asarray(penalties, dtype=np.float64))
         self._inner = inner_blocks(len(design), inner_folds, moments)
-        self._takes_shortcut = search == "shortcut" or (search == "auto" and device == "cpu")
-        self._device, self._threads, self._given = device, threads, decomposition
+        self._search, self._device, self._threads = search, device, threads
+        self._given = decomposition
         self._is_dual = design.shape[1] > design.shape[0]
 
     def fit(self, targets: Array, batch_size: int | None = None) -> RidgeFit:
@@ -74,19 +86,19 @@ class Ridge:
 
         targets: (samples, channels), float32. They may be on the device already.
         """
-        targets, n_folds = on_device(targets, self._device), self._inner.max() + 1
-        size = channels_per_batch(targets.shape, len(self._grid), n_folds, self._device)
-        solve = self._by_shortcut if self._takes_shortcut else self._by_himalaya
-        chosen, gain, weights, axes = with_shrinking_batch(
-            lambda own: solve(targets, own), batch_size or size
-        )
+        targets = on_device(targets, self._device)
+        batch_size = batch_size or self._batch_size(targets)
+        size = FitSize(len(targets), self._design.shape[1], targets.shape[1])
+        how = size, len(self._grid), self._inner.max() + 1, self._search, self._device
+        found = try_himalaya(partial(self._by_himalaya, targets, batch_size), *how)
+        chosen, gain, weights, axes = found or self._by_shortcut(targets, batch_size)
         if self._is_dual:
             return RidgeFit(chosen, gain, weights, dual_design=axes)
         return RidgeFit(chosen, gain, axes.T.astype(np.float32, copy=False) @ weights)
 
-    def gain(self, targets: np.ndarray) -> np.ndarray:
-        """That of `fit`, by the shortcut on the CPU and without the refit."""
-        return self._shortcut.choose(targets, CPU_BATCH).gain
+    def gain(self, targets: Array) -> np.ndarray:
+        """That of `fit`, by the shortcut and without the refit. The targets are on the device."""
+        return self._choose(targets, self._batch_size(targets)).gain
 
     def held_out(self, targets: np.ndarray, fit: RidgeFit) -> np.ndarray:
         """Each sample as predicted without its inner fold, at the fit's penalties."""
@@ -106,21 +118,56 @@ class Ridge:
         rotated, axes = principal_axes(self._design)
         return rotated if self._is_dual else rotated.astype(np.float32), axes
 
+    def _batch_size(self, targets: Array) -> int:
+        n_folds = self._inner.max() + 1
+        return channels_per_batch(targets.shape, len(self._grid), n_folds, self._device)
+
+    def _choose(self, targets: Array, batch_size: int) -> Choice:
+        return with_shrinking_batch(lambda size: self._shortcut.choose(targets, size), batch_size)
+
     def _by_shortcut(self, targets: Array, batch_size: int) -> tuple[np.ndarray, ...]:
-        best, gain, products = self._shortcut.choose(targets, batch_size)
+        best, gain, products = self._choose(targets, batch_size)
         weights = _refit(self._decomposition.singular, products, self._grid[best])
         return self._grid[best], gain, weights, self._decomposition.axes
 
-    def _by_himalaya(self, targets: Array, batch_size: int) -> tuple[np.ndarray, ...]:
+    def _by_himalaya(
+        self, targets: Array, batch_size: int, n_penalties: int
+    ) -> tuple[np.ndarray, ...]:
         rotated, axes = self._on_axes
         # A kernel squares the condition number: in float32, rounding would choose the penalties.
         matrix = rotated @ rotated.T if self._is_dual else rotated
         with backend_of(self._device):
             chosen, gain, found = _search_and_refit(
-                matrix, targets, self._grid, self._inner, self._is_dual, batch_size
+                matrix, targets, self._grid, self._inner, self._is_dual, batch_size, n_penalties
             )
         weights = (rotated.T @ found).astype(np.float32) if self._is_dual else found
         return chosen, gain, weights, axes
+
+
+def try_himalaya(
+    solve: Callable[[int], _Result],
+    size: FitSize,
+    n_penalties: int,
+    n_folds: int,
+    search: str,
+    device: str,
+) -> _Result | None:
+    """Call `solve` with the number of penalties to take at once. None leaves it to the shortcut.
+
+    A CPU takes himalaya's search only on request, and a GPU wherever it has the room.
+    """
+    at_once = penalties_at_once(size, n_penalties, n_folds)
+    if device == "cpu" or search == "shortcut":
+        return solve(at_once) if search == "himalaya" else None
+    needed = himalaya_mb(size, n_penalties, n_folds)
+    if 1e6 * needed <= _SHARE_FOR_HIMALAYA * free_gpu_bytes():
+        try:
+            return solve(at_once)
+        except RuntimeError as error:
+            if not is_out_of_gpu_memory(error):
+                raise
+    log.debug("The GPU lacks %.0f MB for himalaya's search, and so takes the shortcut.", needed)
+    return None
 
 
 def channels_per_batch(
@@ -154,6 +201,7 @@ def _search_and_refit(
     inner: np.ndarray,
     is_dual: bool,
     batch_size: int,
+    n_penalties: int,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     backend = get_backend()
     solve = solve_kernel_ridge_cv_eigenvalues if is_dual else solve_ridge_cv_svd
@@ -163,7 +211,7 @@ def _search_and_refit(
         cv=PredefinedSplit(inner),
         n_targets_batch=batch_size,
         n_targets_batch_refit=batch_size,
-        n_alphas_batch=penalties_at_once(len(matrix), matrix.shape[1], len(grid)),
+        n_alphas_batch=n_penalties,
     )
     # himalaya returns the penalties through a logarithm, so slightly off the grid.
     nearest = np.abs(np.log(backend.to_numpy(found)) - np.log(grid)[:, None]).argmin(axis=0)

@@ -68,7 +68,8 @@ class Search(Penalties):
     penalty_search: Literal["auto", "shortcut", "himalaya"] = key(
         "auto",
         "The penalties are searched by our `shortcut`, or by `himalaya`, which chooses the same. "
-        "`auto` takes the shortcut on a CPU and himalaya on a GPU.",
+        "`auto` takes the shortcut on a CPU and himalaya on a GPU. Where a GPU lacks the room "
+        "for himalaya's search, it always takes the shortcut.",
     )
 
 

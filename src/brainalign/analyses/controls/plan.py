@@ -1,7 +1,6 @@
 """Which controls each model gets, their designs, the banded fits, and the tables."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -132,10 +131,9 @@ def _fit(
         search=search,
         decompositions=Label((shared := brain.designs.decompositions(subject, condition)) or ""),
     )
-    largest = replace(search, penalty_search="himalaya")  # A GPU takes it, whatever the key says.
     n_searches = 5 + 4 * len(names) * (len(names) > 1)
     needs = Needs(
-        lambda threads: fit_mb(recording, banded, largest, threads) + 3 * held_mb(recording),
+        lambda threads: fit_mb(recording, banded, search, threads) + 3 * held_mb(recording),
         4 * n_searches * brain.fit_seconds(subject, condition),
         lambda: 5 * n_searches * fit_seconds(recording, banded),
         can_use_gpu=True,

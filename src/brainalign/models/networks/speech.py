@@ -1,11 +1,13 @@
 """The states of a speech network at the end of each window of sound."""
 
+from functools import partial
+
 import numpy as np
 import torch
 import transformers
 from scipy.signal import resample_poly
 
-from brainalign.core.blocks import gpu_batch
+from brainalign.core.blocks import gpu_batch, split, with_shrinking_batch
 from brainalign.core.progress import with_progress
 from brainalign.io.audio import Sound
 from brainalign.models.heard import Frames
@@ -35,10 +37,19 @@ class SpeechNetwork:
             use_fastest_products(self.model)
 
     def frames(self, sound: Sound, rate: float, at_once: int | None = None) -> Frames:
-        at_once = at_once or self._windows_at_once()
+        at_once = n_fitting = at_once or self._windows_at_once()
         batches = sound.windows(self._seconds, rate, at_once)
+
+        def in_parts(windows: np.ndarray, size: int) -> list[np.ndarray]:
+            nonlocal n_fitting
+            n_fitting = size  # The next batch starts from the size that this one ends with.
+            parts = (windows[part] for part in split(len(windows), size))
+            states = [self._last_states(part, sound.sampling_rate, rate) for part in parts]
+            return [np.concatenate(layer) for layer in zip(*states, strict=True)]
+
         for _ in with_progress(range(0, sound.n_frames(rate), at_once), "batches"):
-            yield dict(enumerate(self._last_states(next(batches), sound.sampling_rate, rate), 1))
+            layers = with_shrinking_batch(partial(in_parts, next(batches)), n_fitting)
+            yield dict(enumerate(layers, 1))
 
     @torch.inference_mode()
     def _last_states(
