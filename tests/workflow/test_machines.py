@@ -20,8 +20,9 @@ from brainalign.workflow import runner
 from brainalign.workflow.jobs import Job
 from brainalign.workflow.machine import Resources
 from brainalign.workflow.plan import plan_study
+from plain_study import write_two_subjects
 from small_study import ROOT, only_error, snakemake
-from tasks import due_tasks
+from tasks import due_tasks, run_tasks
 
 FIT_JOBS = [f"results/cache/jobs/fit/{own}/tiny/learned/context-3.done" for own in ("01", "02")]
 AS_JOB = [FIT_JOBS[0], "--force", "--mode", "remote", "--no-hooks", "--nolock"]
@@ -89,6 +90,24 @@ def test_who_asks_for_a_gpu(monkeypatch, place, visible, expected):
 def test_a_job_uses_a_nodes_card_only_if_it_has_asked_for_one(is_cluster, resources, device):
     params = SimpleNamespace(job={"is_cluster": is_cluster})
     assert runner._device(SimpleNamespace(params=params, resources=resources, config={})) == device
+
+
+def test_a_gpu_model_alone_asks_slurm_for_one_such_card(tmp_path, monkeypatch):
+    """Slurm's commands are mocks, which note their arguments and refuse the job."""
+    config = write_two_subjects(tmp_path) | {"device": "auto"}
+    run_tasks(tmp_path, config, "design", "prepare")
+    (tools := tmp_path / "tools").mkdir()
+    for name in ("sbatch", "sacct", "sacctmgr", "scancel", "scontrol", "sinfo", "squeue", "sshare"):
+        (tools / name).write_text(f'#!/bin/sh\necho "$@" >> "$0.txt"\n[ {name} != sbatch ]\n')
+        (tools / name).chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tools}:{os.environ['PATH']}")
+    slurm = ["--profile", ROOT / "profiles/slurm", "--slurm-no-account", "--retries", "0"]
+    arguments = ["results/cache/fits/s01/length/learned/context-1", *slurm]
+    arguments += ["--slurm-init-seconds-before-status-checks", "1"]
+    snakemake(tmp_path, config, *arguments, "--set-resources", "fit:gpu_model=a100", check=False)
+    assert re.findall(r"--(?:gpus|gres)\S*", (tools / "sbatch.txt").read_text()) == [
+        "--gpus=a100:1"
+    ]
 
 
 @pytest.mark.usefixtures("card")
