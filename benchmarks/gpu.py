@@ -17,6 +17,7 @@ from brainalign.analyses.agreement.items.generated import generate_pairs
 from brainalign.analyses.agreement.items.sampling import choose_pairs
 from brainalign.analyses.agreement.masked import score_masked
 from brainalign.core import arrays
+from brainalign.core.devices import resolve_device
 from brainalign.datasets.simulation.story import story_words
 from brainalign.encoding import backend
 from brainalign.encoding.banded import Band, nested_predictions
@@ -32,7 +33,7 @@ from timing import PENALTIES, THREADS, side_by_side
 
 TEMPLATES = Path(__file__).parents[1] / "src/brainalign/analyses/agreement/items/templates.yaml"
 HAS_GPU = torch.cuda.is_available()
-CARD, SMALLER = ("cuda", 1) if HAS_GPU else ("cpu", 12)
+CARD, SMALLER = (resolve_device("cuda"), 1) if HAS_GPU else ("cpu", 12)
 N_WORDS, TABLE_1 = 5176 // SMALLER**2, [BASE, 1, 2, 6, 11]
 
 
@@ -63,7 +64,7 @@ def encoding() -> None:
 
 
 def long_fit() -> None:
-    """This one decides what `penalty_search: auto` should take on a GPU."""
+    """Whether `penalty_search: shortcut` pays on this card, if himalaya's search fits on it."""
     problem = long_problem(N_SAMPLES // SMALLER, N_COLUMNS // SMALLER, 20_000 // SMALLER)
     fit = partial(
         fit_ridge, *problem, PENALTIES, inner_folds=N_FOLDS, device="cuda", threads=THREADS

@@ -1,6 +1,18 @@
 """One-line ways into the fit and the networks, for tests and benchmarks."""
 
+import tracemalloc
+
 from brainalign.encoding.ridge import Ridge
+
+
+def peak_mb(work):
+    """Of the arrays that it allocates."""
+    tracemalloc.start()
+    try:
+        work()
+        return tracemalloc.get_traced_memory()[1] / 1e6
+    finally:
+        tracemalloc.stop()
 
 
 def fit_ridge(design, targets, penalties, *, batch_size=None, **options):

@@ -1,13 +1,13 @@
 """The memory that a fit declares, against the arrays that it really allocates."""
 
-import tracemalloc
-
 import numpy as np
 import pytest
 
-from brainalign.encoding.costs import FitSize, ridge_mb
+from brainalign.encoding.banded import Band, nested_predictions
+from brainalign.encoding.costs import FitSize, banded_mb, is_bordered, ridge_mb
+from brainalign.encoding.decomposition import decompose, inner_blocks
 from brainalign.encoding.settings import Search
-from shorthand import fit_ridge
+from shorthand import fit_ridge, peak_mb
 
 
 @pytest.mark.parametrize("method", ["auto", "himalaya"])
@@ -29,10 +29,24 @@ def test_the_estimate_covers_the_fit_and_is_of_its_order(size, n_penalties, meth
     search = Search(
         penalties=list(np.logspace(-3, 6, n_penalties)), inner_folds=5, penalty_search=method
     )
-    tracemalloc.start()
-    try:
-        fit_ridge(design, targets, search.penalties, inner_folds=5, search=method)
-        used = tracemalloc.get_traced_memory()[1] / 1e6
-    finally:
-        tracemalloc.stop()
+    used = peak_mb(
+        lambda: fit_ridge(design, targets, search.penalties, inner_folds=5, search=method)
+    )
     assert used <= ridge_mb(size, search, threads=1) <= 4 * used
+
+
+@pytest.mark.parametrize("widths", [(256, 4, 4), (40, 40)], ids=["bordered", "plain"])
+def test_so_does_that_of_a_banded_fit(widths):
+    rng, size = np.random.default_rng(0), FitSize(1500, sum(widths), 500)
+    targets, *columns = (rng.standard_normal((1500, n), np.float32) for n in (500, *widths))
+    (model, *controls), search = (Band(own, own[:10]) for own in columns), Search(inner_folds=3)
+
+    def fit():
+        first = model
+        if is_bordered(1500, widths, 3):
+            first = model._replace(decomposition=decompose(model.train, inner_blocks(1500, 3)))
+        nested_predictions(first, controls, targets, search.penalties, inner_folds=3)
+
+    n_weightings = {1: 3, 2: 9}[len(controls)]
+    declared = ridge_mb(size, search, 1) + banded_mb(size, sum(widths[1:]), n_weightings, search)
+    assert (used := peak_mb(fit)) <= declared <= 4 * used

@@ -1,7 +1,6 @@
 """What tasks declare, against what they hold, on SIMULATED data. See also benchmarks/memory.py."""
 
 import tempfile
-import tracemalloc
 
 import mne
 import numpy as np
@@ -11,18 +10,10 @@ import pytest
 from brainalign.analyses.heads.spilled import SpilledVectors
 from brainalign.workflow.plan import plan_study
 from plain_study import LENGTH
+from shorthand import peak_mb
 from tasks import run_tasks
 
 _FOR_ANY_SIZE = 500  # megabytes
-
-
-def peak_mb(work):
-    tracemalloc.start()
-    try:
-        work()
-        return tracemalloc.get_traced_memory()[1] / 1e6
-    finally:
-        tracemalloc.stop()
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """What every call of himalaya shares: the only module that touches its global backend."""
 
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -13,7 +14,9 @@ _BACKENDS = {"cpu": "numpy", "cuda": "torch_cuda"}
 def backend_of(device: str) -> Iterator[Any]:
     previous = get_backend()
     try:
-        yield set_backend(_BACKENDS[device])
+        with warnings.catch_warnings():  # A kernel is in float64 on purpose.
+            warnings.filterwarnings("ignore", "GPU backend .* single precision")
+            yield set_backend(_BACKENDS[device])
     finally:
         set_backend(previous)
 

@@ -5,19 +5,20 @@ others, and the joint fit would fall short of its parts.
 """
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from himalaya.ridge import solve_group_ridge_random_search
 from sklearn.model_selection import PredefinedSplit
 
-from brainalign.core.arrays import Array, to_numpy
-from brainalign.core.blocks import with_shrinking_batch
+from brainalign.core.arrays import Array, on_device, to_numpy
 from brainalign.encoding.backend import backend_of, r2_gain
 from brainalign.encoding.bordered import Penalties, fit_bordered
+from brainalign.encoding.costs import FitSize
 from brainalign.encoding.decomposition import Decomposition, inner_blocks, principal_axes
 from brainalign.encoding.kept import KEPT
-from brainalign.encoding.ridge import channels_per_batch
+from brainalign.encoding.ridge import channels_per_batch, try_himalaya
 
 _MODEL_WEIGHTS = (0.03, 0.3, 10)  # against the heaviest control
 _MINOR_WEIGHT = 0.01
@@ -86,7 +87,7 @@ def fit_banded(
     """The predictions (test samples, channels), and each channel's score on the inner folds.
 
     weights: (candidates, bands). A band's penalty is the channel's, divided by its weight.
-    search: `himalaya` takes its own search on a CPU too. The shortcut chooses the same.
+    search: as for `Ridge`.
     """
     shares, grid = weights / weights.max(axis=1, keepdims=True), sorted(penalties)
     inner, found = inner_blocks(len(targets), inner_folds, moments), bands[0].decomposition
@@ -98,12 +99,13 @@ def fit_banded(
         coefficients, scores = _by_border(
             bands[0].train, blocks, to_numpy(targets), shares, grid, inner, found
         )
-    elif device == "cpu" and search != "himalaya":
-        coefficients, scores = _by_shortcut(
-            blocks, targets, shares, grid, inner_folds, moments, threads
-        )
     else:
-        coefficients, scores = _by_himalaya(blocks, targets, shares, grid, inner, device)
+        targets = on_device(targets, device)
+        size = FitSize(len(inner), sum(map(len, axes)), targets.shape[1])
+        by_himalaya = partial(_by_himalaya, blocks, targets, shares, grid, inner, device)
+        coefficients, scores = try_himalaya(
+            by_himalaya, size, len(grid), inner.max() + 1, search, device
+        ) or _by_shortcut(blocks, targets, shares, grid, inner_folds, moments, device, threads)
     edges = np.cumsum(list(map(len, axes)))[:-1]
     parts = map(_contribution, bands, axes, variances, np.split(coefficients, edges))
     return np.sum(list(parts), axis=0), scores
@@ -126,11 +128,12 @@ def _by_border(
 
 def _by_shortcut(
     blocks: Sequence[np.ndarray],
-    targets: np.ndarray,
+    targets: Array,
     shares: np.ndarray,
     grid: Sequence[float],
     inner_folds: int,
     moments: np.ndarray | None,
+    device: str,
     threads: int,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Weighing a band is the same as scaling its columns."""
@@ -139,7 +142,13 @@ def _by_shortcut(
     best, gains = np.full(targets.shape[1], -np.inf), []
     for scale in np.repeat(np.sqrt(shares), widths, axis=1).astype(np.float32):
         ridge = KEPT.ridge(
-            design * scale, grid, inner_folds=inner_folds, moments=moments, threads=threads
+            design * scale,
+            grid,
+            inner_folds=inner_folds,
+            moments=moments,
+            search="shortcut",
+            device=device,
+            threads=threads,
         )
         gains.append(gain := ridge.gain(targets))
         if (is_better := gain > best + _LEAST_GAIN).any():
@@ -155,26 +164,23 @@ def _by_himalaya(
     grid: Sequence[float],
     inner: np.ndarray,
     device: str,
+    n_penalties: int,
 ) -> tuple[np.ndarray, np.ndarray]:
     with backend_of(device) as backend:
-
-        def solve(batch_size: int) -> Any:
-            return solve_group_ridge_random_search(
-                list(map(backend.asarray, blocks)),
-                targets,
-                n_iter=shares,
-                alphas=np.asarray(grid, np.float32),
-                score_func=r2_gain,
-                cv=PredefinedSplit(inner),
-                return_weights=True,
-                n_targets_batch=batch_size,
-                progress_bar=False,
-                warn=False,
-            )
-
-        size = channels_per_batch(targets.shape, len(grid), inner.max() + 1, device)
-        coefficients, scores = map(backend.to_numpy, with_shrinking_batch(solve, size)[1:])
-    return coefficients, scores.max(axis=0)
+        _, coefficients, scores = solve_group_ridge_random_search(
+            list(map(backend.asarray, blocks)),
+            targets,
+            n_iter=shares,
+            alphas=np.asarray(grid, np.float32),
+            score_func=r2_gain,
+            cv=PredefinedSplit(inner),
+            return_weights=True,
+            n_targets_batch=channels_per_batch(targets.shape, len(grid), inner.max() + 1, device),
+            n_alphas_batch=n_penalties,
+            progress_bar=False,
+            warn=False,
+        )
+        return backend.to_numpy(coefficients), backend.to_numpy(scores).max(axis=0)
 
 
 def _contribution(

@@ -99,6 +99,18 @@ def ridge_mb(size: FitSize, search: Search, threads: int) -> float:
     return decomposition_mb(size, n_blocks, threads) + 4 * values / 1e6
 
 
+def banded_mb(size: FitSize, n_control_columns: int, n_weightings: int, search: Search) -> float:
+    """What banded ridge holds beyond a `Ridge`: copies of the bands, or each candidate's border."""
+    widths = size.columns - n_control_columns, n_control_columns
+    values = 7 * size.samples * size.columns
+    if search.penalty_search != "himalaya" and is_bordered(
+        size.samples, widths, search.inner_folds
+    ):
+        per_column = 10 * size.columns + 8 * min(size.channels, CPU_BATCH) + 4 * size.channels
+        values = n_weightings * len(search.penalties) * (n_control_columns + 1) * per_column
+    return 4 * values / 1e6
+
+
 def kept_mb(size: FitSize, n_folds: int, n_penalties: int) -> float:
     """What a prepared `Ridge` holds, or 0 if that is too much to keep."""
     rank, curves = min(size.samples, size.columns), min(n_penalties, _MOST_CURVES)

@@ -159,14 +159,14 @@ def try_himalaya(
     at_once = penalties_at_once(size, n_penalties, n_folds)
     if device == "cpu" or search == "shortcut":
         return solve(at_once) if search == "himalaya" else None
-    needed = himalaya_mb(size, n_penalties, n_folds)
-    if 1e6 * needed <= _SHARE_FOR_HIMALAYA * free_gpu_bytes():
-        try:
-            return solve(at_once)
-        except RuntimeError as error:
-            if not is_out_of_gpu_memory(error):
-                raise
-    log.debug("The GPU lacks %.0f MB for himalaya's search, and so takes the shortcut.", needed)
+    if 1e6 * himalaya_mb(size, n_penalties, n_folds) > _SHARE_FOR_HIMALAYA * free_gpu_bytes():
+        return None
+    try:
+        return solve(at_once)
+    except RuntimeError as error:
+        if not is_out_of_gpu_memory(error):
+            raise
+    log.info("The GPU ran out of memory in himalaya's search, so the shortcut takes over.")
     return None
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from brainalign.encoding.costs import (
     KEPT_MB,
     FitSize,
+    banded_mb,
     channels_at_once,
     kept_mb,
     ridge_mb,
@@ -92,13 +93,13 @@ def fmri_mb(files: Sequence[str]) -> float:
 
 
 def sensors_mb(files: Sequence[str], size: Path | None) -> float:
-    """Preparing holds a file twice in float64, and the result in float32 at each of six steps.
+    """Preparing holds a file three times in float64, and the result six times in float32.
 
     size: from `measure_recording`. Arrays have none, since they are as large as their result.
     """
     counts = json.loads(size.read_text()) if size and size.exists() else {}
     arrays = megabytes(*(file for file in files if not size or is_format(file, ARRAYS)))
-    return 500 + 16e-6 * counts.get("loaded", 0) + 6 * (4e-6 * counts.get("prepared", 0) + arrays)
+    return 500 + 24e-6 * counts.get("loaded", 0) + 6 * (4e-6 * counts.get("prepared", 0) + arrays)
 
 
 def design_mb(embeddings: Sequence[Path], alignment: Path, components: int | str | None) -> float:
@@ -146,6 +147,19 @@ def fit_mb(recording: Path, designs: Path, search: Search, threads: int) -> floa
     as_trained = size._replace(samples=stored_shape(largest, "train")[0])
     is_kept = kept_mb(as_trained, search.inner_folds, len(search.penalties)) > 0
     return 4.5 * held_mb(recording) + ridges + result + KEPT_MB * is_kept
+
+
+def controls_mb(
+    recording: Path, designs: Path, banded: Path, n_controls: int, search: Search, threads: int
+) -> float:
+    """A fit's, with the designs of all folds, three sets of predictions, and the bands."""
+    size, largest = fit_size(recording, banded)[0], _largest(banded)
+    n_samples, n_columns = stored_shape(largest, "train")
+    part = FitSize(n_samples, n_columns, channels_at_once(size.samples, size.channels))
+    n_control_columns = n_columns - stored_shape(designs / largest.name, "train")[1]
+    n_weightings = 3 * (n_controls + (n_controls > 1))
+    bands = megabytes(banded) + banded_mb(part, n_control_columns, n_weightings, search)
+    return fit_mb(recording, banded, search, threads) + 3 * held_mb(recording) + bands
 
 
 def held_mb(recording: Path) -> float:

@@ -17,7 +17,7 @@ from brainalign.models.model import Model
 from brainalign.models.properties import Properties
 from brainalign.study.brain import Brain
 from brainalign.study.feature_sets import feature_set, layers_by_condition, shown_sets, usual_set
-from brainalign.study.sizes import design_mb, fit_mb, fit_seconds, held_mb, largest_mb
+from brainalign.study.sizes import controls_mb, design_mb, fit_seconds, largest_mb
 from brainalign.study.task import Needs, Task, call
 
 _PACKAGE = "brainalign.analyses.controls"
@@ -131,9 +131,10 @@ def _fit(
         search=search,
         decompositions=Label((shared := brain.designs.decompositions(subject, condition)) or ""),
     )
+    designs = brain.designs.of(subject, condition)
     n_searches = 5 + 4 * len(names) * (len(names) > 1)
     needs = Needs(
-        lambda threads: fit_mb(recording, banded, search, threads) + 3 * held_mb(recording),
+        lambda threads: controls_mb(recording, designs, banded, len(names), search, threads),
         4 * n_searches * brain.fit_seconds(subject, condition),
         lambda: 5 * n_searches * fit_seconds(recording, banded),
         can_use_gpu=True,
