@@ -97,7 +97,7 @@ def sensors_mb(files: Sequence[str], size: Path | None) -> float:
 
     size: from `measure_recording`. Arrays have none, since they are as large as their result.
     """
-    counts = json.loads(size.read_text()) if size and size.exists() else {}
+    counts: dict[str, int] = json.loads(size.read_text()) if size and size.exists() else {}
     arrays = megabytes(*(file for file in files if not size or is_format(file, ARRAYS)))
     return 500 + 24e-6 * counts.get("loaded", 0) + 6 * (4e-6 * counts.get("prepared", 0) + arrays)
 
