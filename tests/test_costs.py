@@ -6,6 +6,7 @@ import pytest
 from brainalign.encoding.banded import Band, nested_predictions
 from brainalign.encoding.costs import FitSize, banded_mb, is_bordered, ridge_mb
 from brainalign.encoding.decomposition import decompose, inner_blocks
+from brainalign.encoding.kept import KEPT
 from brainalign.encoding.settings import Search
 from shorthand import fit_ridge, peak_mb
 
@@ -36,7 +37,8 @@ def test_the_estimate_covers_the_fit_and_is_of_its_order(size, n_penalties, meth
 
 
 @pytest.mark.parametrize("widths", [(256, 4, 4), (40, 40)], ids=["bordered", "plain"])
-def test_so_does_that_of_a_banded_fit(widths):
+def test_so_does_that_of_a_banded_fit(widths, monkeypatch):
+    monkeypatch.setattr(KEPT, "is_keeping", False)  # A job that an earlier test ran has set it.
     rng, size = np.random.default_rng(0), FitSize(1500, sum(widths), 500)
     targets, *columns = (rng.standard_normal((1500, n), np.float32) for n in (500, *widths))
     (model, *controls), search = (Band(own, own[:10]) for own in columns), Search(inner_folds=3)
@@ -49,4 +51,5 @@ def test_so_does_that_of_a_banded_fit(widths):
 
     n_weightings = {1: 3, 2: 9}[len(controls)]
     declared = ridge_mb(size, search, 1) + banded_mb(size, sum(widths[1:]), n_weightings, search)
-    assert (used := peak_mb(fit)) <= declared <= 4 * used
+    used = peak_mb(fit)
+    assert used <= declared <= 4 * used
