@@ -3,17 +3,24 @@
 import io
 import logging
 import pickle
+import sys
 from collections import Counter
 from contextlib import chdir, contextmanager
+from functools import cache
 from pathlib import Path
 
-from brainalign.workflow.code import software_of
+from brainalign.study.task import Call
+from brainalign.workflow.code import roots_of, software_of
 from brainalign.workflow.jobs import Job, paths_read
 from brainalign.workflow.ledger import Ledger
 from brainalign.workflow.parcel import Parcel
 from brainalign.workflow.perform import perform
 from brainalign.workflow.plan import plan_study
+from brainalign.workflow.reachable import Name, reachable
 from brainalign.workflow.versions import note_deployment
+
+_CALLING = Call.__call__.__code__
+_reached = cache(reachable)
 
 
 class Outcome(Counter):
@@ -32,9 +39,9 @@ def run_tasks(folder, config, *targets, uses_conda=False):
         for task in _in_order(study, targets):
             if ledger.why_due(task, software_of(task, uses_conda)):
                 _check_needs(task.needs)
-                perform(
-                    *_as_sent(task, study.output, uses_conda), ledger, device=study.config.device
-                )
+                sent = _as_sent(task, study.output, uses_conda)
+                with _running_only_hashed_code(task):
+                    perform(*sent, ledger, device=study.config.device)
                 done[task.rule] += 1
     done.log = "\n".join(dict.fromkeys(log.getvalue().splitlines()))
     return done
@@ -65,6 +72,49 @@ def captured_log():
     finally:
         logger.removeHandler(handler)
         logger.setLevel(level)
+
+
+@contextmanager
+def _running_only_hashed_code(task):
+    """So every study of the tests checks that a change to any function it ran would rerun it."""
+    if not (monitoring := getattr(sys, "monitoring", None)):  # from Python 3.12
+        yield
+        return
+    ran, tool = set(), monitoring.PROFILER_ID
+
+    def note(code, _):
+        frame = sys._getframe(1)
+        module = frame.f_globals.get("__name__", "")
+        if module.startswith("brainalign.") and code.co_name[0] != "<" != code.co_filename[0]:
+            while frame and frame.f_code.co_name != "<module>" and frame.f_code is not _CALLING:
+                frame = frame.f_back
+            if frame and frame.f_code is not _CALLING:  # an import, or the ledger's own work
+                return None
+            ran.add((module, code.co_qualname))
+        return monitoring.DISABLE
+
+    monitoring.use_tool_id(tool, "hashed code")
+    monitoring.register_callback(tool, monitoring.events.PY_START, note)
+    monitoring.set_events(tool, monitoring.events.PY_START)
+    monitoring.restart_events()
+    try:
+        yield
+    finally:
+        monitoring.set_events(tool, 0)
+        monitoring.free_tool_id(tool)
+    roots = roots_of(task)
+    missed = [name for name in ran if not _is_hashed(*name, roots)]
+    assert not missed, f"The hash of {task.rule} misses {missed}."
+
+
+@cache
+def _is_hashed(module, qualified, roots):
+    if module.startswith("brainalign.workflow.") or module == Call.__module__:
+        return True
+    first, *member = qualified.split(".")[:2]
+    as_member = Name(module, ".".join([first, *member]))
+    is_apart = member and _reached((as_member,))
+    return (as_member if is_apart else Name(module, first)) in _reached(roots)
 
 
 def _check_needs(needs):

@@ -144,10 +144,10 @@ def test_planning_any_example_imports_no_numerical_library(tmp_path, full_config
 import sys, yaml
 sys.path.insert(0, sys.argv[1])
 import brainalign.workflow.entry
-from brainalign.workflow.code import code_digest
+from brainalign.workflow.code import software_of
 from brainalign.workflow.plan import plan_study
 for config in yaml.safe_load(sys.stdin):
-    assert all(map(code_digest, plan_study(config).tasks))
+    assert all(software_of(task, None).code for task in plan_study(config).tasks)
 print(*sys.modules)
 """
     given = yaml.safe_dump([*configs.values(), *full_configs])

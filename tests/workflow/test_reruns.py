@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from brainalign.workflow import code, ledger
+from brainalign.workflow import code, ledger, reachable
 from brainalign.workflow.plan import plan_study
 from plain_study import scores, write_two_subjects
 from small_study import ROOT, SCORES, only_error, snakemake
@@ -234,7 +234,7 @@ def test_the_index_lists_the_present_configs_files_and_the_others_stay(plain):
 
 def test_only_code_that_a_task_runs_counts_and_no_prose_does(plain, tmp_path, monkeypatch):
     source = shutil.copytree(ROOT / "src/brainalign", tmp_path / "brainalign")
-    monkeypatch.setattr(code, "package_place", lambda _: str(source / "__init__.py"))
+    monkeypatch.setattr(reachable, "package_place", lambda _: str(source / "__init__.py"))
     monkeypatch.chdir(plain[0])
     tasks = {task.rule: task for task in plan_study(plain[1]).tasks}
 
@@ -242,9 +242,9 @@ def test_only_code_that_a_task_runs_counts_and_no_prose_does(plain, tmp_path, mo
         (path,) = source.rglob(file)
         assert old in path.read_text()
         path.write_text(path.read_text().replace(old, new, 1))
-        for function in (code._digest, code._parse, code._file_of):
-            function.cache_clear()
-        return np.array([code.code_digest(tasks[rule]) for rule in ("embed", "fit")])
+        code._digest.cache_clear()
+        reachable.forget_sources()
+        return np.array([code.software_of(tasks[rule], None).code for rule in ("embed", "fit")])
 
     try:
         before = digests()
@@ -254,6 +254,11 @@ def test_only_code_that_a_task_runs_counts_and_no_prose_does(plain, tmp_path, mo
             ("shortcut.py", "For long designs", "For tall designs"),
             ("properties.py", "A list of word properties", "Some word properties"),
             ("properties.py", 'methods = "word properties"', 'methods = "traits"'),
+            ("embed.py", "start at different words", "begin at other words"),
+            ("shortcut.py", "batch_size: int", "batch_size: float"),
+            ("storage.py", "\ndef load_arrays", "\ndef unused():\n    pass\ndef load_arrays"),
+            ("encoding/settings.py", "trials: Count = key(1000", "trials: Count = key(500"),
+            ("kind.py", "size.n_words * 0.05", "size.n_words * 0.06"),
         ]:
             assert (digests(*prose) == before).all(), prose
         after = digests("shortcut.py", "1e-7", "1e-8")
@@ -264,8 +269,8 @@ def test_only_code_that_a_task_runs_counts_and_no_prose_does(plain, tmp_path, mo
         ]
     finally:
         monkeypatch.undo()
-        for function in (code._digest, code._parse, code._file_of):
-            function.cache_clear()
+        code._digest.cache_clear()
+        reachable.forget_sources()
 
 
 def test_planning_parses_no_words_file(plain):

@@ -63,12 +63,14 @@ class Task:
 
 
 def leaves(value: Any) -> Iterator[Any]:
-    """The paths, text and numbers in a call's arguments, and each call and dataclass on the way."""
+    """The paths, text and numbers in arguments, and each dataclass and named tuple on the way."""
     if isinstance(value, Mapping):
-        value = list(value.values())
+        value = list(value.items())
     elif is_dataclass(value):
         yield value
         value = [getattr(value, own.name) for own in fields(value)]
+    elif hasattr(value, "_fields"):
+        yield value
     if not isinstance(value, list | tuple):
         yield value
         return

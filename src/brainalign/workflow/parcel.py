@@ -10,8 +10,9 @@ from typing import Any
 
 from brainalign.core.spelling import counted
 from brainalign.study.task import Needs, as_path, leaves
-from brainalign.workflow.code import package_place, software_of
+from brainalign.workflow.code import software_of
 from brainalign.workflow.jobs import Job
+from brainalign.workflow.reachable import package_place
 
 
 class Parcel:
