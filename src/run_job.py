@@ -10,11 +10,13 @@ parcel = job.params.job
 
 # Snakemake lends a conda environment its own libraries, which may be built for another Python.
 if os.path.realpath(sys.prefix) != parcel["python"]:
-    own = tuple(prefix + os.sep for prefix in (sys.prefix, sys.base_prefix))
+    prefixes = tuple(prefix + os.sep for prefix in (sys.prefix, sys.base_prefix))
     # Snakemake's may lie under this Python's prefix too, such as under /usr.
     lent = {folder for folder in sys.path if folder.endswith("site-packages")}
     lent -= set(site.getsitepackages())
-    sys.path[:] = [folder for folder in sys.path if folder.startswith(own) and folder not in lent]
+    sys.path[:] = [
+        folder for folder in sys.path if folder.startswith(prefixes) and folder not in lent
+    ]
 
 # By their places, since a rule's environment has them not installed, or has another copy.
 for name, place in parcel["packages"].items():

@@ -238,7 +238,7 @@ def test_cross_validation_equals_the_plain_method():
         predicted = x_test @ reference.ridge(x_train, y_train)[2]
         rng = np.random.default_rng([4, row + 1])
         trials = draw_trials(runs[kept][test], 5, 50, "contiguous", rng)
-        pairs = list(zip(trials.sets[trials.own], trials.sets[trials.other], strict=True))
+        pairs = list(zip(trials.sets[trials.matched], trials.sets[trials.other], strict=True))
         accuracy = reference.accuracy(y_test, predicted, neighbours, pairs)
         np.testing.assert_allclose(scores.fold_accuracy[row], accuracy, atol=1e-9)
         np.testing.assert_allclose(scores.fold_r[row], pearsonr(y_test, predicted)[0], atol=1e-4)
@@ -376,7 +376,7 @@ def test_scored_predictions_equal_the_plain_method_in_any_units():
     recorded = zscore(rng.standard_normal((60, 6)))
     predicted = 0.2 * recorded + zscore(rng.standard_normal((60, 6)))
     trials = draw_trials(np.zeros(60), 5, 80, "contiguous", np.random.default_rng([3, 1]))
-    pairs = list(zip(trials.sets[trials.own], trials.sets[trials.other], strict=True))
+    pairs = list(zip(trials.sets[trials.matched], trials.sets[trials.other], strict=True))
     neighbours = [np.abs(np.arange(5) - centre) <= 1 for centre in range(5)]
     accuracy = reference.accuracy(recorded[:, :5], predicted[:, :5], neighbours, pairs)
     r, units = pearsonr(recorded, predicted)[0], np.array([1, 50, 0.01, 3, 7, np.nan])

@@ -111,7 +111,7 @@ def test_a_pair_of_words_counts_only_if_both_have_an_epoch(sampler):
             ((y[i] - p[j]) ** 2 - (y[i] - p[i]) ** 2) * (is_present[i] and is_present[j])
             for i, j in zip(own, other, strict=True)
         )
-        for own, other in zip(trials.sets[trials.own], trials.sets[trials.other], strict=True)
+        for own, other in zip(trials.sets[trials.matched], trials.sets[trials.other], strict=True)
     ]
     margins = margins_with_gaps(y[is_present], p[is_present], is_present, trials, 1)
     np.testing.assert_allclose(margins.T, expected, atol=1e-9)

@@ -27,7 +27,7 @@ def noise(seed):
 
 def looped_accuracy(recorded, predicted, trials):
     neighbours = [np.flatnonzero(row) for row in NEIGHBOURHOODS.toarray()]
-    pairs = list(zip(trials.sets[trials.own], trials.sets[trials.other], strict=True))
+    pairs = list(zip(trials.sets[trials.matched], trials.sets[trials.other], strict=True))
     return reference.accuracy(recorded, predicted, neighbours, pairs)
 
 
@@ -75,7 +75,7 @@ def test_chunks_are_uniform_over_the_pairs_that_neither_overlap_nor_span_runs():
     allowed = {(own, other) for own in starts for other in starts if abs(own - other) >= 3}
     trials = draw_trials(runs, 3, 50_000, "contiguous", np.random.default_rng(0))
     assert (np.diff(trials.sets) == 1).all()
-    counts = Counter(zip(trials.sets[trials.own, 0], trials.sets[trials.other, 0], strict=True))
+    counts = Counter(zip(trials.sets[trials.matched, 0], trials.sets[trials.other, 0], strict=True))
     assert set(counts) == allowed
     assert stats.chisquare(list(counts.values())).pvalue > 0.01
 

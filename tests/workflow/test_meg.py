@@ -40,7 +40,7 @@ def test_pooled_accuracy_of_the_harry_potter_layout_equals_the_plain_method(tmp_
         train = [word for word in range(200) if np.abs(test - word).min() > 5]
         weights = reference.ridge(zscore(lengths[train]), zscore(pooled[train]))[2]
         trials = draw_trials(np.zeros(50), 20, 100, "random", np.random.default_rng([0, fold]))
-        pairs = list(zip(trials.sets[trials.own], trials.sets[trials.other], strict=True))
+        pairs = list(zip(trials.sets[trials.matched], trials.sets[trials.other], strict=True))
         bins = [np.arange(12) % 2 == number for number in (0, 1)]
         predicted = zscore(lengths[test]) @ weights
         accuracy.append(reference.accuracy(zscore(pooled[test]), predicted, bins, pairs))

@@ -48,7 +48,7 @@ def test_maps_and_table_equal_the_plain_method(finished, tiny_bert):
         y_train, y_test = reference.split_and_scale(recording, runs, train, test)
         predicted = x_test @ reference.ridge(x_train, y_train)[2]
         trials = draw_trials(runs[test], 10, 200, "contiguous", np.random.default_rng([0, fold]))
-        pairs = list(zip(trials.sets[trials.own], trials.sets[trials.other], strict=True))
+        pairs = list(zip(trials.sets[trials.matched], trials.sets[trials.other], strict=True))
         accuracy.append(reference.accuracy(y_test, predicted, neighbours, pairs))
         r.append(pearsonr(y_test, predicted).statistic)
 

@@ -86,9 +86,9 @@ def as_onsets(onsets: ArrayLike) -> np.ndarray:
 
 
 def as_features(given: ArrayLike | Features, name: str) -> Features:
-    own = given.vectors if isinstance(given, Features) else given
-    vectors = as_array(own, name, "words", "dimensions")
-    placed = given if isinstance(given, Features) and given.places is not None else own
+    matrix = given.vectors if isinstance(given, Features) else given
+    vectors = as_array(matrix, name, "words", "dimensions")
+    placed = given if isinstance(given, Features) and given.places is not None else matrix
     places = placed.places if isinstance(placed, Features | PlacedVectors) else None
     if places is not None:
         places = as_array(places, f"{name}: places", "words")
@@ -125,7 +125,7 @@ def by_subject(given: Any, name: str) -> dict[str, ArrayLike]:
     """Under their names in messages."""
     if not isinstance(given, list | tuple) and getattr(given, "ndim", 0) < 3:
         raise InputError(f"{name} must be a list with an array for each subject.")
-    return {f"{name}[{number}]": own for number, own in enumerate(given)}
+    return {f"{name}[{number}]": value for number, value in enumerate(given)}
 
 
 def _as_numbers(values: ArrayLike, name: str) -> np.ndarray:

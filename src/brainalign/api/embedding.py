@@ -101,10 +101,15 @@ def embed_words(
         if layer in layers or not layers
     }
     if (places := embedded.places) is not None:
-        return {at: PlacedVectors.of(own, places, text) if at else own for at, own in found.items()}
+        return {
+            at: PlacedVectors.of(vectors, places, text) if at else vectors
+            for at, vectors in found.items()
+        }
     if embedded.is_summed is None:
         return found
-    return {layer: Features(own, np.array(embedded.is_summed)) for layer, own in found.items()}
+    return {
+        layer: Features(vectors, np.array(embedded.is_summed)) for layer, vectors in found.items()
+    }
 
 
 def _section(

@@ -62,7 +62,9 @@ def cross_validate(
     features = experiment.features(vectors)
     placement = experiment.placement
     how, passages = experiment.scoring, np.asarray(placement.passages)
-    splits = {fold: own for own in placement.fits for fold in own.test_folds or [own.number]}
+    splits = {
+        fold: split for split in placement.fits for fold in split.test_folds or [split.number]
+    }
     device, threads = device_of(options), numpy_threads()
 
     @lru_cache(maxsize=1)
@@ -76,7 +78,8 @@ def cross_validate(
 
     if isinstance(experiment.geometry, SensorBins):
         readers = [
-            Reader(experiment.geometry, partial(opened, own), passages) for own in experiment.brains
+            Reader(experiment.geometry, partial(opened, brain), passages)
+            for brain in experiment.brains
         ]
         return score_by_location(readers, [0], placement.folds, how, threads)[0].scores
     brain, fits = opened(experiment.brains[0])

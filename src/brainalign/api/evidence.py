@@ -129,7 +129,8 @@ def partition_variance(
     experiment = Experiment.of_one(onsets, recording, {**options, **WITHOUT_TRIALS}, vectors)
     placement, encoding = experiment.placement, experiment.encoding
     bands = {
-        name: experiment.features(own, f"controls[{name!r}]") for name, own in controls.items()
+        name: experiment.features(vectors, f"controls[{name!r}]")
+        for name, vectors in controls.items()
     }
     designs = [
         with_controls(design, bands, placement, split, encoding)
@@ -140,7 +141,7 @@ def partition_variance(
         *nested_scores(experiment.brains[0], designs, passages, encoding, *machine)[:2]
     )
     as_scored = experiment.geometry.as_scored
-    return Variance(**{name: as_scored(own).mean(axis=0) for name, own in found.items()})
+    return Variance(**{name: as_scored(by_fold).mean(axis=0) for name, by_fold in found.items()})
 
 
 @taking(RecordingOptions, *SECTIONS)
@@ -170,4 +171,4 @@ def noise_ceiling(
         [np.arange(len(brain.is_kept)) for brain in brains],
         [np.array(split.test) for split in experiment.placement.splits],
     )
-    return np.array([own.as_scored(experiment.geometry) for own in found])
+    return np.array([ceiling.as_scored(experiment.geometry) for ceiling in found])

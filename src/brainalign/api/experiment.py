@@ -86,19 +86,19 @@ class Experiment:
         numbers = [str(at + 1) for at in range(len(timeline.runs))]
         with naming("test_runs"):
             folding = only(Folding, encoding).for_runs(
-                numbers, lambda own: [int(own) - 1] if own in numbers else []
+                numbers, lambda run: [int(run) - 1] if run in numbers else []
             )
         check_folds(timeline, encoding, scoring, name, folding.splits(timeline))
         story = [("words", _stimulus(options.get("words"), vectors, times))]
         placement = place_words(story, timeline, folding, encoding, name, onsets is None)
         check_folds(timeline, encoding, scoring, name, placement.splits)
         brains = [
-            _cleaned_epochs(raw, timeline, encoding, own)
+            _cleaned_epochs(raw, timeline, encoding, label)
             if onsets is None
             else _cleaned_scans(
-                raw, table, options.get("positions"), files, timeline, encoding, own
+                raw, table, options.get("positions"), files, timeline, encoding, label
             )
-            for (own, raw), table in zip(raws.items(), confounds, strict=True)
+            for (label, raw), table in zip(raws.items(), confounds, strict=True)
         ]
         return cls(modality, encoding, scoring, placement, geometry, brains)
 
@@ -133,7 +133,7 @@ class Experiment:
     def designs(self, vectors: ArrayLike | Features) -> list[Design]:
         """One for each fit."""
         features = self.features(vectors)
-        return [self.design(features, own) for own in self.placement.fits]
+        return [self.design(features, split) for split in self.placement.fits]
 
     def design(self, features: Features, split: Split) -> Design:
         return chosen_design(features, self.placement, split, self.encoding, self._jury)
@@ -142,7 +142,7 @@ class Experiment:
     def _jury(self) -> Jury | None:
         if self.encoding.components != "auto":
             return None
-        channels = [judging_channels(own, len(self.brains)) for own in self.brains]
+        channels = [judging_channels(brain, len(self.brains)) for brain in self.brains]
         return Jury(channels, self.brains[0].runs, self.encoding, numpy_threads())
 
 
@@ -162,13 +162,15 @@ def _sections(options: Mapping[str, Any], modality: Modality) -> tuple[Encoding,
 
 def _as_recordings(given: Mapping[str, ArrayLike], modality: Modality) -> dict[str, np.ndarray]:
     axes = ("words", "sensors", "bins") if modality.samples_are_words else ("samples", "channels")
-    for name, own in given.items():
-        if getattr(own, "ndim", 0) == 3 and not modality.samples_are_words:
+    for name, recording in given.items():
+        if getattr(recording, "ndim", 0) == 3 and not modality.samples_are_words:
             raise InputError(
-                f"{name} has the shape {np.shape(own)}, but must be (samples, channels). "
+                f"{name} has the shape {np.shape(recording)}, but must be (samples, channels). "
                 "For MEG or EEG, give None as onsets."
             )
-    raws = {name: as_array(own, name, *axes, may_lack=True) for name, own in given.items()}
+    raws = {
+        name: as_array(recording, name, *axes, may_lack=True) for name, recording in given.items()
+    }
     if len({raw.shape for raw in raws.values()}) > 1:
         shapes = ", ".join(f"{name} {raw.shape}" for name, raw in raws.items())
         raise InputError(f"The shapes must be equal, but are {shapes}. Keep a lost channel as NaN.")

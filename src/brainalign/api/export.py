@@ -65,7 +65,7 @@ def export_model(
     placement, stories = load_placement(brain.alignment(subject))
     sets = brain.designs.parts(chosen.condition) or [chosen]
     parts, designs = zip(
-        *(_part(brain, subject, own, placement, stories) for own in sets), strict=True
+        *(_part(brain, subject, features, placement, stories) for features in sets), strict=True
     )
     settings, recording = study.models[model].settings, load_recording(brain.recording(subject))
     design = Design.joined(designs, settings.method) if isinstance(settings, Joined) else designs[0]
@@ -82,33 +82,39 @@ def export_model(
 
 
 def _part(
-    brain: Brain, subject: str, own: FeatureSet, placement: Placement, stories: list[str]
+    brain: Brain, subject: str, feature_keys: FeatureSet, placement: Placement, stories: list[str]
 ) -> tuple[Part, Design]:
-    designs = brain.designs.of(subject, own.condition)
-    reduction = brain.designs.reduction(own.condition)
-    if brain.models[own.model].settings.reads() != "words":
-        raise InputError(f"model: {own.model} reads no words, so it cannot predict a new text.")
-    fold = folds_of_layer(designs, own.layer, "layer")[0]
-    features = load_features(brain.embeddings(own.condition), own.layer, stories)
+    designs = brain.designs.of(subject, feature_keys.condition)
+    reduction = brain.designs.reduction(feature_keys.condition)
+    if brain.models[feature_keys.model].settings.reads() != "words":
+        raise InputError(
+            f"model: {feature_keys.model} reads no words, so it cannot predict a new text."
+        )
+    fold = folds_of_layer(designs, feature_keys.layer, "layer")[0]
+    features = load_features(brain.embeddings(feature_keys.condition), feature_keys.layer, stories)
     if placement.folding.held_out:
         split, jury = placement.fits[0], None
-        reduction = replace(reduction, components=load_components(designs, own.layer, fold) or None)
+        reduction = replace(
+            reduction, components=load_components(designs, feature_keys.layer, fold) or None
+        )
     else:
         split = Split(1, list(range(sum(placement.timeline.kept_runs))), [], placement.moments)
-        jury = load_jury(brain.designs.judges(subject, own.condition), numpy_threads())
+        jury = load_jury(brain.designs.judges(subject, feature_keys.condition), numpy_threads())
     design = chosen_design(features, placement, split, reduction, jury)
-    count, model = design.components or None, brain.models[own.model]
+    count, model = design.components or None, brain.models[feature_keys.model]
     projection = Projection.of(
         features, placement, split.train, replace(reduction, components=count)
     )
     words = load_arrays(brain.stories.words, without=["cells"])["words"].tolist()
-    keys, width = _keys(brain, model, own), features.vectors.shape[1]
+    keys, width = _keys(brain, model, feature_keys), features.vectors.shape[1]
     primer = model.settings.primer(words)
     digest = "" if primer is None else source_digest(keys.get("source"))
-    return Part(own.model, own.layer, keys, primer, width, projection, digest), design
+    return Part(
+        feature_keys.model, feature_keys.layer, keys, primer, width, projection, digest
+    ), design
 
 
-def _keys(brain: Brain, model: Model, own: FeatureSet) -> dict[str, Any]:
+def _keys(brain: Brain, model: Model, features: FeatureSet) -> dict[str, Any]:
     """As `embed_words` takes them."""
     given = as_config(model.settings)
     keys = {name: value for name, value in given.items() if name not in _OF_THE_STUDY}
@@ -116,8 +122,12 @@ def _keys(brain: Brain, model: Model, own: FeatureSet) -> dict[str, Any]:
         keys["source"] = os.path.abspath(source)
     if description := brain.study.description(model):
         keys["revision"] = Description.load(description).revision
-    context = {"context": own.context} if "contexts" in given else {}
-    return keys | context | {"kind": model.kind, "attention": own.attention, "layers": [own.layer]}
+    context = {"context": features.context} if "contexts" in given else {}
+    return (
+        keys
+        | context
+        | {"kind": model.kind, "attention": features.attention, "layers": [features.layer]}
+    )
 
 
 def _sampling(brain: Brain, placement: Placement) -> Sampling:

@@ -86,7 +86,9 @@ def taking(
     The function gets only those that were given, since a modality or a kind may have other
     defaults. others: whether it takes further keywords.
     """
-    defaults = {name: own["default"] for kind in (Config, *sections) for name, own in _keys(kind)}
+    defaults = {
+        name: schema["default"] for kind in (Config, *sections) for name, schema in _keys(kind)
+    }
     listed = [
         inspect.Parameter(
             name,
@@ -98,8 +100,8 @@ def taking(
     ]
 
     def decorate(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
-        *own, rest = (declared := inspect.signature(function)).parameters.values()
-        signature = declared.replace(parameters=[*own, *listed, *[rest] * others])
+        *named, rest = (declared := inspect.signature(function)).parameters.values()
+        signature = declared.replace(parameters=[*named, *listed, *[rest] * others])
 
         @wraps(function)
         def checked(*arguments: _Arguments.args, **keywords: _Arguments.kwargs) -> _Result:

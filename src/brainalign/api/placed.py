@@ -59,7 +59,7 @@ class PlacedVectors(np.ndarray):
         found = super().__array_function__(function, types, args, kwargs)
         if function in (np.concatenate, np.vstack):
             notes: list[Any] = [getattr(part, "_notes", None) for part in args[0]]
-            if all(own is not None for own in notes) and sum(map(len, notes)) == len(found):
+            if all(note is not None for note in notes) and sum(map(len, notes)) == len(found):
                 return self._noted(np.asarray(found), np.vstack(notes))
         return found
 

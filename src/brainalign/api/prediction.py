@@ -185,12 +185,12 @@ class EncodingModel:
             placement = self._sampling.place(len(text), onsets, n_samples, start_time)
         columns: list[np.ndarray] = []
         for part in self._parts:
-            own = (
+            of_part = (
                 given[part.name]
                 if part.name in given
                 else part.embedded(text, table, trust_remote_code)
             )
-            features = as_features(own, "vectors")
+            features = as_features(of_part, "vectors")
             if (rows := features.vectors).shape != (len(text), part.width):
                 raise InputError(
                     f"vectors has the shape {rows.shape}, but those of {part.name} must be "
@@ -264,10 +264,18 @@ def load_model(file: _Path) -> EncodingModel:
         raise InputError(f"{path} is no whole model of this release. Export it again.") from error
 
     def projection(at: int) -> Projection:
-        names = {own.name: f"part_{at}_{own.name}" for own in fields(Projection)}
-        return Projection(**{name: stored[own] for name, own in names.items() if own in stored})
+        names = {entry.name: f"part_{at}_{entry.name}" for entry in fields(Projection)}
+        return Projection(
+            **{
+                name: stored[stored_name]
+                for name, stored_name in names.items()
+                if stored_name in stored
+            }
+        )
 
-    parts = [Part(**own | {"projection": projection(at)}) for at, own in enumerate(recipe["parts"])]
+    parts = [
+        Part(**part | {"projection": projection(at)}) for at, part in enumerate(recipe["parts"])
+    ]
     sampling, geometry = Sampling(**recipe["sampling"]), geometry_of(stored)
     return EncodingModel(
         stored["weights"], stored["penalties"], recipe["title"], parts, sampling, geometry

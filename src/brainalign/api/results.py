@@ -141,13 +141,13 @@ def _find(folder: Path, patterns: Sequence[str], **wanted: object) -> Path:
         )
     for key, value in wanted.items():
         label = None if value is None else str(value)
-        if not (own := {path: has for path, has in files.items() if has.get(key) == label}):
+        if not (matching := {path: has for path, has in files.items() if has.get(key) == label}):
             labels = {has.get(key) for has in files.values()}
             choices = sorted((_shown(key, each) for each in labels), key=_natural_order)
             raise InputError(
                 f"{folder} has no {key} {value!r}{matched}. It has {', '.join(choices)}."
             )
-        files, matched = own, f"{matched}{',' if matched else ' for'} {key} {value}"
+        files, matched = matching, f"{matched}{',' if matched else ' for'} {key} {value}"
     if len(files) > 1:
         raise InputError(f"{' and '.join(map(str, files))} both match. Delete the outdated one.")
     return next(iter(files))

@@ -62,7 +62,10 @@ def clean(file: str | None, *, is_agreed: bool, is_dry: bool, takes_all: bool) -
                 for part in sorted(parts)
             }
             if _announce(cache, sizes, takes_all) and not is_dry and (is_agreed or _is_confirmed()):
-                _free(cache, {path: size for own in sizes.values() for path, size in own.items()})
+                _free(
+                    cache,
+                    {path: size for of_part in sizes.values() for path, size in of_part.items()},
+                )
     except OSError as error:
         raise InputError(unusable_path(error)) from error
 
@@ -129,7 +132,7 @@ def _claimed(cache: Path) -> Iterator[None]:
 
 def _announce(cache: Path, sizes: Mapping[str, Mapping[Path, int]], takes_all: bool) -> bool:
     """Whether there is anything to free."""
-    totals = {part: sum(own.values()) for part, own in sizes.items() if own}
+    totals = {part: sum(by_file.values()) for part, by_file in sizes.items() if by_file}
     if not totals:
         print(f"There is nothing to free in {cache}.")
         return False
@@ -155,7 +158,7 @@ def _is_confirmed() -> bool:
 def _free(cache: Path, sizes: Mapping[Path, int]) -> None:
     for path in sizes:
         path.unlink(missing_ok=True)
-    _remove_empty({own for path in sizes for own in path.parents if cache in own.parents})
+    _remove_empty({parent for path in sizes for parent in path.parents if cache in parent.parents})
     print(f"Freed {format_size(sum(sizes.values()))}. The next run computes these arrays again.")
 
 

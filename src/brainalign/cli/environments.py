@@ -33,8 +33,8 @@ def deployment_arguments(may_use_conda: bool) -> list[str]:
     print(f"brainalign: the rules run in conda environments under {prefix}.", file=sys.stderr)
     if _conda_version() < _OLDEST_CONDA:
         # Snakemake needs conda itself. Any conda tool can build the environment that holds it.
-        own = _ask_launcher('activate snakemake; echo "$environment/condabin"')
-        os.environ["PATH"] = f"{own}{os.pathsep}{os.environ['PATH']}"
+        condabin = _ask_launcher('activate snakemake; echo "$environment/condabin"')
+        os.environ["PATH"] = f"{condabin}{os.pathsep}{os.environ['PATH']}"
     os.environ["CONDA_CHANNEL_PRIORITY"] = "strict"
     # pip would leave out of an environment what it finds in ~/.local. A cluster job may need that.
     if not Path(snakemake.__file__).is_relative_to(site.getusersitepackages()):

@@ -13,24 +13,26 @@ from brainalign.io.disk import unusable_path
 
 def add_commands(commands: Any) -> None:
     purpose = "Save a subject's fitted model, with all that it needs to predict a new text."
-    own = commands.add_parser("export", help=purpose, description=purpose, allow_abbrev=False)
-    own.add_argument("config", nargs="?", default="config.yaml", help="default: %(default)s")
-    own.add_argument("--subject", required=True)
-    own.add_argument("--model", required=True, help="a name under `models`")
-    own.add_argument("--layer", type=int, help="needed if the model is scored at several")
-    own.add_argument("--context", help="needed if the model is scored at several")
-    own.add_argument("--attention", choices=["learned", "uniform"], default="learned")
-    own.add_argument("--to", required=True, metavar="FILE", help="the .npz file to write")
+    command = commands.add_parser("export", help=purpose, description=purpose, allow_abbrev=False)
+    command.add_argument("config", nargs="?", default="config.yaml", help="default: %(default)s")
+    command.add_argument("--subject", required=True)
+    command.add_argument("--model", required=True, help="a name under `models`")
+    command.add_argument("--layer", type=int, help="needed if the model is scored at several")
+    command.add_argument("--context", help="needed if the model is scored at several")
+    command.add_argument("--attention", choices=["learned", "uniform"], default="learned")
+    command.add_argument("--to", required=True, metavar="FILE", help="the .npz file to write")
 
     purpose = "Predict the response to a timed text with an exported model."
-    own = commands.add_parser("predict", help=purpose, description=purpose, allow_abbrev=False)
-    own.add_argument("model", help="a file that `export` wrote")
-    own.add_argument("words", help="a words file in the form of the study's")
-    own.add_argument("--to", required=True, metavar="FILE", help="the .npy file to write")
-    own.add_argument("--samples", type=int, help="the run's length before any trimming")
-    own.add_argument("--start-time", type=float, help="by default the study's")
-    own.add_argument("--vectors", metavar="FILE", help="the words' vectors, for imported features")
-    own.add_argument(
+    command = commands.add_parser("predict", help=purpose, description=purpose, allow_abbrev=False)
+    command.add_argument("model", help="a file that `export` wrote")
+    command.add_argument("words", help="a words file in the form of the study's")
+    command.add_argument("--to", required=True, metavar="FILE", help="the .npy file to write")
+    command.add_argument("--samples", type=int, help="the run's length before any trimming")
+    command.add_argument("--start-time", type=float, help="by default the study's")
+    command.add_argument(
+        "--vectors", metavar="FILE", help="the words' vectors, for imported features"
+    )
+    command.add_argument(
         "--trust-remote-code", action="store_true", help="let the network run its own code"
     )
 

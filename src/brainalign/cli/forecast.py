@@ -64,7 +64,10 @@ class Forecast:
             rule: self._taken[rule] / guessed if guessed else taken / sum(self._guessed.values())
             for rule, guessed in self._guessed.items()
         }
-        work, longest = sum(own * slowness[rule] for rule, own in self._unfinished.items()), 0.0
+        work, longest = (
+            sum(seconds * slowness[rule] for rule, seconds in self._unfinished.items()),
+            0.0,
+        )
         for number, started in self._running.items():
             job, spent = self._jobs[number], now - started
             expected = job.seconds * slowness[job.rule]

@@ -17,24 +17,24 @@ _STUDY_COMMANDS = {
 
 def main() -> None:
     parser = _parser()
-    own, for_snakemake = parser.parse_known_args()
+    arguments, for_snakemake = parser.parse_known_args()
     try:
-        if own.command == "init":
-            write_config(parser.parse_args().example, own.file)
+        if arguments.command == "init":
+            write_config(parser.parse_args().example, arguments.file)
             return
-        if own.command in ("export", "predict"):
-            (export if own.command == "export" else predict)(parser.parse_args())
+        if arguments.command in ("export", "predict"):
+            (export if arguments.command == "export" else predict)(parser.parse_args())
             return
-        if own.command == "clean":
+        if arguments.command == "clean":
             from brainalign.cli.clean import clean
 
             file = parser.parse_args().config
-            clean(file, is_agreed=own.yes, is_dry=own.dry_run, takes_all=own.all)
+            clean(file, is_agreed=arguments.yes, is_dry=arguments.dry_run, takes_all=arguments.all)
             return
         from brainalign.cli.run import run_snakemake  # Importing Snakemake takes a second.
 
-        targets = ["check"] if own.command == "check" else []
-        run_snakemake([*targets, *for_snakemake], not own.no_conda, own.verbose)
+        targets = ["check"] if arguments.command == "check" else []
+        run_snakemake([*targets, *for_snakemake], not arguments.no_conda, arguments.verbose)
     except InputError as error:
         sys.exit(f"error: {error}")
 

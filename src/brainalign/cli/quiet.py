@@ -83,7 +83,7 @@ def _run(workflow: Any, execute: Callable[[], None]) -> None:
     with suppress(OSError), transcript.open("a", encoding="utf-8") as file:
         file.write(said.getvalue())
 
-    def own(prefix: str) -> list[str]:
+    def lines_of(prefix: str) -> list[str]:
         lines = said.getvalue().splitlines()
         return [line.removeprefix(prefix) for line in lines if line.startswith(prefix)]
 
@@ -91,9 +91,9 @@ def _run(workflow: Any, execute: Callable[[], None]) -> None:
         if job.rule.name in _SPEAKING_RULES and is_ours(job):
             _say(f"{job.rule.name}: ", logged(Path(job.log[0]), "INFO"))
     of_snakemake = once_a_kind(map(Warned, watcher.warnings), str(transcript))
-    _say("warning: ", sorted([*own("warning: "), *of_snakemake], key=is_note))
+    _say("warning: ", sorted([*lines_of("warning: "), *of_snakemake], key=is_note))
     if has_failed:
-        errors = [*own("error: "), *watcher.errors(), *errors] or ["The run failed."]
+        errors = [*lines_of("error: "), *watcher.errors(), *errors] or ["The run failed."]
         _say("brainalign: ", [f"all that the run printed is in {transcript.absolute()}."])
         _say("error: ", list(dict.fromkeys(errors)))
         sys.exit(1)

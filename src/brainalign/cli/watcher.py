@@ -64,7 +64,7 @@ class Watcher(logging.Handler):
                 forecast.stop(number)
                 self._failures[number] = self._why_failed(vars(record))
             case _ if record.levelno >= logging.ERROR:
-                if _exit_status() is None and not any(own in text for own in _EMPTY_ERRORS):
+                if _exit_status() is None and not any(phrase in text for phrase in _EMPTY_ERRORS):
                     self._errors.append(_one_line(text))
             case _ if record.levelno == logging.WARNING and _NEEDLESS_WARNING not in text:
                 self.warnings.append(_one_line(text))

@@ -68,7 +68,9 @@ def mean_of(sets: Sequence[FeatureSet]) -> FeatureSet:
     """A name for the mean score of one model's sets, with layers such as `5+6+7`."""
     if not sets[1:]:
         return sets[0]
-    layer, context = (AND.join(dict.fromkeys(str(own[at]) for own in sets)) for at in (2, 3))
+    layer, context = (
+        AND.join(dict.fromkeys(str(features[at]) for features in sets)) for at in (2, 3)
+    )
     return sets[0]._replace(layer=layer, context=context)
 
 

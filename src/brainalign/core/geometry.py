@@ -202,12 +202,14 @@ class Locations:
     @classmethod
     def of(cls, subjects: Sequence[SensorBins]) -> "Locations":
         """All that any subject has. Those that share a sensor's name are one."""
-        if len(subjects) > 1 and any(own.is_implanted for own in subjects):
+        if len(subjects) > 1 and any(sensors.is_implanted for sensors in subjects):
             raise InputError(
                 "scoring.pool_subjects: implanted electrodes lie elsewhere in each patient, so "
                 "they cannot be pooled. Set it to false."
             )
-        numbered = {len(own.sensor_names) for own in subjects if own.sensor_names[0] == "1"}
+        numbered = {
+            len(sensors.sensor_names) for sensors in subjects if sensors.sensor_names[0] == "1"
+        }
         if len(numbered) > 1:
             raise InputError(
                 f"scoring.pool_subjects: arrays of {min(numbered)} and {max(numbered)} sensors "
@@ -217,9 +219,13 @@ class Locations:
         places, numbers = [], dict[str, int]()
         for subject in subjects:
             for name in dict.fromkeys(subject.sensor_locations):
-                rows = [at for at, own in enumerate(subject.sensor_locations) if own == name]
+                rows = [
+                    at for at, location in enumerate(subject.sensor_locations) if location == name
+                ]
                 sensors = [subject.sensor_names[row] for row in rows]
-                number = next((numbers[own] for own in sensors if own in numbers), len(names))
+                number = next(
+                    (numbers[sensor] for sensor in sensors if sensor in numbers), len(names)
+                )
                 if number == len(names):
                     names.append(name)
                     places.append(subject.sensor_places[rows[0]])
@@ -228,10 +234,13 @@ class Locations:
 
     def outputs_of(self, subject: SensorBins) -> np.ndarray:
         """For each output, the one that it is when the subject is scored alone, or -1."""
-        alone, own = Locations.of([subject]).number_of_sensor, np.full(len(self.names), -1)
-        own[[self.number_of_sensor[name] for name in alone]] = list(alone.values())
-        outputs = own[:, None] * len(self.times) + np.arange(len(self.times))
-        return np.where(own[:, None] < 0, -1, outputs).ravel()
+        alone, own_locations = (
+            Locations.of([subject]).number_of_sensor,
+            np.full(len(self.names), -1),
+        )
+        own_locations[[self.number_of_sensor[name] for name in alone]] = list(alone.values())
+        outputs = own_locations[:, None] * len(self.times) + np.arange(len(self.times))
+        return np.where(own_locations[:, None] < 0, -1, outputs).ravel()
 
     def members(self, subject: SensorBins, is_kept: np.ndarray) -> sparse.csr_array:
         """(outputs, a subject's kept channels)."""

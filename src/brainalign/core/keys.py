@@ -89,9 +89,9 @@ def schema_of(kind: Any) -> Schema:
 
 def built(kind: type[_Settings], values: Mapping[str, Any]) -> _Settings:
     """From values that fit its schema. Those that it has no key for are another class's."""
-    own = {name: values[_spelt(name)] for name in _keys(kind) if _spelt(name) in values}
+    given = {name: values[_spelt(name)] for name in _keys(kind) if _spelt(name) in values}
     hints = _hints(kind)
-    return kind(**{name: _typed(hints[name], value) for name, value in own.items()})
+    return kind(**{name: _typed(hints[name], value) for name, value in given.items()})
 
 
 def as_config(settings: Any) -> Any:
@@ -113,7 +113,7 @@ def _spelt(name: str) -> str:
 def _keys(kind: Any) -> list[str]:
     """A field without `key` is none, nor is one that the class lists under `without`."""
     left_out = getattr(kind, "without", ())
-    return [own.name for own in fields(kind) if own.metadata and own.name not in left_out]
+    return [entry.name for entry in fields(kind) if entry.metadata and entry.name not in left_out]
 
 
 @cache
@@ -122,10 +122,12 @@ def _section(kind: Any) -> Schema:
     for name in _keys(kind):
         declared: Schema = {}
         for base in reversed(kind.__mro__):
-            if own := getattr(base, "__dataclass_fields__", {}).get(name):
-                declared = {"x-group": getattr(base, "heading", "")} | declared | dict(own.metadata)
+            if inherited := getattr(base, "__dataclass_fields__", {}).get(name):
+                declared = (
+                    {"x-group": getattr(base, "heading", "")} | declared | dict(inherited.metadata)
+                )
         properties[_spelt(name)] = schema_of(hints[name]) | declared
-    required = [name for name, own in properties.items() if own["default"] is REQUIRED]
+    required = [name for name, schema in properties.items() if schema["default"] is REQUIRED]
     return {
         "type": ["object"],
         "properties": properties,
@@ -136,10 +138,10 @@ def _section(kind: Any) -> Schema:
 
 def _either(choices: list[Schema]) -> Schema:
     """Each rule of JSON Schema applies to one type alone, so types merge. Words stand apart."""
-    words = [word for own in choices for word in own.get("enum", [])]
+    words = [word for choice in choices for word in choice.get("enum", [])]
     merged: Schema = {"type": []}
-    for own in (own for own in choices if "enum" not in own):
-        merged |= own | {"type": merged["type"] + own["type"]}
+    for typed in (schema for schema in choices if "enum" not in schema):
+        merged |= typed | {"type": merged["type"] + typed["type"]}
     if merged["type"] == ["null"]:
         return {"type": ["string", "null"], "enum": [*words, None]}
     return {"anyOf": [{"enum": words}, merged]} if words else merged

@@ -33,8 +33,8 @@ class Recording:
         assert self.is_observed is not None
         none = np.zeros(1, bool)
         return [
-            Recording(self.data[:, [at]], self.runs, none, none, is_present=own)
-            for at, own in enumerate(self.is_observed.T)
+            Recording(self.data[:, [at]], self.runs, none, none, is_present=is_observed)
+            for at, is_observed in enumerate(self.is_observed.T)
         ]
 
     def can_score(self, train: np.ndarray, test: np.ndarray) -> bool:

@@ -25,7 +25,7 @@ class Registry(Generic[_Kind]):
     @cached_property
     def places(self) -> dict[str, str]:
         """Another package cannot take the name of one of ours."""
-        others = {own.name: own.value for own in entry_points(group=self.group)}
+        others = {entry.name: entry.value for entry in entry_points(group=self.group)}
         return {**self.built_in, **others, **self.built_in}
 
     def kind(self, name: str) -> type[_Kind]:
@@ -40,21 +40,21 @@ class Registry(Generic[_Kind]):
 
     def parse(self, given: Mapping[str, Any], section: str) -> tuple[str, _Kind]:
         """The name of the section's kind, and its settings."""
-        own = dict(given)
-        name = own.pop("kind", self.default)
+        values = dict(given)
+        name = values.pop("kind", self.default)
         if name is REQUIRED:
             raise InputError(f"{section}.kind is missing. Add one of: {', '.join(self.places)}.")
         if str(name) not in self.built_in and str(name) not in self.places:
             hint = suggestion(str(name), self.places)
             raise InputError(f'{section}.kind: "{name}" is not allowed. {hint}')
         taken = self._keys(name)
-        for unknown in (each for each in own if each not in taken):
+        for unknown in (each for each in values if each not in taken):
             if any(unknown in self._keys(other) for other in self.built_in):
                 raise InputError(
                     f"{section}.{unknown} does not apply to kind {name}. "
                     f"Use one of: {', '.join(taken)}."
                 )
-        return name, parsed(self.kind(name), own, section)
+        return name, parsed(self.kind(name), values, section)
 
     def _keys(self, name: str) -> list[str]:
         return list(schema_of(self.kind(name))["properties"])

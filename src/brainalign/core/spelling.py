@@ -26,7 +26,9 @@ def counted(count: int, noun: str) -> str:
 
 def listed(values: Iterable[Any]) -> str:
     """As in `1, 2 and 3`."""
-    *first, last = [f"{own:g}" if isinstance(own, float) else str(own) for own in values] or [""]
+    *first, last = [
+        f"{value:g}" if isinstance(value, float) else str(value) for value in values
+    ] or [""]
     return f"{', '.join(first)} and {last}" if first else last
 
 

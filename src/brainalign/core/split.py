@@ -25,8 +25,8 @@ class Split:
     @classmethod
     def of_one_fit(cls, splits: Sequence["Split"]) -> "Split":
         """From those that train on the same samples."""
-        test = [sample for own in splits for sample in own.test]
-        numbers = [own.number for own in splits for _ in own.test]
+        test = [sample for split in splits for sample in split.test]
+        numbers = [split.number for split in splits for _ in split.test]
         return replace(splits[0], test=test, test_folds=numbers)
 
 
@@ -65,11 +65,11 @@ class Folding:
         """With `test_runs` found among a subject's runs. find: from a name to their places."""
         places: list[int] = []
         for name in self.test_runs or []:
-            if not (own := find(name)):
+            if not (runs := find(name)):
                 raise InputError(
                     f"there is no run {name}. {suggestion(name, dict.fromkeys(names))}"
                 )
-            places += [at for at in own if at not in places]
+            places += [at for at in runs if at not in places]
         if places and len(places) == len(names):
             raise InputError("no run is left to train on. Name fewer.")
         return replace(self, held_out=places)
@@ -98,7 +98,9 @@ class Folding:
     def tests(self, timeline: Timeline) -> list[range]:
         n_kept = sum(timeline.kept_runs)
         if timeline.texts[1:]:
-            return [range(own.test[0], own.test[-1] + 1) for own in self._of_texts(timeline, None)]
+            return [
+                range(split.test[0], split.test[-1] + 1) for split in self._of_texts(timeline, None)
+            ]
         if self.held_out:
             return [run_ranges(timeline.kept_runs)[at] for at in self.held_out]
         if isinstance(self.folds, str):
@@ -110,7 +112,11 @@ class Folding:
         # As in the paper's code: the last takes the remainder, and the middle ones give the gap.
         size, remainder = divmod(n_kept, self.folds)
         first, *middle, last = run_ranges([size] * (self.folds - 1) + [size + remainder])
-        return [first, *(range(own.start + self.gap, own.stop - self.gap) for own in middle), last]
+        return [
+            first,
+            *(range(span.start + self.gap, span.stop - self.gap) for span in middle),
+            last,
+        ]
 
     def _of_texts(self, timeline: Timeline, moments: Sequence[int] | None) -> list[Split]:
         """A fold is as test runs are, which takes a text's repeats out of training too."""
@@ -125,8 +131,10 @@ class Folding:
             )
         splits = []
         for number, texts in enumerate(even_ranges(count, n_folds), start=1):
-            own = Split.of_one_fit(replace(self, held_out=texts)._of_test_runs(by_text, moments))
-            splits.append(replace(own, number=number, test_folds=None))
+            of_texts = Split.of_one_fit(
+                replace(self, held_out=texts)._of_test_runs(by_text, moments)
+            )
+            splits.append(replace(of_texts, number=number, test_folds=None))
         return splits
 
     def _of_test_runs(self, timeline: Timeline, moments: Sequence[int] | None) -> list[Split]:

@@ -54,9 +54,9 @@ class Timeline:
     def to_json(self) -> str:
         return json.dumps(
             {
-                name: own
-                for name, own in asdict(self).items()
-                if own or name not in ("texts", "high_pass")
+                name: value
+                for name, value in asdict(self).items()
+                if value or name not in ("texts", "high_pass")
             }
         )
 

@@ -123,10 +123,10 @@ def _message(error: "ValidationError", root: Schema, section: str) -> str:
         return ".".join(filter(None, [section, *path, *last]))
 
     if error.validator == "additionalProperties":
-        unknown = next(own for own in given if own not in schema["properties"])
+        unknown = next(name for name in given if name not in schema["properties"])
         return f"{name(unknown)} is not a known key. {suggestion(unknown, schema['properties'])}"
     if error.validator == "required":
-        missing = next(own for own in schema["required"] if own not in given)
+        missing = next(name for name in schema["required"] if name not in given)
         return f"{name(missing)} is missing. Add it: {schema['properties'][missing]['description']}"
     value = json.dumps(given, default=str, ensure_ascii=False)
     meaning = schema.get("description") or _description(root, path)

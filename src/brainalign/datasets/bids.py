@@ -72,7 +72,9 @@ class Bids(Files):
             self,
             recordings=self.folder,
             subjects=[name.removeprefix("sub-") for name in self.subjects or []],
-            per_subject={name.removeprefix("sub-"): own for name, own in self.per_subject.items()},
+            per_subject={
+                name.removeprefix("sub-"): timing for name, timing in self.per_subject.items()
+            },
         )
         root = Path(os.path.expanduser(self.folder))
         roots = [root, *_raw_folder(root, self.raw)]
@@ -82,20 +84,22 @@ class Bids(Files):
         found = runs_by_subject(scans)
         names = choose_subjects(settings, found, f"{root}/sub-{{subject}}/.../*_bold")
         sessions, tasks = (
-            own if isinstance(own, list) else [] for own in (self.session, self.task)
+            chosen if isinstance(chosen, list) else [] for chosen in (self.session, self.task)
         )
         runs = choose_runs(settings, found, names, BidsOrder(roots, sessions, tasks))
-        first = next((Path(run.file) for own in runs.values() for run in own), None)
+        first = next((Path(run.file) for of_subject in runs.values() for run in of_subject), None)
         if self.audio and not self.words and first and not _has_word_events(self, first, roots):
             return self.with_stimulus().describe(folder)
         check_alike(runs, self.words or None)
-        subjects = {name: _subject(settings, name, own, roots) for name, own in runs.items()}
+        subjects = {
+            name: _subject(settings, name, of_subject, roots) for name, of_subject in runs.items()
+        }
         dataset = settings.with_timelines(subjects, {})
         subjects = dict(dataset.subjects)
         for name in names if self.words and self.start_time is None else []:
             if settings.per_subject.get(name, OwnTiming()).start_time is None:
                 subjects[name] = _with_late_events(subjects[name], roots)
-        reads_words = any(own.late_events for own in subjects.values())
+        reads_words = any(subject.late_events for subject in subjects.values())
         reading = replace(
             cast(FmriReading, dataset.reading),
             is_scanner_space=space in _SCANNER_SPACES,
@@ -155,7 +159,7 @@ def _subject(settings: Bids, name: str, runs: Sequence[Run], roots: Sequence[Pat
     if is_volume and not (settings.mask or settings.labels):
         endings = ("_desc-brain_mask.nii.gz", "_desc-brain_mask.nii")
         masks = [applying_to(scan, roots[:1], endings) for scan in scans]
-        given["mask"] = [File(own[0]) for own in masks if own]
+        given["mask"] = [File(found[0]) for found in masks if found]
     if runs and settings.per_subject.get(name, OwnTiming()).tr is None:
         settings = replace(settings, tr=repetition_time(scans, roots, settings.tr))
     flags = {
@@ -188,7 +192,7 @@ def _with_late_events(subject: Subject, roots: Sequence[Path]) -> Subject:
     late = {}
     for number, run in enumerate(subject.runs):
         for events in applying_to(Path(run[0]), roots, ("_events.tsv",))[:1]:
-            is_words = any(events.is_file() and events.samefile(own) for own in subject.words)
+            is_words = any(events.is_file() and events.samefile(words) for words in subject.words)
             if not is_words and read_presentation(events):
                 late[number] = File(events)
     if not late:

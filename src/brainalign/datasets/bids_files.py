@@ -22,7 +22,7 @@ def entities_of(path: Path) -> dict[str, str]:
 
 def applying_to(scan: Path, roots: Sequence[Path], endings: tuple[str, ...]) -> list[Path]:
     """BIDS's inheritance: the files at or above the scan with no other entities, nearest first."""
-    own, below = entities_of(scan), scan.relative_to(roots[0]).parents
+    of_scan, below = entities_of(scan), scan.relative_to(roots[0]).parents
     found = []
     for folder in (root / part for root in roots for part in below):
         fitting = []
@@ -30,10 +30,10 @@ def applying_to(scan: Path, roots: Sequence[Path], endings: tuple[str, ...]) -> 
             entities = entities_of(path)
             if not path.name.endswith(_SIDECARS):
                 entities.pop("desc", None)  # It is part of the ending.
-            is_in_space = "mask" not in endings[0] or entities.get("space") == own.get("space")
+            is_in_space = "mask" not in endings[0] or entities.get("space") == of_scan.get("space")
             if (
                 f"_{path.name}".endswith(endings)
-                and entities.items() <= own.items()
+                and entities.items() <= of_scan.items()
                 and is_in_space
             ):
                 fitting.append(path)

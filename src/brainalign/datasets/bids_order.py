@@ -30,11 +30,11 @@ class BidsOrder:
         for session in sessions:
             within = [run for run in runs if run.values.get("session", "") == session]
             for task in dict.fromkeys(self.tasks or [run.values.get("task", "") for run in within]):
-                own = self._of_one_task(
+                of_task = self._of_one_task(
                     [run for run in within if run.values.get("task", "") == task]
                 )
-                ordered += own.runs
-                doubt = doubt or own.doubt
+                ordered += of_task.runs
+                doubt = doubt or of_task.doubt
         return Ordered(ordered, doubt)
 
     def _sessions(self, runs: Sequence[Run]) -> tuple[list[str], str]:
@@ -76,11 +76,11 @@ class BidsOrder:
 
     def _scan_time(self, run: Run) -> float | None:
         scan = Path(run.file)
-        folder, own = scan.relative_to(self.roots[0]).parents[1], entities_of(scan)
+        folder, entities = scan.relative_to(self.roots[0]).parents[1], entities_of(scan)
         for row in self._rows(folder, "*_scans.tsv", "filename"):
             named = entities_of(Path(row["filename"]))
             if "_bold." in row["filename"] and all(
-                named.get(entity) == own.get(entity)
+                named.get(entity) == entities.get(entity)
                 for entity in {*named, *run.entities} - {"echo", "part", "rec"}
             ):
                 return _seconds(row["acq_time"])
@@ -132,4 +132,4 @@ def _names(runs: Sequence[Run]) -> list[str]:
     """As `run_names` takes them."""
     shared = set.intersection(*(set(run.entities.items()) for run in runs))
     parts = ([pair for pair in run.entities.items() if pair not in shared] for run in runs)
-    return ["_".join(map("-".join, own or sorted(shared))) for own in parts]
+    return ["_".join(map("-".join, entities or sorted(shared))) for entities in parts]

@@ -36,8 +36,12 @@ def chosen_scans(
             "*.func.gii or *_bold.dtseries.nii. Give fMRIPrep's output folder."
         )
     if subjects:  # Others' tasks and spaces need no choice.
-        own = [scan for scan in scans if entities_of(scan)["sub"] in subjects]
-        scans = own if {entities_of(scan)["sub"] for scan in own} == {*subjects} else scans
+        of_subjects = [scan for scan in scans if entities_of(scan)["sub"] in subjects]
+        scans = (
+            of_subjects
+            if {entities_of(scan)["sub"] for scan in of_subjects} == {*subjects}
+            else scans
+        )
     scans = _of_one_format(root, scans, wishes, cifti)
     for entity, (name, wish) in wishes.items():
         known = in_natural_order({_label(scan, entity) for scan in scans})

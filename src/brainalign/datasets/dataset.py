@@ -55,8 +55,8 @@ class Subject:
     def files(self) -> list[File]:
         """All that its recording is prepared from."""
         by_run = [*self.flags.values(), *self.late_events.values()]
-        later = [own for repeats in self.repeats.values() for own in repeats]
-        by_run += [file for own in later for file in (*own.files, own.confounds) if file]
+        later = [repeat for repeats in self.repeats.values() for repeat in repeats]
+        by_run += [file for repeat in later for file in (*repeat.files, repeat.confounds) if file]
         groups = [*self.runs, *self.companions.values(), by_run]
         return list(dict.fromkeys(file for group in groups for file in group))
 
@@ -77,8 +77,8 @@ class Subject:
         """With the test runs found. In BIDS a task or a session stands for all its runs."""
         n_runs = len(self.timing.runs or self.runs)
         runs = self.named_runs or [Run({"run": str(at + 1)}, {}) for at in range(n_runs)]
-        parts = ("_".join(map("-".join, own.entities.items())) for own in runs)
-        names = [part or own.values.get("run", "") for part, own in zip(parts, runs, strict=True)]
+        parts = ("_".join(map("-".join, run.entities.items())) for run in runs)
+        names = [part or run.values.get("run", "") for part, run in zip(parts, runs, strict=True)]
         with naming(f"encoding.test_runs, for the subject {name}"):
             return given.for_runs(names, partial(runs_called, runs))
 

@@ -114,17 +114,19 @@ class Files(OwnFiles, _Channels, _Cleaning):
         """The `planned` files need not exist yet."""
         runs = find_runs(self, planned)
         check_alike(runs, None if self.run_column else self.words)
-        subjects = {name: make_subject(self, name, own, planned) for name, own in runs.items()}
+        subjects = {
+            name: make_subject(self, name, of_subject, planned) for name, of_subject in runs.items()
+        }
         return self.with_timelines(subjects, planned)
 
     def with_timelines(self, subjects: Mapping[str, Subject], shapes: Shapes) -> Dataset:
         """Check what can be checked of the recordings, whose `shapes` are read unless given."""
         channels = _channel_names(self.channels)
-        tables = (own.companions.get("confounds_file", []) for own in subjects.values())
-        flags_volumes = any(own.flags for own in subjects.values()) or any(
-            has_flags(table) for own in tables for table in own
+        tables = (subject.companions.get("confounds_file", []) for subject in subjects.values())
+        flags_volumes = any(subject.flags for subject in subjects.values()) or any(
+            has_flags(table) for of_subject in tables for table in of_subject
         )
-        timed = {name: self._timed(own, shapes, channels) for name, own in subjects.items()}
+        timed = {name: self._timed(subject, shapes, channels) for name, subject in subjects.items()}
         is_short = any(
             s.timeline and s.timeline.trim != s.timing.whole_trim for s in timed.values()
         )
@@ -139,7 +141,7 @@ class Files(OwnFiles, _Channels, _Cleaning):
             channels,
             space=self.space,
             timed_apart=self.timed_apart(subjects),
-            has_repeats=any(own.repeats for own in subjects.values()),
+            has_repeats=any(subject.repeats for subject in subjects.values()),
         )
 
     def data_name(self) -> str:

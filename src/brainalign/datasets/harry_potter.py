@@ -77,7 +77,7 @@ class HarryPotter(Files):
         }
         if self.mask and not os.path.isdir(f"{root}/voxel_neighborhoods"):
             del preset["neighbourhoods"]  # Spheres serve in their place.
-        unset = {name: own for name, own in preset.items() if getattr(self, name) in (None, "")}
+        unset = {name: value for name, value in preset.items() if getattr(self, name) in (None, "")}
         return replace(self, **unset).with_planned({})
 
     def companions(self) -> dict[str, str]:

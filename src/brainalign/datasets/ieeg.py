@@ -65,7 +65,7 @@ class Ieeg(Meg):
         if self.high_gamma and self.high_gamma[0] >= self.high_gamma[1]:
             raise InputError("dataset.high_gamma: give the lower frequency first.")
         dataset = Meg.describe(self._in_bids() if self.folder else self, folder)
-        for file in (run[0] for own in dataset.subjects.values() for run in own.runs):
+        for file in (run[0] for subject in dataset.subjects.values() for run in subject.runs):
             if self.high_gamma and is_format(file, ARRAYS):
                 raise InputError(
                     f"dataset.high_gamma: {file} is an array, which is taken as it is. Store the "
@@ -77,7 +77,7 @@ class Ieeg(Meg):
             high_gamma=self.high_gamma,
             is_in_mni=is_like_mni(self.space or ""),
         )
-        subjects = {name: _with_sidecars(own) for name, own in dataset.subjects.items()}
+        subjects = {name: _with_sidecars(subject) for name, subject in dataset.subjects.items()}
         return replace(dataset, subjects=subjects, reading=reading, is_implanted=True)
 
     def companions(self) -> dict[str, str]:
@@ -138,7 +138,9 @@ def _has_label(path: Path, entity: str, label: str) -> bool:
 
 
 def _events(root: Path, recordings: Sequence[Path]) -> list[Path]:
-    return [own for path in recordings for own in applying_to(path, [root], ("_events.tsv",))[:1]]
+    return [
+        events for path in recordings for events in applying_to(path, [root], ("_events.tsv",))[:1]
+    ]
 
 
 def _patterns(root: Path, paths: Sequence[Path]) -> set[str]:
@@ -155,11 +157,11 @@ def _with_sidecars(subject: Subject) -> Subject:
     if any(tables) and not all(tables):
         raise InputError(f"{files[tables.index([])]} has no channels.tsv, as the other runs have.")
     if all(tables):
-        found["channels"] = [own[0] for own in tables]
+        found["channels"] = [table[0] for table in tables]
     if sidecars := _beside(files[0], "_ieeg.json"):
         found["sidecar"] = sidecars[:1]
     if "electrodes" not in found and (places := _beside(files[0], "_electrodes.tsv")):
-        found["electrodes"] = [max(places, key=lambda own: says_mni(Path(own), _system(own)))]
+        found["electrodes"] = [max(places, key=lambda table: says_mni(Path(table), _system(table)))]
     if system := next(map(_system, found.get("electrodes", [])), None):
         found["coordinates"] = [File(system)]
     return replace(subject, companions=found)
@@ -172,12 +174,12 @@ def _system(electrodes: str) -> Path | None:
 
 def _beside(recording: Path, ending: str) -> Sequence[File]:
     """BIDS's files that go with it by inheritance: the nearest first, and the most specific."""
-    own, fitting = entities_of(recording), {}
-    depth = 3 + ("ses" in own) if recording.parent.name == "ieeg" else 1
+    of_recording, fitting = entities_of(recording), {}
+    depth = 3 + ("ses" in of_recording) if recording.parent.name == "ieeg" else 1
     for level, folder in enumerate(recording.parents[:depth]):
         for path in sorted(folder.glob(f"*-*{ending}")):
             entities = entities_of(path)
             entities.pop("space", None)
-            if entities.items() <= own.items():
+            if entities.items() <= of_recording.items():
                 fitting[File(path)] = level, -len(entities)
     return sorted(fitting, key=fitting.__getitem__)

@@ -45,7 +45,9 @@ class Lebel(Files):
     def describe(self, folder: str) -> Dataset:
         root = os.path.expanduser(self.folder)
         places = (os.path.join(root, name) for name in ("derivative", "derivatives"))
-        if not (found := [own for own in places if os.path.isdir(f"{own}/preprocessed_data")]):
+        if not (
+            found := [place for place in places if os.path.isdir(f"{place}/preprocessed_data")]
+        ):
             raise InputError(
                 f"dataset.folder: {root} holds no derivative/preprocessed_data. "
                 "Give the folder of OpenNeuro's ds003020."

@@ -80,7 +80,7 @@ class Meg(OwnFiles):
                     f"Write {{run}} in both {what} and recordings, or in neither. For the same "
                     "stimulus again, write {repeat} in recordings."
                 )
-            later = [own.files for repeats in subject.repeats.values() for own in repeats]
+            later = [repeat.files for repeats in subject.repeats.values() for repeat in repeats]
             parts = [part for run in (*subject.runs, *later) for part in _further_parts(run[0])]
             # A job may need the words to tell a continuous recording's clock.
             timed = subject.words if self.continuous and self.words else []
@@ -105,7 +105,7 @@ class Meg(OwnFiles):
             self.recordings,
             timed_apart=settings.timed_apart(subjects),
             is_implanted=are_implanted(types),
-            has_repeats=any(own.repeats for own in subjects.values()),
+            has_repeats=any(subject.repeats for subject in subjects.values()),
         )
 
     def methods_details(self) -> list[str]:
@@ -149,5 +149,9 @@ def _further_parts(path: str) -> list[File]:
         named = re.findall(rb"(?m)^(?:Data|Marker)File=(.*\S)", Path(path).read_bytes())
         parts |= {folder / os.fsdecode(name) for name in named}
     if is_format(path, (".set",)):
-        parts |= {own for own in folder.glob("*.fdt") if not own.with_suffix(".set").exists()}
+        parts |= {
+            data_file
+            for data_file in folder.glob("*.fdt")
+            if not data_file.with_suffix(".set").exists()
+        }
     return sorted(File(part) for part in parts if part.is_file())

@@ -113,9 +113,10 @@ class OwnFiles(DatasetKind, WordFormat):
         return Timing(1, self.start_time, self.runs, self.trim)
 
     def timing_of(self, subject: str) -> Timing:
-        own = asdict(self.per_subject.get(subject, OwnTiming()))
+        overrides = asdict(self.per_subject.get(subject, OwnTiming()))
         timing = replace(
-            self.timing(), **{name: own[name] for name in own if own[name] is not None}
+            self.timing(),
+            **{name: overrides[name] for name in overrides if overrides[name] is not None},
         )
         return ClockPerRun(**vars(timing)) if self.run_column else timing
 
@@ -155,9 +156,9 @@ class OwnFiles(DatasetKind, WordFormat):
         anything = dict.fromkeys(placeholders(self.recordings), "*")
         return any(
             path.match(
-                os.path.abspath(fill(glob.escape(self.recordings), anything | {"subject": own}))
+                os.path.abspath(fill(glob.escape(self.recordings), anything | {"subject": subject}))
             )
-            for own in self.subjects or ["*"]
+            for subject in self.subjects or ["*"]
         )
 
     def methods_details(self) -> list[str]:

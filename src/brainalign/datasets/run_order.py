@@ -21,8 +21,8 @@ class Run(NamedTuple):
 
     def is_called(self, name: str) -> bool:
         """By its number, whatever its leading zeros, or in BIDS as in `AP` or `dir-AP_run-1`."""
-        own = self.values.get("run", "")
-        if own and own.lstrip("0") in (
+        run_name = self.values.get("run", "")
+        if run_name and run_name.lstrip("0") in (
             each.lstrip("0") for each in (name, name.removeprefix("run-"))
         ):
             return True
@@ -72,8 +72,8 @@ def as_listed(runs: Sequence[Run], names: Sequence[str] | None, sort: Sorter) ->
     chosen: list[Run] = []
     doubt = ""
     for name in names:
-        own = sort([run for run in runs if run.is_called(name) and run not in chosen])
-        chosen, doubt = chosen + own.runs, doubt or own.doubt
+        called = sort([run for run in runs if run.is_called(name) and run not in chosen])
+        chosen, doubt = chosen + called.runs, doubt or called.doubt
     return Ordered(chosen, doubt)
 
 

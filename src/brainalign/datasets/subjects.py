@@ -51,14 +51,18 @@ def find_runs(settings: OwnFiles, planned: Collection[str] = ()) -> dict[str, li
     for path, values in (matches | _heard_once(pattern, choices, [*others, pattern])).items():
         values = _with_whole_name(settings, values)
         hemisphere, repeat = values.pop("hemi", ""), values.get("repeat", "")
-        own = hearings.setdefault((values["subject"], values.get("run", "")), {})
-        own[repeat] = Run(values, {**own.get(repeat, Run(values, {})).files, hemisphere: path})
+        by_repeat = hearings.setdefault((values["subject"], values.get("run", "")), {})
+        by_repeat[repeat] = Run(
+            values, {**by_repeat.get(repeat, Run(values, {})).files, hemisphere: path}
+        )
     found: dict[str, dict[str, Run]] = {}
-    for (subject, run), own in hearings.items():
-        first, *later = (own[repeat] for repeat in in_natural_order(own))
-        if later and ("" in own or len({any(map(str.isdigit, name)) for name in own}) > 1):
+    for (subject, run), by_repeat in hearings.items():
+        first, *later = (by_repeat[repeat] for repeat in in_natural_order(by_repeat))
+        if later and (
+            "" in by_repeat or len({any(map(str.isdigit, name)) for name in by_repeat}) > 1
+        ):
             raise InputError(
-                f"dataset.recordings: {listed(each.file for each in own.values())} are not named "
+                f"dataset.recordings: {listed(each.file for each in by_repeat.values())} are not named "
                 "alike, so one may be no repeat, but their mean. Number it, or move it away."
             )
         found.setdefault(subject, {})[run] = first._replace(repeats=later)
@@ -87,18 +91,20 @@ def choose_runs(
     chosen, words = {}, settings.words
     has_one_clock = words and not placeholders(words) & _RUN_PLACEHOLDERS
     for subject in subjects:
-        own = as_listed(found[subject], settings.run_names, sort or by_name)
-        every = (sort or by_name)(found[subject]) if settings.run_names else own
+        of_subject = as_listed(found[subject], settings.run_names, sort or by_name)
+        every = (sort or by_name)(found[subject]) if settings.run_names else of_subject
         lists_starts = isinstance(settings.timing_of(subject).start_time, list)
-        if sort and own.doubt and (has_one_clock or lists_starts):
-            raise InputError(f"The timing of the words depends on the runs' order. {own.doubt}")
+        if sort and of_subject.doubt and (has_one_clock or lists_starts):
+            raise InputError(
+                f"The timing of the words depends on the runs' order. {of_subject.doubt}"
+            )
         is_matched_by_name = settings.run_column and not sort
         if has_one_clock and not lists_starts and not is_matched_by_name:
             expected = known if _shares_a_clock(words) else _names(every.runs)
-            _refuse_gap(_names(own.runs), expected, subject, words)
-        chosen[subject] = own.runs
+            _refuse_gap(_names(of_subject.runs), expected, subject, words)
+        chosen[subject] = of_subject.runs
         for key in indexed[:1]:
-            chosen[subject] = with_index(own, every, key, patterns[key])
+            chosen[subject] = with_index(of_subject, every, key, patterns[key])
     return chosen
 
 
@@ -126,7 +132,7 @@ def make_subject(
             f"dataset.run_names: the subject {name} has none of them. List dataset.subjects."
         )
     hemispheres = sorted(runs[0].files)
-    for run in (hearing for own in runs for hearing in (own, *own.repeats)):
+    for run in (hearing for run in runs for hearing in (run, *run.repeats)):
         if len(run.files) != (1 if hemispheres == [""] else len(hemispheres)):
             raise InputError(f"{run.file}: the subject's runs differ in hemispheres.")
     files = dict(given or {})
@@ -170,10 +176,10 @@ def make_subject(
 def check_alike(runs: Mapping[str, Sequence[Run]], words: str | None) -> None:
     """On one clock, a missing run would move all later ones. A missing hemisphere is a fault."""
     (first, expected), *others = runs.items()
-    for name, own in others:
-        if own and expected and own[0].files.keys() != expected[0].files.keys():
+    for name, of_subject in others:
+        if of_subject and expected and of_subject[0].files.keys() != expected[0].files.keys():
             raise InputError(f"The subjects {first} and {name} differ in their hemispheres' files.")
-        if _shares_a_clock(words) and list(map(_label, own)) != list(map(_label, expected)):
+        if _shares_a_clock(words) and list(map(_label, of_subject)) != list(map(_label, expected)):
             raise InputError(
                 f"The subjects {first} and {name} have different runs, but share the one clock of "
                 f"{words}. Give each run its words file, with {{run}} in dataset.words."
@@ -195,7 +201,7 @@ def _audio_starts(
         return given
     if given is not None or not words[0].endswith("events.tsv"):
         return [given or 0]
-    starts = [onset_of_file(Path(own), sound) for own, sound in zip(words, cycle(audio))]
+    starts = [onset_of_file(Path(path), sound) for path, sound in zip(words, cycle(audio))]
     return [] if None in starts else cast(list[float], starts)
 
 
@@ -230,7 +236,7 @@ def _with_whole_name(settings: OwnFiles, values: dict[str, str]) -> dict[str, st
     both = re.search(r"\{run\}[^{}/]*\{repeat\}", settings.recordings)
     if not (both and "repeat" in values):
         return values
-    whole = {name: own for name, own in values.items() if name != "repeat"}
+    whole = {name: value for name, value in values.items() if name != "repeat"}
     whole["run"] = fill(both[0], values)
     has_words = "run" in placeholders(settings.words) and os.path.isfile(
         on_disk(fill(settings.words, whole))
@@ -302,12 +308,12 @@ def _shares_a_clock(words: str | None) -> bool:
     return words is not None and not placeholders(words) & {*_RUN_PLACEHOLDERS, "subject"}
 
 
-def _refuse_gap(own: Sequence[str], known: Sequence[str], subject: str, words: str) -> None:
+def _refuse_gap(present: Sequence[str], known: Sequence[str], subject: str, words: str) -> None:
     """Only numbered runs have an order that tells of a gap."""
     numbered = [name for name in known if name[-1:].isdigit()]
-    places = [numbered.index(name) for name in own if name in numbered]
+    places = [numbered.index(name) for name in present if name in numbered]
     for name in numbered[min(places) : max(places)] if places else []:
-        if name not in own:
+        if name not in present:
             raise InputError(
                 f"The subject {subject} goes without the run {name}, which would move the later "
                 f"ones on the clock of {words}. List each run's start in dataset.start_time."

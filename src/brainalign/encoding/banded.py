@@ -60,7 +60,7 @@ def nested_predictions(
         return np.array([alone, np.zeros_like(alone), alone])
     within, among = _weightings(len(parts)), _weightings(len(controls))
     mixtures = np.array(
-        [[*own * w, *row] for w in _MODEL_WEIGHTS for own in within for row in among]
+        [[*of_model * w, *row] for w in _MODEL_WEIGHTS for of_model in within for row in among]
     )
     fits = fit(parts, within), fit(controls, among), fit([*parts, *controls], mixtures)
     predictions, scores = (np.array(part) for part in zip(*fits, strict=True))
@@ -137,7 +137,7 @@ def _by_shortcut(
     threads: int,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Weighing a band is the same as scaling its columns."""
-    design, widths = np.hstack(blocks), [own.shape[1] for own in blocks]
+    design, widths = np.hstack(blocks), [block.shape[1] for block in blocks]
     coefficients = np.zeros((design.shape[1], targets.shape[1]), np.float32)
     best, gains = np.full(targets.shape[1], -np.inf), []
     for scale in np.repeat(np.sqrt(shares), widths, axis=1).astype(np.float32):

@@ -39,10 +39,13 @@ class Circle(NamedTuple):
     def sources(self) -> tuple[np.ndarray, np.ndarray]:
         """The subject's distinct places, and for each place which of those fills it. Its own data
         stand in where it has none, so that every shift has as much."""
-        own = np.unique(self.places[self.places >= 0])
-        sources, lacking = np.empty(self.size, int), np.setdiff1d(np.arange(self.size), own)
-        sources[own], sources[lacking] = np.arange(len(own)), np.arange(len(lacking)) % len(own)
-        return own, sources
+        present = np.unique(self.places[self.places >= 0])
+        sources, lacking = np.empty(self.size, int), np.setdiff1d(np.arange(self.size), present)
+        sources[present], sources[lacking] = (
+            np.arange(len(present)),
+            np.arange(len(lacking)) % len(present),
+        )
+        return present, sources
 
 
 class SharedStimulus(NamedTuple):
@@ -63,36 +66,39 @@ def match_timelines(
 
     A faster timeline is averaged into the samples of a slower one, which must come first.
     """
-    starts = list(accumulate((own.timeline.n_samples for own in placements), initial=0))
-    whole = Timeline([length for own in placements for length in own.timeline.runs], 1)
+    starts = list(accumulate((placement.timeline.n_samples for placement in placements), initial=0))
+    whole = Timeline([length for placement in placements for length in placement.timeline.runs], 1)
     pairs, texts = (
         list(zip(placements, starts, strict=False)),
-        [text for own in stories for text in own],
+        [text for of_subject in stories for text in of_subject],
     )
-    positions = np.concatenate([own.positions + start for own, start in pairs])
+    positions = np.concatenate([placement.positions + start for placement, start in pairs])
     samples = np.concatenate(
-        [np.where(own.samples < 0, own.samples, own.samples + start) for own, start in pairs]
+        [
+            np.where(placement.samples < 0, placement.samples, placement.samples + start)
+            for placement, start in pairs
+        ]
     )
     onsets, reach = (
-        np.concatenate([own.onsets for own in placements]),
+        np.concatenate([placement.onsets for placement in placements]),
         max(0, *placements[0].delays),
     )
-    repeats = find_repeats([own.words for own in texts], onsets, positions, whole, reach)
+    repeats = find_repeats([text.words for text in texts], onsets, positions, whole, reach)
     moments = np.array(repeats.moments if repeats else range(whole.n_samples))
     passages = passages_of_samples(
         texts, repeats.first_words if repeats else None, samples, whole, length
     )
-    kept = [np.add(own.timeline.kept_samples, start) for own, start in pairs]
+    kept = [np.add(placement.timeline.kept_samples, start) for placement, start in pairs]
     circles = _circles(
-        placements, [moments[own] for own in kept], not placements[0].folding.held_out
+        placements, [moments[rows] for rows in kept], not placements[0].folding.held_out
     )
     widening, groups = _widening(circles, n_subjects), _fold_groups(placements, circles)
-    is_reordered = any(_is_reordered(own, circles[0]) for own in circles)
+    is_reordered = any(_is_reordered(circle, circles[0]) for circle in circles)
     return [
         SharedStimulus(
-            circle._replace(widening=widening, is_reordered=is_reordered), passages[own], group
+            circle._replace(widening=widening, is_reordered=is_reordered), passages[rows], group
         )
-        for circle, own, group in zip(circles, kept, groups, strict=True)
+        for circle, rows, group in zip(circles, kept, groups, strict=True)
     ]
 
 
@@ -101,14 +107,16 @@ def _circles(
 ) -> list[Circle]:
     """The moments are placed in the order in which they first come."""
     shifted = [
-        np.arange(len(labels)) if is_refitted else np.array(own.fits[0].test)
-        for own, labels in zip(placements, moments, strict=True)
+        np.arange(len(labels)) if is_refitted else np.array(placement.fits[0].test)
+        for placement, labels in zip(placements, moments, strict=True)
     ]
-    every = np.concatenate([labels[own] for labels, own in zip(moments, shifted, strict=True)])
+    every = np.concatenate([labels[rows] for labels, rows in zip(moments, shifted, strict=True)])
     _, firsts, inverse = np.unique(every, return_index=True, return_inverse=True)
     parts = np.split(firsts.argsort().argsort()[inverse], np.cumsum(list(map(len, shifted)))[:-1])
     has_pauses = any(map(_has_pauses, placements))
-    circles = [Circle(np.full(len(own), -1), len(firsts), has_pauses=has_pauses) for own in moments]
+    circles = [
+        Circle(np.full(len(labels), -1), len(firsts), has_pauses=has_pauses) for labels in moments
+    ]
     for circle, samples, places in zip(circles, shifted, parts, strict=True):
         circle.places[samples] = places
     return circles
@@ -124,7 +132,9 @@ def _has_pauses(placement: Placement) -> bool:
 
 def _widening(circles: Sequence[Circle], n_subjects: Sequence[int]) -> float:
     """As is needed if the recordings hold nothing but a response that the subjects share."""
-    has_place = np.array([np.isin(np.arange(own.size), own.places) for own in circles], np.float32)
+    has_place = np.array(
+        [np.isin(np.arange(circle.size), circle.places) for circle in circles], np.float32
+    )
     common = has_place @ has_place.T
     alike = common / np.sqrt(np.outer(common.diagonal(), common.diagonal()))
     when_shifted = np.where(alike > 1 - 1e-6, 1, alike * common / circles[0].size)
@@ -134,19 +144,19 @@ def _widening(circles: Sequence[Circle], n_subjects: Sequence[int]) -> float:
 
 
 def _is_reordered(circle: Circle, first: Circle) -> bool:
-    own, usual = (
+    neighbours, usual = (
         {(a, b) for a, b in pairwise(places.tolist()) if a != b and b in known}
         for places, known in (
             (circle.places, set(first.places)),
             (first.places, set(circle.places)),
         )
     )
-    return len(own - usual) > _REORDERED * len(own)
+    return len(neighbours - usual) > _REORDERED * len(neighbours)
 
 
 def _fold_groups(placements: Sequence[Placement], circles: Sequence[Circle]) -> list[int]:
     folds = [
-        {own.number: set(circle.places[own.test].tolist()) for own in placement.splits}
+        {split.number: set(circle.places[split.test].tolist()) for split in placement.splits}
         for placement, circle in zip(placements, circles, strict=True)
     ]
 
@@ -155,8 +165,11 @@ def _fold_groups(placements: Sequence[Placement], circles: Sequence[Circle]) -> 
         return all(len(a & b) >= _SAME_FOLD * max(len(a), len(b)) for a, b in pairs)
 
     groups: list[int] = []
-    for at, own in enumerate(folds):
+    for at, of_timeline in enumerate(folds):
         groups.append(
-            next((other for other in dict.fromkeys(groups) if are_alike(folds[other], own)), at)
+            next(
+                (other for other in dict.fromkeys(groups) if are_alike(folds[other], of_timeline)),
+                at,
+            )
         )
     return groups

@@ -53,14 +53,14 @@ class Cleaner:
 
     def next_run(self, hearings: Iterable[Hearing]) -> np.ndarray:
         """(kept samples, all channels): the z-scored mean of the run's cleaned hearings."""
-        cleaned = (self._cleaned(*own) for own in hearings)
+        cleaned = (self._cleaned(*hearing) for hearing in hearings)
         total, signatures = next(cleaned), list[np.ndarray]()
         null, scale = NullVariance(*total.shape), np.float32(len(total) ** -0.5)
-        for own in cleaned:
-            for hearing in [own] if signatures else [total, own]:
+        for repeat in cleaned:
+            for hearing in [repeat] if signatures else [total, repeat]:
                 null.add(hearing * scale)
-            signatures = [*(signatures or [run_signature(total)]), run_signature(own)]
-            total += own
+            signatures = [*(signatures or [run_signature(total)]), run_signature(repeat)]
+            total += repeat
         self._n_repeats.append(count := len(signatures) or 1)
         if any(np.linalg.norm(a - b) < COPY_DISTANCE for a, b in combinations(signatures, 2)):
             self.copied_runs.append(len(self._n_repeats) - 1)

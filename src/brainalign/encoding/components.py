@@ -29,7 +29,7 @@ def judging_channels(brain: Recording, n_subjects: int = 1) -> np.ndarray:
     n_samples, n_channels = brain.data.shape
     step = -(-n_channels * n_subjects // _MOST_CHANNELS)
     rows = blocks(n_samples, _ROWS_PER_READ)
-    return np.concatenate([brain.data[own][:, ::step].copy() for own in rows])
+    return np.concatenate([brain.data[block][:, ::step].copy() for block in rows])
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Jury:
         found = decompose(design.train, inner, self.threads)
         grid = np.sort(np.asarray(self.penalties.penalties, np.float64))
         search = Shortcut(design.train, inner, found, grid, threads=self.threads)
-        counts = np.array([own.shape[1] for own in self.channels])
+        counts = np.array([of_subject.shape[1] for of_subject in self.channels])
         gains = search.choose(targets, CPU_BATCH).gain
         return float(np.average(gains, weights=np.repeat(1 / counts, counts)))
 

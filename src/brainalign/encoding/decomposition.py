@@ -47,11 +47,11 @@ def decompose(design: np.ndarray, inner: np.ndarray, threads: int = 1) -> Decomp
 
     def leave_out(numbers: slice) -> None:
         """The number after the last fold's leaves out nothing."""
-        own = grams[numbers.start] if numbers.start < len(grams) else None
-        eigenvalues, basis = np.linalg.eigh(total if own is None else total - own)
+        held_out = grams[numbers.start] if numbers.start < len(grams) else None
+        eigenvalues, basis = np.linalg.eigh(total if held_out is None else total - held_out)
         spanned = eigenvalues > _ROUNDING * total.diagonal().max()
         eigenvalues, basis = eigenvalues[spanned], basis[:, spanned]
-        gram = None if own is None or not needs_grams else basis.T @ own @ basis
+        gram = None if held_out is None or not needs_grams else basis.T @ held_out @ basis
         if gram is not None:
             gram = ((gram + gram.T) / 2).astype(precision)
         found[numbers.start] = FoldAxes(eigenvalues, basis.astype(precision), gram)
@@ -84,7 +84,7 @@ def principal_axes(design: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def inner_blocks(n_samples: int, inner_folds: int, moments: np.ndarray | None = None) -> np.ndarray:
     """Each training sample's inner fold, from 0. Samples of one moment share theirs."""
-    blocks = np.array(run_labels([len(own) for own in even_ranges(n_samples, inner_folds)]))
+    blocks = np.array(run_labels([len(block) for block in even_ranges(n_samples, inner_folds)]))
     if moments is None:
         return blocks
     ordered = np.sort(moments)

@@ -41,7 +41,7 @@ class Design:
     def joined(cls, parts: Sequence["Design"], method: str | None) -> "Design":
         """One that is joined itself brings its own parts. Without a method they are not kept."""
         widths = np.hstack(
-            [own.train.shape[1] if own.parts is None else own.parts for own in parts]
+            [part.train.shape[1] if part.parts is None else part.parts for part in parts]
         )
         return replace(parts[0].beside(*parts[1:]), parts=widths if method else None, method=method)
 
@@ -52,27 +52,29 @@ class Design:
 
     def beside(self, *others: "Design") -> "Design":
         parts = [self, *others]
-        train, test = (np.hstack([getattr(own, key) for own in parts]) for key in ("train", "test"))
+        train, test = (
+            np.hstack([getattr(part, key) for part in parts]) for key in ("train", "test")
+        )
         return replace(self, train=train, test=test)
 
     def by_fold(self, number: int = 1) -> dict[int, "Design"]:
         """With the test samples of one fold each. number: its own, if it has only one."""
         if self.test_folds is None:
             return {number: self}
-        masks = {own: self.test_folds == own for own in dict.fromkeys(self.test_folds.tolist())}
+        masks = {fold: self.test_folds == fold for fold in dict.fromkeys(self.test_folds.tolist())}
         return {
-            own: replace(
+            fold: replace(
                 self, test=self.test[rows], test_samples=self.test_samples[rows], test_folds=None
             )
-            for own, rows in masks.items()
+            for fold, rows in masks.items()
         }
 
     def where_scorable(self, response: Recording, number: int = 1) -> "Design | None":
         """Without the test folds in which it has too few words, if any is left."""
         kept = [
             fold
-            for fold, own in self.by_fold(number).items()
-            if response.can_score(self.train_samples, own.test_samples)
+            for fold, design in self.by_fold(number).items()
+            if response.can_score(self.train_samples, design.test_samples)
         ]
         if self.test_folds is None or not kept:
             return self if kept else None
@@ -125,7 +127,7 @@ def fold_design(
     tr, cutoff = placement.timeline.tr, reduction.standardise and placement.timeline.high_pass
     by_run = projection.runs(features, placement, reduction.resampling)
     for run, rows in zip(run_ranges(placement.timeline.kept_runs), by_run, strict=True):
-        in_train, in_test = ((own >= run.start) & (own < run.stop) for own in samples)
+        in_train, in_test = ((numbers >= run.start) & (numbers < run.stop) for numbers in samples)
         if in_train.any():
             scaled = zscore(rows[trained := samples[0][in_train] - run.start])
             if cutoff:
@@ -141,8 +143,10 @@ def fold_design(
     keeps_scale = bool(placement.timeline.texts[1:] and placement.folding.held_out)
     rescale_test &= not keeps_scale
     folds = np.array(split.test_folds or [split.number] * len(test))
-    for own in (folds == number for number in np.unique(folds)):
-        test[own] = zscore(test[own]) if rescale_test else test[own] - test[own].mean(axis=0)
+    for in_fold in (folds == number for number in np.unique(folds)):
+        test[in_fold] = (
+            zscore(test[in_fold]) if rescale_test else test[in_fold] - test[in_fold].mean(axis=0)
+        )
     return Design(
         train,
         test.astype(np.float32),

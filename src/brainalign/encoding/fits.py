@@ -114,21 +114,22 @@ class Fitter:
         if self._brain.is_observed is not None:
             return self._by_response(design, number)
         folds = {
-            n: own.for_present(self._brain.is_present) for n, own in design.by_fold(number).items()
+            n: fold.for_present(self._brain.is_present)
+            for n, fold in design.by_fold(number).items()
         }
         first, n_columns = next(iter(folds.values())), design.train.shape[1]
-        shortest = min(len(first.train), *(len(own.test) for own in folds.values()))
+        shortest = min(len(first.train), *(len(fold.test) for fold in folds.values()))
         keeps_weights = n_columns <= shortest and design.parts is None
-        rows = [_by_part(own) for own in folds.values()]
+        rows = [_by_part(fold) for fold in folds.values()]
         wanted = np.eye(n_columns, dtype=np.float32) if keeps_weights else np.vstack(rows)
         found, grid = self.solve(first, wanted, decomposition), self._search.penalties
         edges = np.array([np.mean(found.penalties == edge(grid)) for edge in (min, max)])
         predictions = np.split(found.values, np.cumsum(list(map(len, rows)))[:-1])
         fits = {}
-        for (n, own), predicted in zip(folds.items(), predictions, strict=True):
-            fit = Fit(found.penalties, edges, own.test_samples)
+        for (n, of_fold), predicted in zip(folds.items(), predictions, strict=True):
+            fit = Fit(found.penalties, edges, of_fold.test_samples)
             if keeps_weights:
-                fits[n] = replace(fit, weights=found.values, test_design=own.test)
+                fits[n] = replace(fit, weights=found.values, test_design=of_fold.test)
             elif design.parts is None:
                 fits[n] = replace(fit, predictions=predicted)
             else:
@@ -173,22 +174,27 @@ class Fitter:
         found.values[:] = found.penalties[:] = np.nan
         for at, response in enumerate(self._brain.responses()):
             if response.present(design.train_samples).sum() >= FEWEST_TRAINED:
-                own = Fitter(response, self._search, self._device, self._threads).weights(design)
-                found.values[:, at], found.penalties[at] = own.values[:, 0], own.penalties[0]
+                solution = Fitter(response, self._search, self._device, self._threads).weights(
+                    design
+                )
+                found.values[:, at], found.penalties[at] = (
+                    solution.values[:, 0],
+                    solution.penalties[0],
+                )
         return found
 
     def _by_response(self, design: Design, number: int) -> dict[int, Fit]:
         """Each is fitted to its own words. The predictions are NaN for the others."""
         responses, fits = self._brain.responses(), {}
-        for n, own in design.by_fold(number).items():
+        for n, fold in design.by_fold(number).items():
             fits[n] = Fit(
                 np.full(len(responses), np.nan),
                 np.zeros(2),
-                own.test_samples,
-                predictions=np.full((len(own.test), len(responses)), np.nan, np.float32),
+                fold.test_samples,
+                predictions=np.full((len(fold.test), len(responses)), np.nan, np.float32),
                 part_r=None
-                if own.parts is None
-                else np.full((len(own.parts), len(responses)), np.nan, np.float32),
+                if fold.parts is None
+                else np.full((len(fold.parts), len(responses)), np.nan, np.float32),
             )
         for at, response in enumerate(responses):
             scorable = design.where_scorable(response, number)
@@ -210,7 +216,7 @@ class Fitter:
         recorded = zscore(self._brain.data[samples[self._brain.present(samples)]])
         spread = whole.std(axis=0, dtype=np.float64) * len(whole)
         shares = [
-            column_products(recorded, own) / np.where(spread, spread, np.inf) for own in parts
+            column_products(recorded, part) / np.where(spread, spread, np.inf) for part in parts
         ]
         return replace(fit, predictions=whole, part_r=np.array(shares, np.float32))
 

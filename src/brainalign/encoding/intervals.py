@@ -101,7 +101,9 @@ def interval_columns(
 ) -> dict[str, np.ndarray]:
     """For a table: the interval that the report quotes, which one that is, and that of the subjects
     at hand."""
-    quoted, at_hand = (bounded(estimate(values, spread, own)) for own in (True, False))
+    quoted, at_hand = (
+        bounded(estimate(values, spread, over_subjects)) for over_subjects in (True, False)
+    )
     kinds = np.vectorize(quoted_interval, [object])(np.isfinite(values[..., 0]).sum(axis=-1))
     return {
         **quoted._asdict(),
@@ -121,7 +123,7 @@ def as_correlation(found: Estimate) -> Estimate:
 
 def within(lowest: float, highest: float) -> Bounding:
     def clipped(found: Estimate) -> Estimate:
-        low, high = (np.clip(own, lowest, highest) for own in (found.low, found.high))
+        low, high = (np.clip(limit, lowest, highest) for limit in (found.low, found.high))
         return found._replace(low=low, high=high)
 
     return clipped

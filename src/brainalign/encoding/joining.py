@@ -69,14 +69,14 @@ def fit_bands(
 
     for weights in with_progress(list(band_weights(len(widths))), "weightings"):
         scale = np.repeat(np.sqrt(weights), widths).astype(np.float32)
-        train, scaled = (own[:, scale > 0] * scale[scale > 0] for own in (design, rows))
+        train, scaled = (matrix[:, scale > 0] * scale[scale > 0] for matrix in (design, rows))
         over_channels(partial(keep_better, prepare(train), scaled))
 
 
 def band_weights(n_bands: int) -> np.ndarray:
     """(candidates, bands): all alike, each alone, and each set off against the others."""
     each = np.eye(n_bands)
-    found = np.vstack([np.ones(n_bands), each, *(np.where(each, own, 1) for own in _RATIOS)])
+    found = np.vstack([np.ones(n_bands), each, *(np.where(each, ratio, 1) for ratio in _RATIOS)])
     return np.unique((found / found.max(axis=1, keepdims=True)).round(9), axis=0)[::-1]
 
 
@@ -90,14 +90,20 @@ def fit_stack(
 ) -> None:
     """Stacking (Lin et al., 2024): a fit for each part, and the mixture of them that errs least
     on the inner folds. A channel's penalty is that of its heaviest part."""
-    bands = [slice(own.start, own.stop) for own in run_ranges(widths)]
+    bands = [slice(columns.start, columns.stop) for columns in run_ranges(widths)]
     ridges = [prepare(np.ascontiguousarray(design[:, band])) for band in bands]
 
     def fill(targets: Array, part: slice) -> None:
         for some in split(targets.shape[1], _STACKING_BATCH):
-            fits, truth = [own.fit(targets[:, some]) for own in ridges], to_numpy(targets[:, some])
+            fits, truth = (
+                [ridge.fit(targets[:, some]) for ridge in ridges],
+                to_numpy(targets[:, some]),
+            )
             errors = np.array(
-                [truth - own.held_out(truth, fit) for own, fit in zip(ridges, fits, strict=True)]
+                [
+                    truth - ridge.held_out(truth, fit)
+                    for ridge, fit in zip(ridges, fits, strict=True)
+                ]
             )
             shares = convex_weights(np.einsum("asc,bsc->cab", errors, errors, dtype=np.float64))
             predicted = [fit.predict(rows[:, band]) for fit, band in zip(fits, bands, strict=True)]

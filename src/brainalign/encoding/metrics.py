@@ -55,11 +55,11 @@ def searchlight_accuracy(
     recorded, predicted: (samples, channels). neighbourhoods: (outputs, channels).
     """
     wins_less_losses = np.zeros(neighbourhoods.shape[0])
-    for part in split(len(trials.own), _TRIALS_PER_PASS):
-        some = Trials(trials.sets, trials.own[part], trials.other[part])
+    for part in split(len(trials.matched), _TRIALS_PER_PASS):
+        some = Trials(trials.sets, trials.matched[part], trials.other[part])
         margins = trial_margins(recorded, predicted, some, threads=threads, batch_size=batch_size)
         wins_less_losses += _count_votes(margins, neighbourhoods, threads)
-    return 0.5 + wins_less_losses / (2 * len(trials.own))
+    return 0.5 + wins_less_losses / (2 * len(trials.matched))
 
 
 def trial_margins(
@@ -73,9 +73,9 @@ def trial_margins(
     """(channels, trials): squared distance to the other prediction, less that to the own."""
     if recorded.shape[1] <= _FEW_CHANNELS:
         return _margins_at_once(recorded, predicted, trials)
-    margins = np.empty((recorded.shape[1], len(trials.own)), predicted.dtype)
+    margins = np.empty((recorded.shape[1], len(trials.matched)), predicted.dtype)
     rows = [as_slice(samples) for samples in trials.sets]
-    pairs = list(zip(trials.own.tolist(), trials.other.tolist(), strict=True))
+    pairs = list(zip(trials.matched.tolist(), trials.other.tolist(), strict=True))
 
     def fill(channels: slice) -> None:
         doubled = 2 * recorded[:, channels]
@@ -86,13 +86,15 @@ def trial_margins(
             return np.asarray(np.einsum("sc,sc->c", prediction[rows[of]], prediction[rows[of]]))
 
         # p² - 2yp rather than (y - p)²: under a large penalty, y - p rounds to y in float32.
-        def distance(own: int, to: int) -> np.ndarray:
-            cross = np.einsum("sc,sc->c", doubled[rows[own]], prediction[rows[to]])
+        def distance(recorded_set: int, to: int) -> np.ndarray:
+            cross = np.einsum("sc,sc->c", doubled[rows[recorded_set]], prediction[rows[to]])
             return np.asarray(energy(to) - cross)
 
-        own_distance = cache(lambda own: distance(own, own))
+        own_distance = cache(lambda matched: distance(matched, matched))
         for part in split(len(pairs), _TRIALS_PER_TILE):
-            tile = [distance(own, other) - own_distance(own) for own, other in pairs[part]]
+            tile = [
+                distance(matched, other) - own_distance(matched) for matched, other in pairs[part]
+            ]
             margins[channels, part] = np.array(tile).T
 
     # Smaller batches would keep the threads waiting for the interpreter.
@@ -101,11 +103,11 @@ def trial_margins(
 
 
 def _margins_at_once(recorded: np.ndarray, predicted: np.ndarray, trials: Trials) -> np.ndarray:
-    own, other = trials.sets[trials.own], trials.sets[trials.other]
-    doubled = np.take(2 * recorded, own, axis=0)
+    matched, other = trials.sets[trials.matched], trials.sets[trials.other]
+    doubled = np.take(2 * recorded, matched, axis=0)
     far, near = (
         np.einsum("tsc,tsc->ct", guess, guess - doubled)
-        for guess in (np.take(predicted, rows, axis=0) for rows in (other, own))
+        for guess in (np.take(predicted, rows, axis=0) for rows in (other, matched))
     )
     return np.ascontiguousarray(far - near, predicted.dtype)
 
@@ -124,12 +126,12 @@ def margins_with_gaps(
     """
     if is_present.all():
         return trial_margins(recorded, predicted, trials, threads=threads)
-    own, other = trials.sets[trials.own], trials.sets[trials.other]
-    counts = is_present[own] & is_present[other]
+    matched, other = trials.sets[trials.matched], trials.sets[trials.other]
+    counts = is_present[matched] & is_present[other]
     rows, blank = np.cumsum(is_present) - 1, len(recorded)
-    sets = np.concatenate([np.where(counts, rows[samples], blank) for samples in (own, other)])
+    sets = np.concatenate([np.where(counts, rows[samples], blank) for samples in (matched, other)])
     recorded, predicted = (np.pad(values, [(0, 1), (0, 0)]) for values in (recorded, predicted))
-    remapped = Trials(sets, np.arange(len(own)), np.arange(len(own), 2 * len(own)))
+    remapped = Trials(sets, np.arange(len(matched)), np.arange(len(matched), 2 * len(matched)))
     return trial_margins(recorded, predicted, remapped, threads=threads)
 
 

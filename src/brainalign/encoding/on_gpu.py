@@ -26,28 +26,30 @@ class Searchlights:
 
     def accuracy(self, recorded: Tensor, predicted: Tensor, trials: Trials) -> np.ndarray:
         """As `searchlight_accuracy` gives it."""
-        own, other = (on_device(trials.sets[side].T, "cuda") for side in (trials.own, trials.other))
+        matched, other = (
+            on_device(trials.sets[side].T, "cuda") for side in (trials.matched, trials.other)
+        )
 
         def votes(size: int) -> Tensor:
             margins = (
-                _margins(recorded, predicted, own[:, part], other[:, part])
-                for part in split(len(trials.own), size)
+                _margins(recorded, predicted, matched[:, part], other[:, part])
+                for part in split(len(trials.matched), size)
             )
             return torch.stack([(self._members @ part).sign_().sum(1) for part in margins]).sum(0)
 
-        size = gpu_batch(_BYTES_PER_MARGIN * recorded.shape[1], len(trials.own))
+        size = gpu_batch(_BYTES_PER_MARGIN * recorded.shape[1], len(trials.matched))
         wins_less_losses = with_shrinking_batch(votes, size).double().cpu().numpy()
-        return 0.5 + wins_less_losses / (2 * len(trials.own))
+        return 0.5 + wins_less_losses / (2 * len(trials.matched))
 
 
-def _margins(recorded: Tensor, predicted: Tensor, own: Tensor, other: Tensor) -> Tensor:
+def _margins(recorded: Tensor, predicted: Tensor, matched: Tensor, other: Tensor) -> Tensor:
     """(channels, trials), from the samples (set size, trials) of each side.
 
     (y - b)² - (y - a)² = (b - a)(b + a - 2y), which keeps the precision of tiny predictions.
     """
-    margins = predicted.new_zeros(own.shape[1], predicted.shape[1])
+    margins = predicted.new_zeros(matched.shape[1], predicted.shape[1])
     rest = predicted - 2 * recorded
-    for own_samples, other_samples in zip(own, other, strict=True):
+    for own_samples, other_samples in zip(matched, other, strict=True):
         rival = predicted[other_samples]
         margins.addcmul_(rival - predicted[own_samples], rival.add_(rest[own_samples]))
     return margins.T.contiguous()

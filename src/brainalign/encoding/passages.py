@@ -39,7 +39,7 @@ def passages_of_samples(
 ) -> np.ndarray:
     """(kept samples,): the passage of each one's latest word. It follows from the words alone, so
     it is the same in every presentation, and for every subject whatever the order of the runs."""
-    of_words = np.concatenate([_passages_of_words(own, length) for own in stories])
+    of_words = np.concatenate([_passages_of_words(story, length) for story in stories])
     of_words = of_words if first_words is None else of_words[first_words]
     passages = np.zeros(timeline.n_samples, int)
     for run in run_ranges(timeline.runs):

@@ -68,8 +68,8 @@ class Placement:
         splits = folding.splits(self.timeline, self.moments)
         if folding.held_out:  # They share one fit.
             shared = without_tested_words(Split.of_one_fit(splits), reach, self.first_words)
-            return [replace(own, train=shared.train, moments=shared.moments) for own in splits]
-        return [without_tested_words(own, reach, self.first_words) for own in splits]
+            return [replace(split, train=shared.train, moments=shared.moments) for split in splits]
+        return [without_tested_words(split, reach, self.first_words) for split in splits]
 
     @property
     def splits(self) -> list[Split]:
@@ -110,14 +110,14 @@ def place_words(
             check_delays(delays, lags.delay_seconds, timeline.tr)
         findings = []
         for number, name in enumerate(names):
-            own, last = files == number, number if len(texts) > 1 else -1
+            in_file, last = files == number, number if len(texts) > 1 else -1
             span = timeline.run_starts[number], timeline.run_ends[last]
             place = f"{label}, in the run of {name}" if len(texts) > 1 else label
-            findings.append(uncovered_words(onsets[own], is_covered[own], span, place))
+            findings.append(uncovered_words(onsets[in_file], is_covered[in_file], span, place))
         warn_of_uncovered(list(filter(None, findings)))
     stories, runs_apart = [text.words for text in texts], timeline
     if timeline.texts:
-        stories = [stories[0][own.start : own.stop] for own in run_ranges(timeline.texts)]
+        stories = [stories[0][span.start : span.stop] for span in run_ranges(timeline.texts)]
         runs_apart = Timeline(timeline.texts, timeline.tr)
     placement = Placement(timeline, onsets, samples, positions, delays, folding, [])
     if repeats := find_repeats(stories, onsets, positions, runs_apart, max(0, *delays)):

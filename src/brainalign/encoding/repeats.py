@@ -39,12 +39,12 @@ def find_repeats(
     longest_delay: int,
 ) -> Repeats | None:
     """stories: the words of each file. positions: (words,), from `word_positions`."""
-    words, is_heard = [word for own in stories for word in own], ~np.isnan(positions)
+    words, is_heard = [word for story in stories for word in story], ~np.isnan(positions)
     numbers, ranges = word_numbers(words), run_ranges(map(len, stories))
     after_pause = follow_pauses(onsets)
-    after_pause[[own.start for own in ranges]] = True
+    after_pause[[span.start for span in ranges]] = True
     after_stop = after_pause | [False, *(bool(_SENTENCE_END.search(w)) for w in words[:-1])]
-    passages = [own for own in _passages(numbers, ranges, is_heard) if own.size]
+    passages = [passage for passage in _passages(numbers, ranges, is_heard) if passage.size]
     is_other = is_heard.copy()
     for later, _ in passages:
         is_other[later] = False
@@ -54,9 +54,12 @@ def find_repeats(
         if (is_other & (found >= 0)).sum() > _NATURAL_SHARE * is_heard.sum():
             earlier = np.where(earlier < 0, found, earlier)
     sentences = _consecutive(np.where(is_other, earlier, -1))
-    every = [*((own, False) for own in sentences), *((own, True) for own in passages)]
+    every = [
+        *((sentence, False) for sentence in sentences),
+        *((passage, True) for passage in passages),
+    ]
     first_words, hearing = np.arange(len(words)), _Hearing(positions, timeline, longest_delay)
-    for repeat, is_passage in sorted(every, key=lambda own: own[0][0, -1]):
+    for repeat, is_passage in sorted(every, key=lambda candidate: candidate[0][0, -1]):
         first_words[repeat[0]] = first_words[repeat[1]]
         hearing.follow(repeat, is_passage)
     if not every:
@@ -118,7 +121,7 @@ def _between(is_start: np.ndarray, fewest: int) -> Iterator[range]:
 
 
 def _phrases(stories: Sequence[range]) -> Iterator[range]:
-    return (range(at + 1 - _PHRASE, at + 1) for own in stories for at in own[_PHRASE - 1 :])
+    return (range(at + 1 - _PHRASE, at + 1) for story in stories for at in story[_PHRASE - 1 :])
 
 
 def _same_stretches(
@@ -126,11 +129,11 @@ def _same_stretches(
 ) -> np.ndarray:
     """(words,): each one's index in an earlier stretch of the same words, or -1."""
     earlier, first_of = np.full(len(numbers), -1), dict[tuple[int, ...], range]()
-    for own in stretches:
-        if is_heard[own.start] and is_heard[own[-1]]:
-            first = first_of.setdefault(tuple(numbers[own.start : own.stop]), own)
-            if first != own:
-                earlier[own] = np.where(earlier[own] < 0, first, earlier[own])
+    for stretch in stretches:
+        if is_heard[stretch.start] and is_heard[stretch[-1]]:
+            first = first_of.setdefault(tuple(numbers[stretch.start : stretch.stop]), stretch)
+            if first != stretch:
+                earlier[stretch] = np.where(earlier[stretch] < 0, first, earlier[stretch])
     return np.where(is_heard & is_heard[earlier], earlier, -1)
 
 

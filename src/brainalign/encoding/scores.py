@@ -144,16 +144,18 @@ def _score_by_response(
 ) -> dict[int, LayerScores]:
     """Each draws its trials from its own words. A fold in which it has too few is NaN."""
     tally, responses = _Tally(layers, folds, len(brain.is_kept)), brain.responses()
-    scorers = [_ChannelScorer(own, how, "cpu", 1) for own in responses]
+    scorers = [_ChannelScorer(response, how, "cpu", 1) for response in responses]
     for column, row in np.ndindex(len(folds), len(layers)):
         fit = fits(layers[row], folds[column])
         tally.edges[row] += fit.penalty_edges / len(folds)
         for at, channel in enumerate(np.flatnonzero(brain.is_kept).tolist()):
-            if own := fit.of_response(at):
-                trials = _trials(np.zeros(len(own.predicted())), folds[column], how)
+            if of_response := fit.of_response(at):
+                trials = _trials(np.zeros(len(of_response.predicted())), folds[column], how)
                 place = row, column, [channel]
-                tally.accuracy[place], tally.r[place], terms = scorers[at].scores(own, trials)
-                read = own.test_samples[responses[at].present(own.test_samples)]
+                tally.accuracy[place], tally.r[place], terms = scorers[at].scores(
+                    of_response, trials
+                )
+                read = of_response.test_samples[responses[at].present(of_response.test_samples)]
                 tally.sums[row].add(column, terms, passages[read], [channel])
     return tally.by_layer()
 
@@ -186,8 +188,10 @@ def score_by_location(
                     trials = _trials(brain.runs[test[is_drawn]], fold, how)
                     recorded = zscore(brain.data[test[present]])
                 predicted = fit.predicted()
-                own = margins_with_gaps(recorded, predicted, present[is_drawn], trials, threads)
-                margins[row] += members @ own
+                by_sensor = margins_with_gaps(
+                    recorded, predicted, present[is_drawn], trials, threads
+                )
+                margins[row] += members @ by_sensor
                 terms = members @ correlation_terms(recorded, predicted).T
                 tally.r[row, column] += terms.mean(axis=1, dtype=np.float64)
                 means = terms[has_sensors].T / sizes[has_sensors]

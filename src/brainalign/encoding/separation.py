@@ -52,28 +52,28 @@ def splits_by_words(
     splits = []
     for number in range(1, n_folds + 1):
         is_inside, is_outside = (
-            reach @ own > 0 for own in (word_folds == number, word_folds != number)
+            reach @ is_in > 0 for is_in in (word_folds == number, word_folds != number)
         )
         is_test = is_inside & ~is_outside
         is_near = ndimage.maximum_filter1d(is_test, 2 * gap + 1, mode="constant")
-        train, test = (np.flatnonzero(own).tolist() for own in (~is_inside & ~is_near, is_test))
+        train, test = (np.flatnonzero(mask).tolist() for mask in (~is_inside & ~is_near, is_test))
         splits.append(Split(number, train, test, [moments[sample] for sample in train]))
     return splits
 
 
 def leave_enough(splits: Sequence[Split]) -> bool:
-    return all(4 * len(own.train) >= len(own.test) for own in splits)
+    return all(4 * len(split.train) >= len(split.test) for split in splits)
 
 
 def leave_plenty(splits: Sequence[Split], moments: Sequence[int]) -> bool:
     """Whether each trains on half as much of the stimulus as it tests, counting repeats once."""
     return all(
-        2 * len({moments[at] for at in own.train}) >= len({moments[at] for at in own.test})
-        for own in splits
+        2 * len({moments[at] for at in split.train}) >= len({moments[at] for at in split.test})
+        for split in splits
     )
 
 
 def can_be_scored(splits: Sequence[Split]) -> bool:
     return all(
-        len(own.train) >= FEWEST_TRAINED and len(own.test) >= FEWEST_TESTED for own in splits
+        len(split.train) >= FEWEST_TRAINED and len(split.test) >= FEWEST_TESTED for split in splits
     )

@@ -114,7 +114,7 @@ class Classification:
     def set_size_for(self, pieces: Sequence[int]) -> int | None:
         """pieces: the lengths of a test fold's runs. None if it holds no two sets."""
         pieces = pieces if self.sampler == "contiguous" else [sum(pieces)]
-        return next((n for n in self.set_sizes if sum(own // n for own in pieces) > 1), None)
+        return next((n for n in self.set_sizes if sum(length // n for length in pieces) > 1), None)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -72,12 +72,12 @@ class Shortcut:
 
         def fill(channels: slice) -> None:
             recorded = [targets[:, channels][rows] for rows in self._rows]
-            by_block = [block.T @ own for block, own in zip(self._blocks, recorded, strict=True)]
+            by_block = [block.T @ rows for block, rows in zip(self._blocks, recorded, strict=True)]
             total, loss = sum(by_block[1:], by_block[0]), 0
-            for number, (own, product) in enumerate(zip(recorded, by_block, strict=True)):
-                error = self._folds[number].excess_error(total - product, product, own)
+            for number, (in_fold, product) in enumerate(zip(recorded, by_block, strict=True)):
+                error = self._folds[number].excess_error(total - product, product, in_fold)
                 error = library_of(error).asarray(error, dtype=library_of(error).float64)
-                loss = loss + error / variation(own)
+                loss = loss + error / variation(in_fold)
             losses = to_numpy(loss)
             choice.best[channels] = len(losses) - 1 - losses.argmin(axis=0)
             choice.gain[channels] = -losses.min(axis=0) / len(recorded)
@@ -126,7 +126,7 @@ class Quadratic:
         # The quotients are antisymmetric, so a constant changes nothing but the rounding.
         spread = shrinkage - shrinkage.min(axis=1, keepdims=True, initial=np.inf)
         self._basis = like(axes.basis, on)
-        self._weights = [like(own, on) for own in (shrinkage**2, 2 * spread, -2 * shrinkage)]
+        self._weights = [like(factor, on) for factor in (shrinkage**2, 2 * spread, -2 * shrinkage)]
 
     def excess_error(self, training: Array, validation: Array, _: Array) -> Array:
         """(penalties, channels), from X'y of the training samples and of the fold."""

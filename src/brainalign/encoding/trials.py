@@ -9,11 +9,11 @@ from brainalign.core.errors import InputError
 
 @dataclass(frozen=True)
 class Trials:
-    """Trial t asks whether the recording of `sets[own[t]]` is nearer to its own prediction
+    """Trial t asks whether the recording of `sets[matched[t]]` is nearer to its own prediction
     than to the prediction for `sets[other[t]]`."""
 
     sets: np.ndarray  # (sets, set size), sample indices
-    own: np.ndarray  # (trials,)
+    matched: np.ndarray  # (trials,)
     other: np.ndarray  # (trials,)
 
 
@@ -39,7 +39,7 @@ def _contiguous_trials(
         raise InputError(
             f"scoring.set_size: a fold has no two separate sets of {set_size}. Lower it."
         )
-    own = rng.choice(len(starts), size=n_trials, p=n_partners / n_partners.sum())
-    partner = rng.integers(n_partners[own])
-    other = partner + n_overlaps[own] * (partner >= first_overlap[own])
-    return Trials(starts[:, None] + np.arange(set_size), own, other)
+    matched = rng.choice(len(starts), size=n_trials, p=n_partners / n_partners.sum())
+    partner = rng.integers(n_partners[matched])
+    other = partner + n_overlaps[matched] * (partner >= first_overlap[matched])
+    return Trials(starts[:, None] + np.arange(set_size), matched, other)

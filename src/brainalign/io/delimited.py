@@ -120,7 +120,7 @@ def _decode(path: Path) -> str:
     # another reading above valid UTF-8. A table in UTF-16 always has zero bytes.
     wide = ["utf_16", "utf_16_le", "utf_16_be"] if b"\0" in content else []
     matches = from_bytes(content, cp_isolation=["utf_8", *wide, "cp1252"], threshold=math.inf)
-    match = min(matches, key=lambda own: bool(wide) or own.encoding != "utf_8", default=None)
+    match = min(matches, key=lambda found: bool(wide) or found.encoding != "utf_8", default=None)
     if match is None or match.encoding == "cp1252":
         # Excel for the Mac takes UTF-8 for Windows-1252, and saves that as Mac Roman.
         with suppress(UnicodeError):

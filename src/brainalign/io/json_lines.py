@@ -15,7 +15,7 @@ def json_values(path: Path) -> Iterator[tuple[str, Any]]:
     """Each with its place for messages. None for a line that is no JSON."""
     lines = read_lines(path)
     if isinstance(whole := _parsed("\n".join(lines)), list):
-        yield from ((f"{path}, entry {number}", own) for number, own in enumerate(whole, 1))
+        yield from ((f"{path}, entry {number}", entry) for number, entry in enumerate(whole, 1))
         return
     for number, line in enumerate(lines, 1):
         if line.strip():

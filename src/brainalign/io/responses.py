@@ -70,7 +70,8 @@ class Responses:
 def read_responses(path: Path, how: ResponseColumns) -> Responses:
     rows = _rows(path, how)
     word, position, subject = (
-        column_name(own or "") for own in (how.word_column, how.position_column, how.subject_column)
+        column_name(given or "")
+        for given in (how.word_column, how.position_column, how.subject_column)
     )
     text, texts = list(map(column_name, _text_columns(how))), dict[str, list[str]]()
     by_reader: dict[str, dict[_Place, _Row]] = defaultdict(dict)
@@ -99,30 +100,32 @@ def read_responses(path: Path, how: ResponseColumns) -> Responses:
     places = list(by_place)
     texts_as_listed = list(dict.fromkeys(named for named, _ in places))
     if is_sorted := not _is_in_reading_order(places):
-        places.sort(key=lambda own: (natural_key(own[0]), own))
+        places.sort(key=lambda place: (natural_key(place[0]), place))
     check_limit(path, len(places), "words")
-    _check_words([by_place[own] for own in places], word, bool(position))
-    measures = [column_name(own) for own in how.responses]
+    _check_words([by_place[place] for place in places], word, bool(position))
+    measures = [column_name(response) for response in how.responses]
     for name in measures:
         refuse_thousands((cells[name] for _, cells in rows), path, name)
-    numbers, lengths = {own: at for at, own in enumerate(places)}, dict[str, int]()
+    numbers, lengths = {place: at for at, place in enumerate(places)}, dict[str, int]()
     for named, _ in places:
         lengths[named] = lengths.get(named, 0) + 1
     shared = (
         name
         for name in rows[0][1]
         if name not in ("", word, subject, *measures)
-        and all(len({cells[name] for _, cells in own}) == 1 for own in by_place.values())
+        and all(len({cells[name] for _, cells in rows}) == 1 for rows in by_place.values())
     )
     return Responses(
-        [by_place[own][0][1][word] for own in places],
+        [by_place[place][0][1][word] for place in places],
         lengths,
-        {name: [by_place[own][0][1][name] for own in places] for name in shared},
+        {name: [by_place[place][0][1][name] for place in places] for name in shared},
         {
-            _reader(name, own): {numbers[at]: _values(row, measures) for at, row in own.items()}
-            for name, own in sorted(by_reader.items(), key=lambda own: natural_key(own[0]))
+            _reader(name, of_reader): {
+                numbers[at]: _values(row, measures) for at, row in of_reader.items()
+            }
+            for name, of_reader in sorted(by_reader.items(), key=lambda item: natural_key(item[0]))
         },
-        [by_place[own][0][0] for own in _after_gaps(places)],
+        [by_place[place][0][0] for place in _after_gaps(places)],
         # With several readers, a word may come late only because the first ones skipped it.
         is_sorted and (len(rows) == len(places) or texts_as_listed != list(lengths)),
     )
@@ -164,9 +167,11 @@ def _rows(path: Path, how: ResponseColumns) -> list[_Row]:
             f"dataset.word_column: {path} has no header with a column {how.word_column}. Name the "
             "column of the words, and save the table as TSV or CSV."
         )
-    named = [("responses", own) for own in how.responses]
-    named += [("text_column", own) for own in _text_columns(how)]
-    named += [(f"{own}_column", getattr(how, f"{own}_column")) for own in ("position", "subject")]
+    named = [("responses", column) for column in how.responses]
+    named += [("text_column", column) for column in _text_columns(how)]
+    named += [
+        (f"{role}_column", getattr(how, f"{role}_column")) for role in ("position", "subject")
+    ]
     for name, column in named:
         if column and column_name(column) not in header.names:
             hint = suggestion(column_name(column), header.names)
@@ -185,7 +190,7 @@ def _position(where: str, cell: str) -> float:
 def _check_words(places: Sequence[Sequence[_Row]], word: str, has_positions: bool) -> None:
     for (first, expected), *others in places:
         for where, cells in (
-            own for own in others if _plain(own[1][word]) != _plain(expected[word])
+            row for row in others if _plain(row[1][word]) != _plain(expected[word])
         ):
             remedy = "Correct one." if has_positions else "Set dataset.position_column."
             raise InputError(

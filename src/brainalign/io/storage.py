@@ -58,7 +58,9 @@ def fold_file(folder: Path, layer: int, fold: int) -> Path:
 
 def folds_of_layer(folder: Path, layer: int, key: str) -> list[int]:
     """`key` names the layer in the config. A network's depth is not known when that is read."""
-    if not (folds := [fold for own, fold in stored_folds(folder) if own == layer]):
+    if not (
+        folds := [fold for stored_layer, fold in stored_folds(folder) if stored_layer == layer]
+    ):
         raise InputError(f"{key}: its model has no layer {layer}. Choose another.")
     return folds
 

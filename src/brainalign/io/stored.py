@@ -84,7 +84,7 @@ def geometry_of(stored: Mapping[str, np.ndarray]) -> Geometry:
         (SensorSeries, "sensor_names"),
     ):
         if stored[sign].size:
-            names = (own.name for own in fields(kind) if own.name in stored)
+            names = (entry.name for entry in fields(kind) if entry.name in stored)
             return kind(**{name: stored[name].tolist() for name in names})
     return Geometry()
 
@@ -127,4 +127,4 @@ def rows_of_stories(
     if list(stories) == list(lengths):
         return vectors
     rows = dict(zip(lengths, run_ranges(lengths.values()), strict=True))
-    return np.concatenate([vectors[rows[own].start : rows[own].stop] for own in stories])
+    return np.concatenate([vectors[rows[story].start : rows[story].stop] for story in stories])

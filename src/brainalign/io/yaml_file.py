@@ -14,7 +14,9 @@ class _Composer(yaml.composer.Composer):  # type: ignore[misc]
     def compose_mapping_node(self, anchor: Any) -> Any:
         """YAML keeps the last of two equal keys without a word, which would lose a setting."""
         node, seen = super().compose_mapping_node(anchor), set()
-        for name in (own for own, _ in node.value if isinstance(own, yaml.ScalarNode)):
+        for name in (
+            key_node for key_node, _ in node.value if isinstance(key_node, yaml.ScalarNode)
+        ):
             if name.value in seen:
                 raise InputError(
                     f"line {name.start_mark.line + 1}: the key {name.value} is given twice. "
@@ -64,7 +66,7 @@ def as_typed(config: Mapping[str, Any], paths: Sequence[Path]) -> Mapping[str, A
     for path in reversed(paths):
         sections = list(_sections(_load(path, _TypedLoader)))
         # A module gets one section of its user's file.
-        best = max(sections, key=lambda own: _n_alike(config, own), default={})
+        best = max(sections, key=lambda typed: _n_alike(config, typed), default={})
         config = _respelt(config, best)
     return config
 
@@ -79,8 +81,8 @@ def _sections(typed: Any, depth: int = 3) -> Iterator[Mapping[str, Any]]:
 def _n_alike(parsed: Any, typed: Any) -> int:
     if not (isinstance(parsed, Mapping) and isinstance(typed, Mapping)):
         return int(parsed == _value(typed))
-    shared = {_value(name): own for name, own in typed.items() if _value(name) in parsed}
-    return sum(1 + _n_alike(parsed[name], own) for name, own in shared.items())
+    shared = {_value(name): value for name, value in typed.items() if _value(name) in parsed}
+    return sum(1 + _n_alike(parsed[name], value) for name, value in shared.items())
 
 
 def _respelt(parsed: Any, typed: Any) -> Any:
@@ -88,9 +90,9 @@ def _respelt(parsed: Any, typed: Any) -> Any:
         return _spelt(typed) if parsed == _value(typed) else parsed
     respelt: dict[Any, Any] = {}
     for name, part in parsed.items():
-        spellings = [own for own in typed if _value(own) == name]
+        spellings = [spelling for spelling in typed if _value(spelling) == name]
         if len(spellings) > 1:  # Of the names 010 and 8, Snakemake has kept one.
-            respelt |= {str(own): _spelt(typed[own]) for own in spellings}
+            respelt |= {str(spelling): _spelt(typed[spelling]) for spelling in spellings}
         elif spellings:
             respelt[str(spellings[0])] = _respelt(part, typed[spellings[0]])
         else:

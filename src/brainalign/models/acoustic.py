@@ -41,7 +41,7 @@ class Acoustic(Listener):
 
         batches = sound.windows(_WINDOW_SECONDS, self.frame_rate(), at_once=1000)
         if self.feature == "envelope":
-            yield from ({0: np.sqrt(np.mean(own**2, axis=1, keepdims=True))} for own in batches)
+            yield from ({0: np.sqrt(np.mean(batch**2, axis=1, keepdims=True))} for batch in batches)
             return
         from transformers.audio_utils import mel_filter_bank
 
@@ -49,8 +49,10 @@ class Acoustic(Listener):
         n_bins = round(_WINDOW_SECONDS * rate) + 1  # of windows padded to twice their length
         highest = min(_HIGHEST_HZ, rate / 2)
         bands = mel_filter_bank(n_bins, _N_BANDS, 0, highest, rate, "slaney", "slaney")
-        for own in batches:
-            spectrum = np.fft.rfft(own * np.hanning(own.shape[1]), 2 * own.shape[1], norm="forward")
+        for windows in batches:
+            spectrum = np.fft.rfft(
+                windows * np.hanning(windows.shape[1]), 2 * windows.shape[1], norm="forward"
+            )
             yield {0: np.log10(np.abs(spectrum) ** 2 @ bands + _QUIETEST)}
 
     def methods_details(self) -> list[str]:

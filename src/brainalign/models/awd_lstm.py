@@ -46,9 +46,9 @@ class AwdLstm(RemoteModel):
         text, (vocabulary, table, stack) = self.as_read(text), _load(self._folder())
         warn_of_capitals(text, self.source)
         spelt, numbers = _tokens(text.words), {token: n for n, token in enumerate(vocabulary)}
-        if n_unknown := sum(not numbers.keys() >= set(own) for own in spelt):
+        if n_unknown := sum(not numbers.keys() >= set(tokens) for tokens in spelt):
             log.warning("%s lacks a token of %d of %d words.", self.source, n_unknown, len(spelt))
-        pieces = [[numbers.get(token, numbers[_UNKNOWN]) for token in own] for own in spelt]
+        pieces = [[numbers.get(token, numbers[_UNKNOWN]) for token in tokens] for tokens in spelt]
 
         def window(words: slice) -> Window:
             tokens, last = (numbers[_START], *chain(*pieces[words])), spelt[words.stop - 1]
@@ -60,7 +60,7 @@ class AwdLstm(RemoteModel):
             states = [table[tokens]]
             for layer in stack:
                 states.append(layer(states[-1])[0])
-            return [own[wanted] for own in states]
+            return [layer[wanted] for layer in states]
 
         layers = pool_windows(map(window, text.windows()), len(text.words), forward)
         return Embedded(dict(enumerate(layers)))
@@ -80,7 +80,7 @@ def _tokens(words: Sequence[str]) -> list[list[str]]:
 
     found = TokenizeWithRules(SpacyTokenizer())(words)
     # Each starts with the start token.
-    return [[token for token in own[1:] if token != "\u2581"] or [_UNKNOWN] for own in found]
+    return [[token for token in tokens[1:] if token != "\u2581"] or [_UNKNOWN] for tokens in found]
 
 
 def _load(folder: Path) -> tuple[list[str], "Tensor", list[Any]]:
@@ -88,7 +88,7 @@ def _load(folder: Path) -> tuple[list[str], "Tensor", list[Any]]:
     import torch
 
     files = [list(folder.glob(f"[!.]*.{suffix}")) for suffix in ("pth", "pkl")]
-    if any(len(own) != 1 for own in files):
+    if any(len(found) != 1 for found in files):
         raise InputError(f"{folder} is not laid out as fastai's pretrained models are. {_REMEDY}")
     try:
         saved = torch.load(files[0][0], map_location="cpu", weights_only=True)
@@ -100,12 +100,12 @@ def _load(folder: Path) -> tuple[list[str], "Tensor", list[Any]]:
             raise ValueError("it has more than three layers, or reads both ways")
         for prefix in (f"0.rnns.{number}." for number in range(3)):
             names = ("weight_ih_l0", "bias_ih_l0", "bias_hh_l0")
-            own = {name: weights[f"{prefix}module.{name}"] for name in names}
+            of_layer = {name: weights[f"{prefix}module.{name}"] for name in names}
             # The copy under `module` is the one that the last step of training had thinned out.
-            own["weight_hh_l0"] = weights[f"{prefix}weight_hh_l0_raw"]
-            widths = own["weight_ih_l0"].shape[1], own["weight_hh_l0"].shape[1]
+            of_layer["weight_hh_l0"] = weights[f"{prefix}weight_hh_l0_raw"]
+            widths = of_layer["weight_ih_l0"].shape[1], of_layer["weight_hh_l0"].shape[1]
             stack.append(torch.nn.LSTM(*widths, batch_first=True))
-            stack[-1].load_state_dict(own)
+            stack[-1].load_state_dict(of_layer)
     except Exception as error:  # A damaged pickle can raise anything.
         raise InputError(f"{folder} holds no AWD-LSTM of fastai ({error!r}). {_REMEDY}") from error
     return vocabulary, table, stack

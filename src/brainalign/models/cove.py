@@ -38,10 +38,12 @@ class Cove(RemoteModel):
     )
 
     def located(self, section: str, columns: Callable[[], Collection[str]]) -> "Cove":
-        own = replace(self, vectors=existing_file("vectors", self.vectors, section=section))
+        with_vectors = replace(
+            self, vectors=existing_file("vectors", self.vectors, section=section)
+        )
         if self.source.startswith(("http://", "https://")):
-            return own
-        return replace(own, source=existing_file("source", self.source, section=section))
+            return with_vectors
+        return replace(with_vectors, source=existing_file("source", self.source, section=section))
 
     def embed(self, text: Text, machine: Machine) -> Embedded:
         import torch
@@ -61,9 +63,9 @@ class Cove(RemoteModel):
             states = [torch.from_numpy(alone)[rows]]
             for layer in stack:
                 states.append(layer(states[-1])[0])
-            return [own[wanted] for own in states]
+            return [layer[wanted] for layer in states]
 
-        spans = (tuple(range(own.start, own.stop)) for own in text.windows())
+        spans = (tuple(range(window.start, window.stop)) for window in text.windows())
         windows = (Window(rows, len(rows) - 1, len(rows)) for rows in spans)
         return Embedded(dict(enumerate(pool_windows(windows, len(alone), forward))))
 
@@ -80,10 +82,12 @@ class Cove(RemoteModel):
         try:
             weights, stack = load(self.source, map_location="cpu", weights_only=True), []
             for mark in ("_l0", "_l1"):
-                own = {n.replace(mark, "_l0"): weights.pop(n) for n in list(weights) if mark in n}
-                widths = own["weight_ih_l0"].shape[1], own["weight_hh_l0"].shape[1]
+                of_layer = {
+                    n.replace(mark, "_l0"): weights.pop(n) for n in list(weights) if mark in n
+                }
+                widths = of_layer["weight_ih_l0"].shape[1], of_layer["weight_hh_l0"].shape[1]
                 stack.append(torch.nn.LSTM(*widths, batch_first=True, bidirectional=True))
-                stack[-1].load_state_dict(own)
+                stack[-1].load_state_dict(of_layer)
             if weights:
                 raise ValueError(f"it also holds {min(weights)}")
         except Exception as error:  # A download or a damaged pickle can raise anything.

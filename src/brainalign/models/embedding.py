@@ -17,7 +17,9 @@ def embed_text(model: ModelKind, text: Text, machine: Machine) -> Embedded:
 
 def embed_together(models: Sequence[ModelKind], text: Text, machine: Machine) -> list[Embedded]:
     """models: those with one `shared_pass`."""
-    return [_checked(own, text) for own in models[0].embed_with(models[1:], text, machine)]
+    return [
+        _checked(embedded, text) for embedded in models[0].embed_with(models[1:], text, machine)
+    ]
 
 
 def require_finite(values: Any, what: str = "the model's output") -> None:

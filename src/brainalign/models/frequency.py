@@ -65,7 +65,7 @@ def _of_any_language(words: Sequence[str]) -> list[float]:
         return [wordfreq.zipf_frequency(word, language) for word in words]
     log.info("The word frequencies are counted in the text itself.")
     counts = Counter(numbers := word_numbers(words))
-    return [9 + math.log10(counts[own] / len(words)) for own in numbers]
+    return [9 + math.log10(counts[number] / len(words)) for number in numbers]
 
 
 def _seem_foreign(values: list[float]) -> bool:
@@ -84,5 +84,5 @@ def _language_of(words: Sequence[str], usual: str) -> str | None:
 
             common |= {word for word in counts if simplify_chinese(word) in common}
         shares[language] = sum(n for word, n in counts.items() if word in common) / len(words)
-    best = max(shares, key=lambda own: shares[own] + _CLEAR_LEAD * (own == usual))
+    best = max(shares, key=lambda language: shares[language] + _CLEAR_LEAD * (language == usual))
     return best if shares[best] >= _FEWEST_KNOWN else None

@@ -59,7 +59,7 @@ class HuggingFace(Transformer):
     ) -> list[Embedded]:
         from brainalign.models.networks.hidden_states import hidden_states
 
-        variants = [own.uniform if own.uniform_attention else None for own in (self, *others)]
+        variants = [model.uniform if model.uniform_attention else None for model in (self, *others)]
         how = self.pooling, self.window_tokens, variants, machine.device
         return hidden_states(self.as_read(text), self.checkpoint(), *how)
 
@@ -75,10 +75,10 @@ class HuggingFace(Transformer):
         return super().located(section, columns)
 
     def narrowed(self, attention: str, context: int | str) -> "HuggingFace":
-        own: HuggingFace = super().narrowed(attention, context)
+        narrow: HuggingFace = super().narrowed(attention, context)
         if attention == "uniform":
-            return replace(own, uniform_attention="all")
-        return replace(own, uniform_attention=[], uniform_values="identity", uniform_heads="all")
+            return replace(narrow, uniform_attention="all")
+        return replace(narrow, uniform_attention=[], uniform_values="identity", uniform_heads="all")
 
     def altered_layers(self) -> AlteredLayers:
         return self.uniform_attention

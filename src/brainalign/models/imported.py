@@ -87,8 +87,8 @@ class Imported(ModelKind):
         if len(contexts) == 1 and not ("{context}" in pattern or re.search(r"length_\d", name)):
             files = {contexts[0]: files[1]}  # It only labels the results.
         files = {context: files.get(context, {}) for context in contexts}
-        own = replace(self, source=Label(pattern), contexts=contexts, files=files)
-        wanted = (own.known_layers() or [0]) if self.layers == "all" else self.layers
+        with_files = replace(self, source=Label(pattern), contexts=contexts, files=files)
+        wanted = (with_files.known_layers() or [0]) if self.layers == "all" else self.layers
         for context in contexts:
             for layer in sorted(set(wanted) - files[context].keys()):
                 raise InputError(
@@ -96,17 +96,19 @@ class Imported(ModelKind):
                     f"(layer {layer - shift} in its name). Add it, or list other contexts or "
                     "layers."
                 )
-        return replace(own, numbering=numbering)  # type: ignore[arg-type]
+        return replace(with_files, numbering=numbering)  # type: ignore[arg-type]
 
     def known_layers(self) -> list[int]:
-        return sorted({layer for own in self.files.values() for layer in own})
+        return sorted({layer for by_layer in self.files.values() for layer in by_layer})
 
     def narrowed(self, attention: str, context: int | str) -> "Imported":
         return replace(super().narrowed(attention, context), files={context: self.files[context]})
 
     def memory_mb(self, size: TextSize) -> float:
         return (
-            5 * sum(os.path.getsize(f) for own in self.files.values() for f in own.values()) / 1e6
+            5
+            * sum(os.path.getsize(f) for by_layer in self.files.values() for f in by_layer.values())
+            / 1e6
         )
 
     def embed(self, text: Text, machine: Machine) -> Embedded:
@@ -143,17 +145,17 @@ def _find(pattern: str, shift: int) -> dict[int, dict[int, str]]:
     parts = _PLACEHOLDER.split(pattern)
     texts, names = parts[::2], parts[1::2]
     # A run's name may be anything. No path holds a zero byte, which marks its place meanwhile.
-    marked = [fill(own, dict.fromkeys(placeholders(own), "\0")) for own in texts]
+    marked = [fill(text, dict.fromkeys(placeholders(text), "\0")) for text in texts]
     expression = re.compile(r"(\d+)".join(map(re.escape, composed(marked))).replace("\0", "[^/]+"))
     files: dict[int, dict[int, str]] = defaultdict(dict)
     for path in sorted(paths_like("\0".join(marked).split("\0"))):
         if match := expression.fullmatch(composed(path)):
-            own = "".join(map("".join, zip(texts, [*match.groups(), ""], strict=True)))
+            rebuilt = "".join(map("".join, zip(texts, [*match.groups(), ""], strict=True)))
             # A number may also be written out, as in use_length_10_layer_0.npy.
-            named = _NAMED.findall(os.path.basename(own))
+            named = _NAMED.findall(os.path.basename(rebuilt))
             numbers = {name.replace("length", "context"): int(number) for name, number in named}
             numbers |= zip(names, map(int, match.groups()), strict=True)
             layer = numbers["layer"] + shift if "layer" in numbers else 0
             if layer >= 0:
-                files[numbers.get("context", 1)][layer] = File(on_disk(own))
+                files[numbers.get("context", 1)][layer] = File(on_disk(rebuilt))
     return dict(files)

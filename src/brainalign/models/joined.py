@@ -51,5 +51,5 @@ class Joined(ModelKind):
         return [_REFERENCES[self.method]] if self.method in _REFERENCES else []
 
     def methods_details(self) -> list[str]:
-        names = dict.fromkeys(own if isinstance(own, str) else own.model for own in self.parts)
+        names = dict.fromkeys(part if isinstance(part, str) else part.model for part in self.parts)
         return [f"Its parts, from {listed(names)}, were fitted {_METHODS[self.method]}."]

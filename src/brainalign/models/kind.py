@@ -80,7 +80,7 @@ class ModelKind:
 
     def embed_with(self, others: Sequence[Any], text: Text, machine: Machine) -> list[Embedded]:
         """Its own vectors, and then those of the others."""
-        return [own.embed(text, machine) for own in (self, *others)]
+        return [model.embed(text, machine) for model in (self, *others)]
 
     def located(self: Kind, section: str, columns: Callable[[], Collection[str]]) -> Kind:
         """With its files found and its keys checked against each other.

@@ -20,8 +20,8 @@ _BEYOND_PLAIN_INSTALL = {
 
 
 def is_missing(environment: str) -> bool:
-    own = _BEYOND_PLAIN_INSTALL.get(environment)
-    return own is not None and find_spec(own[0]) is None
+    module = _BEYOND_PLAIN_INSTALL.get(environment)
+    return module is not None and find_spec(module[0]) is None
 
 
 def remedy(environment: str | None) -> str:

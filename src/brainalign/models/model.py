@@ -47,7 +47,9 @@ class Model:
     @property
     def conditions(self) -> list[Condition]:
         attentions = ["learned", "uniform"] if self.altered else ["learned"]
-        return [Condition(self.name, *own) for own in product(attentions, self.contexts)]
+        return [
+            Condition(self.name, *combination) for combination in product(attentions, self.contexts)
+        ]
 
     @property
     def scored_layers(self) -> Sequence[int] | None:

@@ -67,7 +67,7 @@ class _Folder:
                 with zipfile.ZipFile(path / name) as archive:
                     if archive.testzip():
                         return None
-            passages = [(own, n) for own, n in index["passages"]]
+            passages = [(name, n) for name, n in index["passages"]]
             return cls(path, stamp, passages, index["files"], held)
         except (OSError, EOFError, ValueError, KeyError, zipfile.BadZipFile):
             return None
@@ -83,7 +83,8 @@ class _Folder:
     def rows(self) -> dict[str, slice]:
         ranges = run_ranges([length for _, length in self.passages])
         return {
-            own[0]: slice(r.start, r.stop) for own, r in zip(self.passages, ranges, strict=True)
+            passage[0]: slice(r.start, r.stop)
+            for passage, r in zip(self.passages, ranges, strict=True)
         }
 
 
@@ -105,7 +106,7 @@ def update_embeddings(
     """
     model, spares, stamp, layers = store
     parts = [
-        (_hash(own := _excerpt(text, [part], model)), part, len(own.words)) for part in text.parts()
+        (_hash(cut := _excerpt(text, [part], model)), part, len(cut.words)) for part in text.parts()
     ]
     wanted = [(name, length) for name, _, length in parts]
     held = _Folder.read(folder, stamp, layers)
@@ -138,7 +139,7 @@ def update_embeddings(
     else:
         _gather(folder, wanted, sources).close(text.stories)
     for source in sources:
-        rest = [own for own in source.passages if own not in wanted]
+        rest = [passage for passage in source.passages if passage not in wanted]
         if rest != source.passages:
             if rest:
                 _gather(spares / uuid.uuid4().hex, rest, [source]).close({})
@@ -157,11 +158,11 @@ def _checksums(folder: Path, files: Sequence[str]) -> list[int]:
 def _new_spares(
     stores: Sequence[Store], text: Text, passages: list[tuple[str, int]], machine: Machine
 ) -> list[_Folder]:
-    made, models = [], [own.model for own in stores]
-    for own, embedded in zip(stores, embed_together(models, text, machine), strict=True):
-        path = own.spares / uuid.uuid4().hex
-        files = _save(path, embedded, machine, own.layers)
-        made.append(_Folder(path, own.stamp, passages, files, own.layers).close({}))
+    made, models = [], [store.model for store in stores]
+    for target, embedded in zip(stores, embed_together(models, text, machine), strict=True):
+        path = target.spares / uuid.uuid4().hex
+        files = _save(path, embedded, machine, target.layers)
+        made.append(_Folder(path, target.stamp, passages, files, target.layers).close({}))
     return made
 
 
@@ -192,7 +193,9 @@ def _gather(folder: Path, passages: list[tuple[str, int]], sources: Sequence[_Fo
         stored = {path: load_arrays(path / file) for path in paths}
         arrays = stored[latest.path].copy()
         for name in arrays.keys() - {"is_summed"}:
-            arrays[name] = np.concatenate([stored[own.path][name][rows] for own, rows in used])
+            arrays[name] = np.concatenate(
+                [stored[folder.path][name][rows] for folder, rows in used]
+            )
         save_arrays(folder / file, **arrays)
     shutil.copy(latest.path / PROVENANCE, folder)
     layers = sorted(set.intersection(*subsets)) if subsets else None
@@ -203,7 +206,7 @@ def _portions(passages: Mapping[str, range]) -> Iterator[list[str]]:
     """So that memory does not grow with the number of stories."""
     names: list[str] = []
     for name, part in passages.items():
-        if names and sum(len(passages[own]) for own in names) + len(part) > MOST_WORDS_AT_ONCE:
+        if names and sum(len(passages[name]) for name in names) + len(part) > MOST_WORDS_AT_ONCE:
             yield names
             names = []
         names.append(name)

@@ -50,7 +50,9 @@ class Properties(ModelKind):
                 "or list columns of the words table under columns."
             )
         found = columns() if "part_of_speech" in self.properties else ()
-        return replace(self, tag_column=next((own for own in _TAG_COLUMNS if own in found), None))
+        return replace(
+            self, tag_column=next((column for column in _TAG_COLUMNS if column in found), None)
+        )
 
     def needed_environment(self) -> str:
         needs_tagger = "part_of_speech" in self.properties and not self.tag_column
@@ -79,9 +81,13 @@ class Properties(ModelKind):
         }
         values = [makers[name]() for name in self.properties]
         values += [_filled(column_numbers(text, name), name) for name in self.columns]
-        blocks = [np.array(own, np.float32).reshape(len(text.words), -1) for own in values]
+        blocks = [
+            np.array(of_property, np.float32).reshape(len(text.words), -1) for of_property in values
+        ]
         is_rate = [name == "rate" for name in self.properties] + [False] * len(self.columns)
-        is_summed = [own for own, block in zip(is_rate, blocks, strict=True) for _ in block.T]
+        is_summed = [
+            is_summed for is_summed, block in zip(is_rate, blocks, strict=True) for _ in block.T
+        ]
         return Embedded({0: np.hstack(blocks)}, is_summed)
 
     def primer(self, words: Sequence[str]) -> list[str] | None:
@@ -98,7 +104,7 @@ class Properties(ModelKind):
         zipf = (
             f"Frequency was on the Zipf scale, from wordfreq's list {self.language} (Speer, 2022)."
         )
-        names = [*(own.replace("_", " ") for own in self.properties), *self.columns]
+        names = [*(name.replace("_", " ") for name in self.properties), *self.columns]
         return [
             f"We used the words' {listed(names)}.",
             *[zipf] * ("frequency" in self.properties),
@@ -135,7 +141,7 @@ def _one_hot(tags: Sequence[str]) -> list[list[bool]]:
     """A word without a tag gets zeros."""
     names = [normalize("NFKC", tag.rstrip(".") or tag).upper() for tag in tags]
     known = [name for name in dict.fromkeys(names) if name]
-    return [[own == name for name in known] for own in names]
+    return [[value == name for name in known] for value in names]
 
 
 def _filled(values: list[float], name: str) -> list[float]:

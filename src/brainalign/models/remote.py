@@ -158,8 +158,8 @@ class Transformer(HubModel):
         return Origin(self.source, self.revision, self.trust_remote_code, self.files)
 
     def narrowed(self, attention: str, context: int | str) -> Any:
-        own = super().narrowed(attention, context)
-        return own if context == FULL else replace(own, window_tokens=0)
+        narrow = super().narrowed(attention, context)
+        return narrow if context == FULL else replace(narrow, window_tokens=0)
 
     def bytes_per_weight(self) -> int:
         return 4 if self.dtype == "float32" else 2
@@ -167,7 +167,7 @@ class Transformer(HubModel):
     def checkpoint(self) -> Any:
         from brainalign.models.networks.checkpoint import Checkpoint
 
-        return Checkpoint(**{own.name: getattr(self, own.name) for own in fields(Checkpoint)})
+        return Checkpoint(**{entry.name: getattr(self, entry.name) for entry in fields(Checkpoint)})
 
     def fetch(self) -> None:
         """The weights are not loaded, since a login node may lack the memory."""

@@ -49,7 +49,9 @@ class Static(ModelKind):
 
         text = lowered(text, self.lowercase)
         forms = {word: _forms(word) for word in text.words}
-        vectors = read_vectors(Path(self.source), {form for own in forms.values() for form in own})
+        vectors = read_vectors(
+            Path(self.source), {form for of_word in forms.values() for form in of_word}
+        )
         if not vectors:
             raise InputError(
                 f"{self.source} knows none of the words. Check that it is of their language."

@@ -29,8 +29,12 @@ class TransformerXL(HubModel):
         return xl_states(self.as_read(text), self.source, self.revision, machine.device)
 
     def located(self, section: str, columns: Callable[[], Collection[str]]) -> "TransformerXL":
-        own = super().located(section, columns)
-        return own.at_commit(own.revision or _OFFICIAL_REVISION) if own.source == _OFFICIAL else own
+        with_source = super().located(section, columns)
+        return (
+            with_source.at_commit(with_source.revision or _OFFICIAL_REVISION)
+            if with_source.source == _OFFICIAL
+            else with_source
+        )
 
     def fetch(self) -> None:
         from brainalign.models.networks.hub import fetch_weights, model_file

@@ -30,7 +30,10 @@ def gaps_before(words: Sequence[str]) -> list[str]:
     is_own = list(map(is_unspaced, words))
     if 2 * sum(is_own) > len(words):
         # Two English words in a row keep their space, but marks such as an ellipsis have none.
-        is_own = [own or not any(map(str.isalnum, w)) for own, w in zip(is_own, words, strict=True)]
+        is_own = [
+            is_of_script or not any(map(str.isalnum, w))
+            for is_of_script, w in zip(is_own, words, strict=True)
+        ]
         joins = any
     else:
         joins = all

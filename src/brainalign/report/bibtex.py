@@ -46,7 +46,7 @@ def _in_ascii(letter: str) -> str:
 
 def _entry(reference: str) -> tuple[str, str, dict[str, str]]:
     found = _REFERENCE.fullmatch(reference)
-    authors = [own.strip() for own in _AUTHOR.findall(found["authors"])] if found else []
+    authors = [author.strip() for author in _AUTHOR.findall(found["authors"])] if found else []
     if not (found and authors):
         return "misc", "note", {"note": _escaped(reference)}
     surname = unicodedata.normalize("NFKD", authors[0].partition(",")[0].lower())
@@ -62,7 +62,7 @@ def _entry(reference: str) -> tuple[str, str, dict[str, str]]:
         return (
             "article",
             name,
-            fields | {k: _escaped(own).replace("-", "--") for k, own in given.items()},
+            fields | {k: _escaped(text).replace("-", "--") for k, text in given.items()},
         )
     if place.startswith(("arXiv", "Zenodo")):
         return "misc", name, fields | {"howpublished": _escaped(place)}

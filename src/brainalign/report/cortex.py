@@ -54,10 +54,10 @@ def word_against_context(
             _draw_slices(row, np.where(codes, codes, np.nan), geometry, scale)
             continue
         # A vertex is explained if most of the analysed voxels across the cortex there are.
-        word, context = (_on_surface(own, geometry) for own in (codes % 2, codes // 2))
+        word, context = (_on_surface(is_marked, geometry) for is_marked in (codes % 2, codes // 2))
         found = {side: (word[side] > 0.5) + 2 * (context[side] > 0.5) for side in word}
         _draw_surfaces(
-            row, {side: np.where(own, own, np.nan) for side, own in found.items()}, scale
+            row, {side: np.where(values, values, np.nan) for side, values in found.items()}, scale
         )
     keys = [
         Patch(facecolor=c, edgecolor="grey", label=name)
@@ -71,20 +71,22 @@ def word_against_context(
 def brain_maps(maps: Sequence[BrainMap], geometry: Geometry, space: str, title: str) -> Figure:
     figure = new_figure(0.35 + 1.45 * len(maps))
     rows = figure.subfigures(len(maps), 2, squeeze=False, width_ratios=[6, 1])
-    for (row, side), own in zip(rows, maps, strict=True):
-        row.suptitle(own.heading, fontsize="medium")
+    for (row, side), brain_map in zip(rows, maps, strict=True):
+        row.suptitle(brain_map.heading, fontsize="medium")
         if isinstance(geometry, Volume) and not is_mni(space):
-            _draw_slices(row, own.values, geometry, own.scale)
+            _draw_slices(row, brain_map.values, geometry, brain_map.scale)
         else:
-            project = _on_surface if own.has_sign else _commonest_on_surface
-            _draw_surfaces(row, project(own.values, geometry), own.scale)
-        colours = ScalarMappable(Normalize(own.scale["vmin"], own.scale["vmax"]), own.scale["cmap"])
-        ticks = MaxNLocator(4, integer=not own.has_sign)
+            project = _on_surface if brain_map.has_sign else _commonest_on_surface
+            _draw_surfaces(row, project(brain_map.values, geometry), brain_map.scale)
+        colours = ScalarMappable(
+            Normalize(brain_map.scale["vmin"], brain_map.scale["vmax"]), brain_map.scale["cmap"]
+        )
+        ticks = MaxNLocator(4, integer=not brain_map.has_sign)
         bar = side.colorbar(colours, side.add_axes((0.22, 0.15, 0.09, 0.65)), ticks=ticks)
-        bar.set_label(own.measure)
+        bar.set_label(brain_map.measure)
         bar.ax.yaxis.set_label_position("left")  # On the right, long numbers would push it out.
-        if np.nanmin(own.values) < np.nanmax(own.values):
-            bar.ax.set_ylim(np.nanmin(own.values), np.nanmax(own.values))
+        if np.nanmin(brain_map.values) < np.nanmax(brain_map.values):
+            bar.ax.set_ylim(np.nanmin(brain_map.values), np.nanmax(brain_map.values))
     figure.suptitle(title)
     return figure
 
@@ -105,7 +107,7 @@ def _on_surface(values: np.ndarray, geometry: Geometry) -> dict[str, np.ndarray]
     if not isinstance(geometry, Volume):
         return on_fsaverage5(values, geometry)
     shares = _across_cortex(values, np.nan_to_num(values)[:, None], geometry)
-    return {side: own[:, 0] for side, own in shares.items()}
+    return {side: share[:, 0] for side, share in shares.items()}
 
 
 def _commonest_on_surface(values: np.ndarray, geometry: Geometry) -> dict[str, np.ndarray]:
@@ -114,8 +116,8 @@ def _commonest_on_surface(values: np.ndarray, geometry: Geometry) -> dict[str, n
         return on_fsaverage5(values, geometry)
     levels = np.unique(values[np.isfinite(values)])
     return {
-        side: np.where(np.isnan(own[:, 0]), np.nan, levels[own.argmax(axis=1)])
-        for side, own in _across_cortex(values, values[:, None] == levels, geometry).items()
+        side: np.where(np.isnan(by_level[:, 0]), np.nan, levels[by_level.argmax(axis=1)])
+        for side, by_level in _across_cortex(values, values[:, None] == levels, geometry).items()
     }
 
 

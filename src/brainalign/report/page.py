@@ -75,7 +75,7 @@ class Page:
 
     @property
     def headlines(self) -> list[str]:
-        return [text for _, text in sorted(self.ranked.values(), key=lambda own: own[0])]
+        return [text for _, text in sorted(self.ranked.values(), key=lambda item: item[0])]
 
     def headline(self, rank: Rank, sentence: str, about: object = None) -> None:
         """It gives the measure, its size and interval, and says whether a test backs it.
@@ -91,14 +91,18 @@ class Page:
 
     def name_of(self, row: Any, suffix: str = "") -> str:
         """A feature set in a sentence. A model without layers goes by its name alone."""
-        own = {key: row[key + suffix] for key in FEATURES}
-        if own["model"] not in self.layered:
-            return str(own["model"])
-        if AND in f"{own['layer']}{own['context']}":
-            layers, contexts = (listed(str(own[key]).split(AND)) for key in ("layer", "context"))
-            text = layer_text(own | {"layer": layers, "context": contexts})
-            return f"the mean of {text.replace('layer', 'layers', AND in str(own['layer']))}"
-        return f"the best layer of {own['model']}" if own["layer"] == BEST else layer_text(own)
+        labels = {key: row[key + suffix] for key in FEATURES}
+        if labels["model"] not in self.layered:
+            return str(labels["model"])
+        if AND in f"{labels['layer']}{labels['context']}":
+            layers, contexts = (listed(str(labels[key]).split(AND)) for key in ("layer", "context"))
+            text = layer_text(labels | {"layer": layers, "context": contexts})
+            return f"the mean of {text.replace('layer', 'layers', AND in str(labels['layer']))}"
+        return (
+            f"the best layer of {labels['model']}"
+            if labels["layer"] == BEST
+            else layer_text(labels)
+        )
 
     def describe(self, paragraph: str, *sentences: str, cites: Iterable[str] = ()) -> None:
         self.methods.setdefault(paragraph, []).extend(sentences)
@@ -164,7 +168,7 @@ class Page:
         """Under "What the networks know". The index names the rows."""
         rows = [[str(scores.index.name), *map(str, scores.columns)]]
         for name, *cells in scores.itertuples():
-            rows.append([str(name), *("" if pd.isna(own) else f"{own:.3f}" for own in cells)])
+            rows.append([str(name), *("" if pd.isna(cell) else f"{cell:.3f}" for cell in cells)])
         self.knowledge.append(Part(heading, rows, note, self._named(file)))
 
     def main_rows(self, table: pd.DataFrame) -> list[dict[str, Any]]:
@@ -187,15 +191,19 @@ class Page:
     def _pictures(self) -> Iterator[dict[str, str]]:
         """By importance. Those for which the page has no room are only linked."""
         n_bytes, n_folded = 0, Counter[str]()
-        for own in sorted(self.figures, key=lambda own: (bool(own.fold), not own.is_main)):
-            n_folded[own.fold] += bool(own.fold)
+        for picture in sorted(
+            self.figures, key=lambda picture: (bool(picture.fold), not picture.is_main)
+        ):
+            n_folded[picture.fold] += bool(picture.fold)
             content = (
-                own.files[0].read_bytes() if n_folded[own.fold] <= _MOST_FOLDED_IMAGES else b""
+                picture.files[0].read_bytes()
+                if n_folded[picture.fold] <= _MOST_FOLDED_IMAGES
+                else b""
             )
             n_bytes += len(content)
             image = base64.b64encode(content).decode() if n_bytes <= _MOST_IMAGE_BYTES else ""
-            links = {"pdf": self._named(own.files[1]), "table": self._named(own.files[2])}
-            yield {"image": image, "caption": own.caption, "fold": own.fold, **links}
+            links = {"pdf": self._named(picture.files[1]), "table": self._named(picture.files[2])}
+            yield {"image": image, "caption": picture.caption, "fold": picture.fold, **links}
 
     def _named(self, file: Path) -> str:
         return file.relative_to(self.folder).as_posix()

@@ -43,7 +43,11 @@ def peak_findings(table: pd.DataFrame, series: str, measure: str, what: str) -> 
     """
     peaks = {}
     for name, rows in table.groupby(series, sort=False):
-        keys = [own for own in ("location", "time", "layer", "context", "attention") if own in rows]
+        keys = [
+            column
+            for column in ("location", "time", "layer", "context", "attention")
+            if column in rows
+        ]
         means = rows.groupby(keys)[measure].mean()
         peak = dict(zip(keys, means.idxmax(), strict=True)) | {"model": name}
         varies = "layer" in rows and rows[["layer", "context"]].nunique().max() > 1

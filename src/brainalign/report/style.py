@@ -44,7 +44,7 @@ def bar_limits(n_groups: int) -> tuple[float, float]:
 
 def first_groups(rows: pd.DataFrame, by: Any, what: str) -> tuple[list[pd.DataFrame], str]:
     """As many as a page has room for, and what the title should say of the others."""
-    groups = [own for _, own in rows.groupby(by, sort=False)]
+    groups = [group for _, group in rows.groupby(by, sort=False)]
     note = f"\nThe first {_MOST_PANELS} of {len(groups)} {what}; the table has all"
     return groups[:_MOST_PANELS], note * (len(groups) > _MOST_PANELS)
 
@@ -57,8 +57,8 @@ def panels_by_features(
     figure, grid = new_panels(0.55 + 2 * len(sets), len(sets))
     figure.suptitle(f"{dataset_title(rows['dataset'].iloc[0])}: {title}{note}")
     panels = list(zip(grid[:, 0], sets, strict=True))
-    for axes, own in panels:
+    for axes, of_set in panels:
         axes.axhline(0, **REFERENCE_STYLE)
-        axes.set_title(features_text(own.iloc[0]), loc="left", fontsize="medium")
+        axes.set_title(features_text(of_set.iloc[0]), loc="left", fontsize="medium")
         without_frame(axes)
     return figure, panels

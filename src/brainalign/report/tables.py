@@ -18,6 +18,7 @@ def software_table(records: Iterable[tuple[str, str]]) -> list[list[str]]:
 
 def revision_table(descriptions: Mapping[str, Description]) -> list[list[str]]:
     rows = [
-        [name, own.source, own.revision or "a local folder"] for name, own in descriptions.items()
+        [name, description.source, description.revision or "a local folder"]
+        for name, description in descriptions.items()
     ]
     return [["Model", "Source", "Revision"], *rows]

@@ -36,7 +36,9 @@ class Brain:
         self.study, self.dataset, self._config = study, dataset, study.config
         self.subjects, self.modality = list(dataset.subjects), dataset.modality
         self.has_maps = all(subject.has_maps for subject in dataset.subjects.values())
-        self.conditions = [own for model in study.models.values() for own in model.conditions]
+        self.conditions = [
+            condition for model in study.models.values() for condition in model.conditions
+        ]
         self.models = dict(study.models)  # with those that analyses add, such as controls
         self.is_cross_validated = not self._config.encoding.test_runs
         self.stories = Stories(study, dataset)
@@ -50,10 +52,10 @@ class Brain:
                 f"dataset.subjects: {POOLED} stands for all subjects. Rename that one."
             )
         for name in self.stories.first_subjects.values():
-            if timeline := (own := dataset.subjects[name]).timeline:
+            if timeline := (described := dataset.subjects[name]).timeline:
                 splits = self.stories.foldings[name].splits(timeline)
                 settings = self._config.encoding, self._config.scoring
-                check_folds(timeline, *settings, own.runs[0][0], splits)
+                check_folds(timeline, *settings, described.runs[0][0], splits)
         self._asked: dict[tuple[Any, ...], Path] = {}
         self._search = only(Search, self._config.encoding)
         self._classification = only(Classification, self._config.scoring)
@@ -139,7 +141,10 @@ class Brain:
     def of_subjects(
         self, result: Callable[[str, Condition], Path], conditions: Iterable[Condition]
     ) -> dict[Condition, list[Path]]:
-        return {own: [result(subject, own) for subject in self.subjects] for own in conditions}
+        return {
+            condition: [result(subject, condition) for subject in self.subjects]
+            for condition in conditions
+        }
 
     @property
     def sensor_subjects(self) -> list[str]:
@@ -149,12 +154,12 @@ class Brain:
     @cached_property
     def longest_period(self) -> float:
         """Of any subject's samples."""
-        return max(own.timing.tr for own in self.dataset.subjects.values())
+        return max(subject.timing.tr for subject in self.dataset.subjects.values())
 
     @property
     def embedded(self) -> list[Condition]:
         """The conditions that have vectors of their own."""
-        return [own for own in self.conditions if not self.designs.parts(own)]
+        return [condition for condition in self.conditions if not self.designs.parts(condition)]
 
     @cached_property
     def group(self) -> Group:
@@ -198,12 +203,12 @@ class Brain:
                 f"{JOBS}.matching:match_stimuli",
                 words=self.stories.words,
                 alignments=alignments,
-                n_subjects=[counts[own] for own in firsts],
+                n_subjects=[counts[subject] for subject in firsts],
                 samples_are_words=self.modality.samples_are_words,
                 is_haemodynamic=self.modality.is_haemodynamic,
             )
             writes = {
-                name: [folder / f"{name}/{own}.npz" for own in firsts]
+                name: [folder / f"{name}/{subject}.npz" for subject in firsts]
                 for name in ("circles", "passages")
             }
             needs = Needs(lambda _: 20 * megabytes(*alignments), 0.1 * len(firsts))
@@ -232,7 +237,7 @@ class Brain:
     def _recording_size(self, name: str, subject: Subject) -> Path | None:
         """For the files whose headers only MNE can read, which Snakemake's environment lacks."""
         files, reading = [run[0] for run in subject.runs], self.dataset.reading
-        if not isinstance(reading, EpochReading) or all(is_format(own, ARRAYS) for own in files):
+        if not isinstance(reading, EpochReading) or all(is_format(file, ARRAYS) for file in files):
             return None
         work = call(
             f"{JOBS}.recording_size:measure_recording",
@@ -242,7 +247,7 @@ class Brain:
         )
         # EEGLAB's sets may hold their data, and are then read whole.
         needs = Needs(
-            lambda _: 6 * max(megabytes(own) * is_format(own, (".set",)) for own in files)
+            lambda _: 6 * max(megabytes(file) * is_format(file, (".set",)) for file in files)
         )
         writes = {"size": self.study.cache / f"recording_sizes/{name}.json"}
         return self.study.add(Task("recording_size", work, writes, name, name, needs=needs))
@@ -251,12 +256,22 @@ class Brain:
         """Without `keep_fits` the same task fits, and so the pool fits everyone once more."""
         members = self.subjects if self.is_pooled and name == POOLED else [name]
         is_stored, how = self.keeps_fits(condition), self._classification
-        read = [(self.recording(own), self.designs.of(own, condition)) for own in members]
+        read = [
+            (self.recording(subject), self.designs.of(subject, condition)) for subject in members
+        ]
         subjects = [
-            Fitted(recording, self.layout(own), self.passages(own), self.fits(own, condition), None)
+            Fitted(
+                recording,
+                self.layout(subject),
+                self.passages(subject),
+                self.fits(subject, condition),
+                None,
+            )
             if is_stored
-            else Fitted(recording, self.layout(own), self.passages(own), designs, self._search)
-            for own, (recording, designs) in zip(members, read, strict=True)
+            else Fitted(
+                recording, self.layout(subject), self.passages(subject), designs, self._search
+            )
+            for subject, (recording, designs) in zip(members, read, strict=True)
         ]
         work = call(self.modality.score, subjects=subjects, how=how)
         writes = {"scores": path}
@@ -272,14 +287,16 @@ class Brain:
         def memory(threads: int) -> float:
             by_location = self.modality.is_by_location
             return max(
-                score_mb(*own, how, by_location)
-                + (0 if is_stored else fit_mb(*own, self._search, threads))
-                for own in read
+                score_mb(*paths, how, by_location)
+                + (0 if is_stored else fit_mb(*paths, self._search, threads))
+                for paths in read
             )
 
-        seconds = sum(self.fit_seconds(own, condition) for own in members)
+        seconds = sum(self.fit_seconds(subject, condition) for subject in members)
         seconds *= self.n_fits(condition) * (1 if is_stored else 2)
         on_gpu = not (is_stored and self.modality.is_by_location)
-        needs = Needs(memory, seconds, lambda: 2 * sum(fit_seconds(*own) for own in read), on_gpu)
+        needs = Needs(
+            memory, seconds, lambda: 2 * sum(fit_seconds(*paths) for paths in read), on_gpu
+        )
         after = [self.study.table("quality")] if members[1:] else []  # It checks that they match.
         return Task("score", work, writes, f"{name}/{condition}", name, "torch", needs, after)

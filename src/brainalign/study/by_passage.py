@@ -21,7 +21,8 @@ def r_by_passage(stored: Mapping[str, np.ndarray]) -> np.ndarray:
 def spread_of(fold_shares: Sequence[np.ndarray], is_cross_validated: bool) -> Spread:
     """fold_shares: each subject's `PassageSums.fold_shares`."""
     return Spread(
-        np.array([own.sum(axis=0) / own.sum() for own in fold_shares]), is_cross_validated
+        np.array([of_subject.sum(axis=0) / of_subject.sum() for of_subject in fold_shares]),
+        is_cross_validated,
     )
 
 
@@ -39,22 +40,25 @@ def write_intervals(
     values: each subject's (1 + passages, channels). further: other columns, by subject.
     """
 
-    def columns(by_subject: np.ndarray, own: Spread) -> dict[str, np.ndarray]:
+    def columns(by_subject: np.ndarray, of_subjects: Spread) -> dict[str, np.ndarray]:
         parts = (
             by_subject[..., part].transpose(2, 0, 1)
             for part in split(by_subject.shape[2], _CHANNELS_AT_ONCE)
         )
-        found = np.hstack([bounded(estimate(part, own))[:3] for part in parts])
+        found = np.hstack([bounded(estimate(part, of_subjects))[:3] for part in parts])
         found[:, 2 * np.isfinite(by_subject[:, 0]).sum(axis=0) < len(by_subject)] = np.nan
         return dict(zip((name, f"{name}_low", f"{name}_high"), found, strict=True))
 
-    for subject, own in enumerate(values):
-        found = columns(own[None], spread._replace(shares=spread.shares[[subject]]))
+    for subject, of_subject in enumerate(values):
+        found = columns(of_subject[None], spread._replace(shares=spread.shares[[subject]]))
         others = {key: column[subject] for key, column in further.items()}
         channels.write(folder, subject, **{name: found[name]} | others | found)
     if channels.common and len(values) > 1:
         matched = zip(values, channels.common.channels, strict=True)
         stacked = np.array(
-            [np.where(at == OUTSIDE, np.float32("nan"), own[:, at]) for own, at in matched]
+            [
+                np.where(at == OUTSIDE, np.float32("nan"), of_subject[:, at])
+                for of_subject, at in matched
+            ]
         )
         channels.write(folder, None, **columns(stacked, spread))

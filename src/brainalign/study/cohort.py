@@ -24,7 +24,9 @@ class Cohort:
         self.subjects, self.dataset = list(group.subjects), group.dataset
         self.regions = [load_regions(group.regions, subject) for subject in group.subjects]
         # Each region's name, and where it comes from
-        self._sources = {name: own.source_of(name) for own in self.regions for name in own.masks}
+        self._sources = {
+            name: regions.source_of(name) for regions in self.regions for name in regions.masks
+        }
         self.region_names = list(self._sources)
 
     def means(self, subject: int, values: np.ndarray) -> np.ndarray:
@@ -112,8 +114,8 @@ def layer_folder(root: Path, features: FeatureSet) -> Path:
 def by_fold(values: Sequence[np.ndarray], folds: Sequence[np.ndarray]) -> np.ndarray:
     """From each subject's (..., own folds) to (..., subjects, folds), with NaN for the others."""
     table = np.full((*values[0].shape[:-1], len(values), max(map(max, folds))), np.nan)
-    for subject, (own, numbers) in enumerate(zip(values, folds, strict=True)):
-        table[..., subject, numbers - 1] = own
+    for subject, (of_subject, numbers) in enumerate(zip(values, folds, strict=True)):
+        table[..., subject, numbers - 1] = of_subject
     return table
 
 

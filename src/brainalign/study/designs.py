@@ -159,6 +159,10 @@ class Designs:
 
     def _joined(self, subject: str, name: Condition) -> tuple[str, Call, Needs]:
         sets, key, method = self._joins[name]
-        parts = [(self.of(subject, own.condition), own.layer) for own in sets]
+        parts = [(self.of(subject, features.condition), features.layer) for features in sets]
         work = call(f"{JOBS}.design:join_designs", parts=parts, method=method, key=key)
-        return "joint_design", work, Needs(lambda _: 3 * sum(largest_mb(own) for own, _ in parts))
+        return (
+            "joint_design",
+            work,
+            Needs(lambda _: 3 * sum(largest_mb(folder) for folder, _ in parts)),
+        )

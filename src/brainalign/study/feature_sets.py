@@ -61,13 +61,13 @@ def shown_sets(study: Study) -> list[FeatureSet]:
     """Each model's in the figures. A setting that it lacks is refused where they are drawn."""
     found, shown = [], study.config.figures
     for name, model in study.models.items():
-        own = usual_set(model)
+        features = usual_set(model)
         layer, context = (
             k.get(name) if isinstance(k, Mapping) else k for k in (shown.layer, shown.context)
         )
         if layer in (model.scored_layers or []) or (layer and model.scored_layers is None):
-            own = own._replace(layer=layer)
-        found.append(own._replace(context=context) if context in model.contexts else own)
+            features = features._replace(layer=layer)
+        found.append(features._replace(context=context) if context in model.contexts else features)
     return found
 
 
@@ -77,7 +77,7 @@ def named_or_usual(
     """Without any named, each model's middle layer."""
     if named is None:
         return list(map(usual_set, models.values()))
-    return [feature_set(section, own, models) for own in named]
+    return [feature_set(section, keys, models) for keys in named]
 
 
 def parts_of(model: Model, models: Mapping[str, Model]) -> list[FeatureSet]:
@@ -86,9 +86,11 @@ def parts_of(model: Model, models: Mapping[str, Model]) -> list[FeatureSet]:
         return []
     section = f"models.{model.name}.parts"
     parts = [feature_set(section, named, models) for named in model.settings.parts]
-    for own in parts:
-        if isinstance(models[own.model].settings, Joined):
-            raise InputError(f"{section}: {own.model} is joined itself. List its parts instead.")
+    for features in parts:
+        if isinstance(models[features.model].settings, Joined):
+            raise InputError(
+                f"{section}: {features.model} is joined itself. List its parts instead."
+            )
     if len(set(parts)) < len(parts):
         raise InputError(f"{section}: a feature set is listed twice. Remove one.")
     return parts
@@ -97,9 +99,9 @@ def parts_of(model: Model, models: Mapping[str, Model]) -> list[FeatureSet]:
 def layers_by_condition(sets: Iterable[FeatureSet]) -> dict[Condition, list[int]]:
     """An empty list stands for the middle layer of a network that is yet to be described."""
     layers: dict[Condition, set[int]] = defaultdict(set)
-    for own in sets:
-        layers[own.condition] |= {own.layer} - {None}
-    return {condition: sorted(own) for condition, own in layers.items()}
+    for features in sets:
+        layers[features.condition] |= {features.layer} - {None}
+    return {condition: sorted(numbers) for condition, numbers in layers.items()}
 
 
 def _choice(section: str, model: str, what: str, given: Any, scored: Sequence[Any] | None) -> Any:

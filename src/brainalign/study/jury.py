@@ -13,8 +13,10 @@ def load_jury(judges: Judges | None, threads: int) -> Jury | None:
         return None
     paths = judges.recordings
     runs = load_without_data(paths[0]).runs
-    for own in paths:
-        if not np.array_equal(load_without_data(own).runs, runs):
-            raise InputError(f"The runs of {own.stem} and {paths[0].stem} differ in their lengths.")
-    channels = [judging_channels(load_recording(own), len(paths)) for own in paths]
+    for path in paths:
+        if not np.array_equal(load_without_data(path).runs, runs):
+            raise InputError(
+                f"The runs of {path.stem} and {paths[0].stem} differ in their lengths."
+            )
+    channels = [judging_channels(load_recording(path), len(paths)) for path in paths]
     return Jury(channels, runs, judges.penalties, threads)

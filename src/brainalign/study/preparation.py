@@ -37,9 +37,13 @@ def plan_preparation(brain: Brain) -> None:
         f"{JOBS}.quality:check_quality",
         group=unplaced,
         alignments=alignments,
-        files=[[Label(run[0]) for run in own.runs] for own in dataset.subjects.values()],
-        names=[[Path(run[0]).name for run in own.runs] for own in dataset.subjects.values()],
-        is_bare=[dataset.may_be_transposed and _is_bare(own) for own in dataset.subjects.values()],
+        files=[[Label(run[0]) for run in subject.runs] for subject in dataset.subjects.values()],
+        names=[
+            [Path(run[0]).name for run in subject.runs] for subject in dataset.subjects.values()
+        ],
+        is_bare=[
+            dataset.may_be_transposed and _is_bare(subject) for subject in dataset.subjects.values()
+        ],
         channels=dataset.channels,
         encoding=study.config.encoding,
         scoring=study.config.scoring,
@@ -48,17 +52,19 @@ def plan_preparation(brain: Brain) -> None:
     quality = study.add(Task("quality", work, {"table": study.table("quality")}))
 
     geometry = [
-        [own.companions.get(name) for name in ("mask", "labels", "mesh", "affine")]
-        for own in dataset.subjects.values()
+        [subject.companions.get(name) for name in ("mask", "labels", "mesh", "affine")]
+        for subject in dataset.subjects.values()
     ]
     sources = map(study.config.regions.of_subject, brain.subjects)
     work = call(
         f"{JOBS}.regions:find_regions",
         group=unplaced,
-        sources=[replace(own, channels=own.channels or dataset.regions) for own in sources],
+        sources=[
+            replace(source, channels=source.channels or dataset.regions) for source in sources
+        ],
         channels=dataset.channels,
         space=dataset.space,
-        shares_geometry=any(geometry[0]) and all(own == geometry[0] for own in geometry),
+        shares_geometry=any(geometry[0]) and all(other == geometry[0] for other in geometry),
     )
     writes = {"folder": group.regions, "table": study.table("regions")}
     study.add(Task("regions", work, writes, needs=Needs(1000), after=[quality]))
@@ -75,7 +81,7 @@ def plan_preparation(brain: Brain) -> None:
         brain.selection(condition)
         settings = study.models[condition.model].settings
         if isinstance(settings, Imported) or settings.read_columns():
-            study.checks += {brain.features(own, condition): None for own in brain.subjects}
+            study.checks += {brain.features(subject, condition): None for subject in brain.subjects}
     _plan_first_words(brain)
     _plan_model_tables(brain)
 
@@ -112,9 +118,9 @@ def _plan_model_tables(brain: Brain) -> None:
         settings = study.models[condition.model].settings
         if settings.table:
             rows[settings.table].append((condition, settings, brain.embeddings(condition)))
-    for name, own in rows.items():
+    for name, of_table in rows.items():
         work = call(
-            f"{JOBS}.words:summarise", words=brain.stories.words, rows=own, dataset=study.kind
+            f"{JOBS}.words:summarise", words=brain.stories.words, rows=of_table, dataset=study.kind
         )
         study.add(Task("model_table", work, {"table": study.table(name)}, name))
     if chosen := [c for c in brain.embedded if brain.designs.reduction(c).components == "auto"]:
@@ -129,7 +135,9 @@ def _plan_model_tables(brain: Brain) -> None:
 
 def _plan_files(brain: Brain) -> None:
     study, dataset = brain.study, brain.dataset
-    files = dict.fromkeys(f for own in dataset.subjects.values() for f in (*own.words, *own.files))
+    files = dict.fromkeys(
+        f for subject in dataset.subjects.values() for f in (*subject.words, *subject.files)
+    )
     for file in files:
         if file in dataset.checksums:
             name = os.path.relpath(file, study.output / "dataset")
@@ -153,11 +161,11 @@ def _plan_responses(brain: Brain, settings: ResponseTable) -> None:
         subjects=brain.subjects,
         imported=[
             name
-            for name, own in brain.study.models.items()
-            if isinstance(own.settings, Imported) and not placeholders(own.settings.source)
+            for name, model in brain.study.models.items()
+            if isinstance(model.settings, Imported) and not placeholders(model.settings.source)
         ],
     )
-    recordings = [Path(own.runs[0][0]) for own in subjects]
+    recordings = [Path(subject.runs[0][0]) for subject in subjects]
     needs = Needs(60 * megabytes(table), megabytes(table) / 2)
     writes = {"words": Path(subjects[0].words[0]), "recordings": recordings}
     brain.study.add(Task("responses", work, writes, "table", "table", needs=needs))  # type: ignore[arg-type]
@@ -190,17 +198,17 @@ def _plan_simulation(brain: Brain, settings: Simulation) -> None:
     else:
         work = call(f"{jobs}:simulate_epochs", words=first.words[0], reading=dataset.reading)
     for name, subject in dataset.subjects.items():
-        own = Call(work.function, {**work.arguments, "subject": name, "seed": settings.seed})
-        add(name, own, recording=Path(subject.runs[0][0]))
+        of_subject = Call(work.function, {**work.arguments, "subject": name, "seed": settings.seed})
+        add(name, of_subject, recording=Path(subject.runs[0][0]))
 
 
 def _simulation_embeddings(brain: Brain, source: str) -> Path:
     """Those of a scored model with the same settings if there is one, to embed only once."""
     settings = HuggingFace(source=source).located("dataset", tuple)
-    own = Model(_SIMULATION.model, "huggingface", settings, _SIMULATION.model)
+    planted = Model(_SIMULATION.model, "huggingface", settings, _SIMULATION.model)
     wanted = settings.narrowed(_SIMULATION.attention, _SIMULATION.context)
-    for model in (each for each in brain.models.values() if each.kind == own.kind):
+    for model in (each for each in brain.models.values() if each.kind == planted.kind):
         if model.settings.narrowed(_SIMULATION.attention, _SIMULATION.context) == wanted:
             return brain.embeddings(replace(_SIMULATION, model=model.name))
-    brain.models[own.name] = own
+    brain.models[planted.name] = planted
     return brain.embeddings(_SIMULATION)

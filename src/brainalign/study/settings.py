@@ -114,7 +114,7 @@ def for_modality(given: Mapping[str, Any], modality: Modality) -> dict[str, Any]
             if sections[section].get(name):
                 raise InputError(f"{section}.{name} does not apply to {modality.name}. Remove it.")
     if (
-        any(str(own).startswith("-") for own in sections["encoding"].get("delays") or [])
+        any(str(delay).startswith("-") for delay in sections["encoding"].get("delays") or [])
         and not modality.has_kernels
     ):
         raise InputError(
@@ -122,5 +122,10 @@ def for_modality(given: Mapping[str, Any], modality: Modality) -> dict[str, Any]
             "or iEEG takes negative ones."
         )
     if is_off(sections["encoding"].get("delays")):
-        sections["encoding"] = {k: own for k, own in sections["encoding"].items() if k != "delays"}
-    return {**given, **{name: {**own, **sections[name]} for name, own in modality.defaults.items()}}
+        sections["encoding"] = {
+            k: value for k, value in sections["encoding"].items() if k != "delays"
+        }
+    return {
+        **given,
+        **{name: {**defaults, **sections[name]} for name, defaults in modality.defaults.items()},
+    }

@@ -17,14 +17,16 @@ from brainalign.io.storage import fold_file, load_arrays, save_arrays
 
 
 def save_placement(path: Path, placement: Placement, **more: Any) -> None:
-    own = {each.name: getattr(placement, each.name) for each in fields(placement)}
-    own |= {
+    arrays = {each.name: getattr(placement, each.name) for each in fields(placement)}
+    arrays |= {
         "timeline": placement.timeline.to_json(),
         "folding": json.dumps(asdict(placement.folding)),
     }
     runs = run_labels(placement.timeline.runs)
-    own["longest_run"] = [False] * max(placement.timeline.runs)  # Its length tells a job's memory.
-    save_arrays(path, **own, is_covered=placement.is_covered, runs=runs, **more)
+    arrays["longest_run"] = [False] * max(
+        placement.timeline.runs
+    )  # Its length tells a job's memory.
+    save_arrays(path, **arrays, is_covered=placement.is_covered, runs=runs, **more)
 
 
 def load_placement(path: Path) -> tuple[Placement, list[str]]:
@@ -56,7 +58,7 @@ def load_design(folder: Path, layer: int, fold: int) -> Design:
     stored: dict[str, Any] = load_arrays(
         fold_file(folder, layer, fold), without=["controls", "n_candidates"]
     )
-    return Design(**{name: own if own.ndim else own.item() for name, own in stored.items()})
+    return Design(**{name: array if array.ndim else array.item() for name, array in stored.items()})
 
 
 def load_components(folder: Path, layer: int, fold: int) -> int:
@@ -71,8 +73,8 @@ def save_decomposition(folder: Path, layer: int, fold: int, found: Decomposition
     """Of a long design."""
     inner = {
         f"{name}_{number}": values
-        for number, own in enumerate(found.folds)
-        for name, values in vars(own).items()
+        for number, axes in enumerate(found.folds)
+        for name, values in vars(axes).items()
     }
     save_arrays(fold_file(folder, layer, fold), singular=found.singular, axes=found.axes, **inner)
 

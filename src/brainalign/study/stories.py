@@ -34,15 +34,21 @@ class Stories:
     def __init__(self, study: Study, dataset: Dataset) -> None:
         self._study, self._dataset = study, dataset
         self.modality, self.samples_are_words = dataset.modality, dataset.modality.samples_are_words
-        self._sources = {name: self._sources_of(own) for name, own in dataset.subjects.items()}
-        sources = dict.fromkeys(source for own in self._sources.values() for source in own)
+        self._sources = {
+            name: self._sources_of(subject) for name, subject in dataset.subjects.items()
+        }
+        sources = dict.fromkeys(
+            source for of_subject in self._sources.values() for source in of_subject
+        )
         self._numbers = {source: number for number, source in enumerate(sources)}
         self._root = os.path.commonpath([os.path.abspath(file) for file, _ in sources])
         self._columns = sorted(
             {name for model in study.models.values() for name in model.settings.read_columns()}
         )
         folding = only(Folding, study.config.encoding)
-        self.foldings = {name: own.folding(folding, name) for name, own in dataset.subjects.items()}
+        self.foldings = {
+            name: subject.folding(folding, name) for name, subject in dataset.subjects.items()
+        }
         # Subjects with the same timing and words share a name, and so their designs.
         self.timelines = {subject: self._timeline_name(subject) for subject in dataset.subjects}
         self.first_subjects: dict[str, str] = {}
@@ -129,18 +135,18 @@ class Stories:
         )
 
     def restarts(self, model: ModelKind) -> list[RunStarts]:
-        has_texts = any(own.timing.texts for own in self._dataset.subjects.values())
+        has_texts = any(subject.timing.texts for subject in self._dataset.subjects.values())
         return self._run_starts if model.restart_each_run or has_texts else []
 
     def _sharing(self, model: Model, condition: Condition) -> dict[Condition, Companion]:
         """All of the config's conditions that one pass serves along with this one."""
         shared = model.settings.shared_pass(condition.context)
         return {
-            own: self._companion(other, own)
+            companion: self._companion(other, companion)
             for other in self._study.models.values()
             if shared is not None and other.settings.shared_pass(condition.context) == shared
-            for own in other.conditions
-            if own.context == condition.context
+            for companion in other.conditions
+            if companion.context == condition.context
         }
 
     def _companion(self, model: Model, condition: Condition) -> Companion:
@@ -178,8 +184,8 @@ class Stories:
                     f"restart_each_run: where the runs of {subject.runs[0][0]} start is not known "
                     "yet. Set dataset.runs, or give each run its words file."
                 )
-            found += [RunStarts(self._numbers[own], starts, is_in_words) for own in sources]
-        return list({repr(own): own for own in found}.values())
+            found += [RunStarts(self._numbers[source], starts, is_in_words) for source in sources]
+        return list({repr(starts): starts for starts in found}.values())
 
     def _sources_of(self, subject: Subject) -> list[Source]:
         settings = self._dataset.settings

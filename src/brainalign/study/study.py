@@ -98,7 +98,7 @@ class Study:
     @property
     def _context_units(self) -> dict[str, str]:
         """Of the models whose contexts are no words."""
-        units = {name: own.settings.context_unit() for name, own in self.models.items()}
+        units = {name: model.settings.context_unit() for name, model in self.models.items()}
         return {name: unit for name, unit in units.items() if unit != "word"}
 
     def description(self, model: Model) -> Path | None:

@@ -59,7 +59,11 @@ class Task:
     @property
     def outputs(self) -> list[Path]:
         groups = self.writes.values()
-        return [path for own in groups for path in ([own] if isinstance(own, Path) else own)]
+        return [
+            path
+            for written in groups
+            for path in ([written] if isinstance(written, Path) else written)
+        ]
 
 
 def leaves(value: Any) -> Iterator[Any]:
@@ -68,7 +72,7 @@ def leaves(value: Any) -> Iterator[Any]:
         value = list(value.items())
     elif is_dataclass(value):
         yield value
-        value = [getattr(value, own.name) for own in fields(value)]
+        value = [getattr(value, entry.name) for entry in fields(value)]
     elif hasattr(value, "_fields"):
         yield value
     if not isinstance(value, list | tuple):

@@ -17,7 +17,7 @@ from brainalign.study.variants import Tested, VariantKeys
 def tested_models(
     section: str, names: str | list[str] | None, models: Mapping[str, Model]
 ) -> list[Model]:
-    testable = [name for name, own in models.items() if isinstance(own.settings, HuggingFace)]
+    testable = [name for name, model in models.items() if isinstance(model.settings, HuggingFace)]
     choice = f"one of: {', '.join(testable)}" if testable else "a model of Hugging Face"
     if names is None and len(testable) != 1:
         raise InputError(f"{section}.model is missing. Choose {choice}.")

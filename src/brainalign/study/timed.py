@@ -34,7 +34,7 @@ def plan_sampled(
         if has_rate and dataset.subjects[subject].timing.texts:
             raise InputError(f"{model.title}.rows: a table of responses has no clock. Write words.")
         patterns = settings.files[condition.context]
-        files = {n: _files(dataset, subject, model, own) for n, own in patterns.items()}
+        files = {n: _files(dataset, subject, model, pattern) for n, pattern in patterns.items()}
         work = call(
             f"{JOBS}.sample:sample_files",
             files=files,
@@ -46,11 +46,11 @@ def plan_sampled(
             notebook=study.notebook,
             **common,
         )
-        needs = Needs(lambda _: 6 * max(megabytes(*own) for own in files.values()), 0.5)
+        needs = Needs(lambda _: 6 * max(megabytes(*paths) for paths in files.values()), 0.5)
     else:
         if not (sounds := dataset.subjects[subject].audio):
             raise InputError(f"dataset.audio is missing. {model.title} needs the sound files.")
-        frames = [_frames(study, model, condition, own) for own in sounds]
+        frames = [_frames(study, model, condition, sound) for sound in sounds]
         starts = dataset.subjects[subject].starts_of_sound()
         work = call(f"{JOBS}.sample:sample_sounds", frames=frames, starts=starts, **common)
         needs = Needs(lambda _: (6 + len(frames) / 5) * largest_mb(*frames), 0.2 * len(frames))

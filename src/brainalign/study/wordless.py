@@ -18,7 +18,7 @@ def describe(settings: DatasetKind, folder: str, models: Mapping[str, Any]) -> D
     for name, keys in models.items():
         model = Model.of(name, keys, tuple).settings if keys.get("kind") == "imported" else None
         if isinstance(model, Imported) and model.rows != "words":
-            pattern = next(file for own in model.files.values() for file in own.values())
+            pattern = next(file for by_layer in model.files.values() for file in by_layer.values())
             rate = 1 / settings.timing().tr if model.rows == "samples" else model.rows
             return _with_frames(replace(settings, words=str(pattern)).describe(folder), float(rate))
     return settings.describe(folder)
@@ -33,8 +33,10 @@ def _lacks_stimulus(settings: Files | Meg) -> bool:
 def _with_frames(dataset: Dataset, rate: float) -> Dataset:
     # Frames tell nothing of a file's clock.
     subjects = {
-        name: replace(own, companions={k: v for k, v in own.companions.items() if k != "words"})
-        for name, own in dataset.subjects.items()
+        name: replace(
+            subject, companions={k: v for k, v in subject.companions.items() if k != "words"}
+        )
+        for name, subject in dataset.subjects.items()
     }
     how = replace(dataset.word_format, frame_rate=rate)
     return replace(dataset, subjects=subjects, word_format=how)

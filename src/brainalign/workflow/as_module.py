@@ -28,13 +28,17 @@ def refuse_new_data(workflow: Any, rules: Rules) -> None:
     study = rules.study
     read = given_files(study)
     read |= {
-        folder for own in study.models.values() if (folder := getattr(own.settings, "folder", None))
+        folder
+        for model in study.models.values()
+        if (folder := getattr(model.settings, "folder", None))
     }
     watched = {Path(os.path.abspath(path)) for path in read}
     for job in itertools.filterfalse(is_ours, workflow.dag.needrun_jobs()):
         for file in job.output:
             path = Path(os.path.abspath(file))
-            is_read = path.parent in watched or any(own.is_relative_to(path) for own in watched)
+            is_read = path.parent in watched or any(
+                input_path.is_relative_to(path) for input_path in watched
+            )
             if is_read or (study.dataset and study.dataset.settings.adds_recording(path)):
                 raise InputError(
                     f"the rule {job.rule.name} would write {file}, but brainalign has planned its "

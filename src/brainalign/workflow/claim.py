@@ -26,7 +26,7 @@ def claim_output(study: Study) -> None:
     except OSError:
         pass  # The file system has no locks.
     os.pwrite(file, _digest(study), 0)
-    for folder in (study.output, *(own for own in study.output.iterdir() if own.is_dir())):
+    for folder in (study.output, *(entry for entry in study.output.iterdir() if entry.is_dir())):
         if not os.access(folder, os.W_OK):
             raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(folder))
 

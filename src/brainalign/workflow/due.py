@@ -115,9 +115,11 @@ def _wrap_snakemake() -> None:
         for rules in _STUDIES:
             # For a path in the cache, Snakemake forces only the rule that waits for its job.
             forced = {rules.jobs.making(str(path)) for path in dag.forcefiles}
-            for job in [own for own in dag.jobs if not dag.finished(own)]:
-                own = planned_job(job, rules)
-                if why := own and ("Forced execution" if own in forced else rules.why_due(own)):
+            for job in [job for job in dag.jobs if not dag.finished(job)]:
+                planned = planned_job(job, rules)
+                if why := planned and (
+                    "Forced execution" if planned in forced else rules.why_due(planned)
+                ):
                     dag._reason[job] = _Due(why)
         await update_needrun(dag, *arguments, **options)
 

@@ -38,7 +38,9 @@ def enter(workflow: Any, config: Mapping[str, Any]) -> Rules:
     logging.getLogger("brainalign").setLevel(logging.ERROR)
     with ending_on_faults():
         # This also refuses a key that is given twice, which Snakemake overlooks.
-        files = sorted(workflow.configfiles, key=lambda own: own in workflow.overwrite_configfiles)
+        files = sorted(
+            workflow.configfiles, key=lambda file: file in workflow.overwrite_configfiles
+        )
         config = as_typed(config, [Path(file) for file in files])
         # A module is read again for each `use rule`.
         if (name := json.dumps(config, default=str)) not in _ENTERED:

@@ -77,8 +77,8 @@ def _forget_forced_tasks(workflow: Any, rules: Rules) -> None:
         is_named = not named.isdisjoint([job.rule.name, *job.output])
         if not (is_named or asked.forceall or (asked.forcetargets and job in dag.targetjobs)):
             continue
-        own = planned_job(job, rules) or (job.output and rules.jobs.making(job.output[0]))
-        for task in own.tasks if own else []:
+        planned = planned_job(job, rules) or (job.output and rules.jobs.making(job.output[0]))
+        for task in planned.tasks if planned else []:
             rules.ledger.forget(task)
             # A model stays at its commit unless its rule is named.
             if task.rule == "embed" or (task.rule == "describe_model" and job.rule.name in named):

@@ -85,7 +85,7 @@ class Jobs:
 
 
 def paths_read(task: Task) -> list[str]:
-    return [str(own) for own in leaves([task.work, task.after]) if isinstance(own, Path | File)]
+    return [str(leaf) for leaf in leaves([task.work, task.after]) if isinstance(leaf, Path | File)]
 
 
 def given_files(study: Study) -> set[str]:

@@ -184,8 +184,8 @@ class Ledger:
             return [self._plain(part, inputs) for part in value]
         if isinstance(value, Mapping):
             return [self._plain(item, inputs) for item in value.items()]
-        own = {each.name: getattr(value, each.name) for each in fields(value)}
-        return [type(value).__name__, self._plain(own, inputs)]
+        by_field = {each.name: getattr(value, each.name) for each in fields(value)}
+        return [type(value).__name__, self._plain(by_field, inputs)]
 
     def _files(self, path: str, is_ours: bool = False) -> _Files:
         """A file is read only if its size, its times or its inode are not those on record."""

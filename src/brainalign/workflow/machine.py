@@ -29,14 +29,14 @@ class Resources:
     def memory_mb(self, job: Job, threads: int, attempt: int) -> int:
         """That of its largest task. It doubles with each retry, as does the time."""
         amounts = (task.needs.memory_mb for task in job.tasks)
-        arrays = max(own(threads) if callable(own) else own for own in amounts)
+        arrays = max(amount(threads) if callable(amount) else amount for amount in amounts)
         libraries = _LIBRARIES_MB + _CUDA_MB * bool(self.cards(job))
         return math.ceil(libraries + _MARGIN * arrays) << (attempt - 1)
 
     def minutes(self, job: Job, attempt: int) -> int:
         needs = [task.needs for task in job.tasks]
         seconds = sum(
-            own.measured_seconds() if own.measured_seconds else own.seconds for own in needs
+            need.measured_seconds() if need.measured_seconds else need.seconds for need in needs
         )
         return (_START_MINUTES + math.ceil(_SLOWNESS * seconds / 60)) << (attempt - 1)
 

@@ -38,8 +38,10 @@ class Parcel:
         # Python 3.13 keeps the class in a module that earlier ones lack.
         pickler.dispatch_table = {type(Path()): lambda path: (as_path, (str(path),))}
         pickler.dump((self.output, orders))
-        kinds = (own for task in self.job.tasks for own in leaves(task.work) if is_dataclass(own))
-        names = ["brainalign", *(type(own).__module__.partition(".")[0] for own in kinds)]
+        kinds = (
+            leaf for task in self.job.tasks for leaf in leaves(task.work) if is_dataclass(leaf)
+        )
+        names = ["brainalign", *(type(kind).__module__.partition(".")[0] for kind in kinds)]
         packages = {name: package_place(name) for name in dict.fromkeys(names)}
         content = {"python": os.path.realpath(sys.prefix), "packages": packages}
         return dict, (content | {"orders": buffer.getvalue(), "is_cluster": self._is_cluster},)

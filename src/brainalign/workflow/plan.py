@@ -75,25 +75,30 @@ def _joined(first: Schema, second: Schema) -> Schema:
 
 def _plan_report(study: Study) -> None:
     models = {
-        name: {"kind": own.kind, **as_config(own.settings)} for name, own in study.models.items()
+        name: {"kind": model.kind, **as_config(model.settings)}
+        for name, model in study.models.items()
     }
     # The device is left out, so that changing it reruns nothing.
     config = {
-        name: own for name, own in study.values.items() if name != "device" and own is not None
+        name: value
+        for name, value in study.values.items()
+        if name != "device" and value is not None
     }
     config["models"] = models
     if study.dataset:
         found = as_config(study.dataset.settings).items()
         config["dataset"] = {"kind": study.kind} | {
-            name: own for name, own in found if own not in (None, "", {})
+            name: value for name, value in found if value not in (None, "", {})
         }
     else:
         config = {
-            name: own for name, own in config.items() if name in ("output", "models", *OF_MODELS)
+            name: value
+            for name, value in config.items()
+            if name in ("output", "models", *OF_MODELS)
         }
     described = {
-        name: study.description(own)
-        for name, own in study.used_models.items()
+        name: study.description(model)
+        for name, model in study.used_models.items()
         if name in study.models
     }
     work = call(
@@ -124,7 +129,9 @@ def _plan_check(study: Study) -> None:
         f"{JOBS}.check:say_what_was_read",
         quality=quality,
         plots=str(study.output / "check"),
-        readings=next((own.outputs[0] for own in study.tasks if own.rule == "first_words"), None),
+        readings=next(
+            (task.outputs[0] for task in study.tasks if task.rule == "first_words"), None
+        ),
     )
     study.tasks.append(Task("check", work, {}, after=study.checks, is_always_due=True))
 
@@ -149,14 +156,14 @@ def _plan_prefetch(study: Study) -> None:
             )
         )
     for name, model in list(study.used_models.items()):
-        if isinstance(own := model.settings, RemoteModel) and not own.folder:
+        if isinstance(kind := model.settings, RemoteModel) and not kind.folder:
             work = call(
                 f"{JOBS}.prefetch:fetch_model",
-                model=own,
+                model=kind,
                 name=name,
                 description=study.description(model),
             )
-            needed.append(add("prefetch_model", name, own.needed_environment(), work))
+            needed.append(add("prefetch_model", name, kind.needed_environment(), work))
     atlas = study.config.regions.remote_aal if study.dataset else None
     work = call(f"{JOBS}.prefetch:fetch_the_rest", atlas=atlas)
     study.tasks.append(Task("prefetch", work, {}, after=needed, is_always_due=True))

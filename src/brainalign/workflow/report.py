@@ -52,10 +52,12 @@ def write_report(
         cites=[_PAPER],
     )
     seeded = {
-        f"models.{name}": own for name, own in config["models"].items() if own.get("untrained")
+        f"models.{name}": keys for name, keys in config["models"].items() if keys.get("untrained")
     }
     seeded = {"dataset": dataset, **seeded}
-    content.seeds += [f"{name}.seed {own['seed']}" for name, own in seeded.items() if "seed" in own]
+    content.seeds += [
+        f"{name}.seed {keys['seed']}" for name, keys in seeded.items() if "seed" in keys
+    ]
     for part in parts:
         part(content)
     content.software.append(("Scores and figures", provenance()))
@@ -92,7 +94,7 @@ def _title(output: Path, models: Sequence[str], data: str) -> str:
 
 
 def _warnings(folder: Path, tasks: Sequence[str]) -> list[str]:
-    files = filter(Path.exists, (warnings_file(folder, own) for own in tasks))
+    files = filter(Path.exists, (warnings_file(folder, made) for made in tasks))
     stored = (entry for file in files for entry in json.loads(file.read_text()))
     # Earlier releases stored the message alone.
     warnings = (Warned(entry) if isinstance(entry, str) else Warned(*entry) for entry in stored)

@@ -81,7 +81,9 @@ class Rules:
         )
         places = {task.rule: task.outputs for task in tasks}.values()
         parts = (path.relative_to(self.output).parts for outputs in places for path in outputs)
-        folders = "|".join(sorted({"/".join(own[: 1 + (own[0] == "cache")]) for own in parts}))
+        folders = "|".join(
+            sorted({"/".join(steps[: 1 + (steps[0] == "cache")]) for steps in parts})
+        )
         suffix = r"\.(npz|npy|json|gz|gii|tsv|txt|pickle|TextGrid)"
         return (
             rf"(?:{folders})/.+(?:{suffix})" if are_files else rf"(?:{folders})/(?!.*{suffix}$).+"
@@ -90,7 +92,8 @@ class Rules:
     def names_of(self, rule: str) -> str:
         """A pattern for its wildcard, where its output would fit other rules' too."""
         return (
-            "|".join(re.escape(own.name) for own in self.study.tasks if own.rule == rule) or "(?!)"
+            "|".join(re.escape(task.name) for task in self.study.tasks if task.rule == rule)
+            or "(?!)"
         )
 
     def parcel(self, rule: str) -> Callable[[Any], Parcel]:
@@ -121,15 +124,17 @@ class Rules:
 
     def resources(self, rule: str) -> dict[str, Any]:
         """They take `input`, so that Snakemake asks for them only once that exists."""
-        job, own = partial(self._job, rule), self._resources
+        job, machine = partial(self._job, rule), self._resources
         asked = {
-            "mem_mb": lambda wildcards, input, threads, attempt: own.memory_mb(
+            "mem_mb": lambda wildcards, input, threads, attempt: machine.memory_mb(
                 job(wildcards), threads, attempt
             ),
-            "runtime": lambda wildcards, input, attempt: own.minutes(job(wildcards), attempt),
+            "runtime": lambda wildcards, input, attempt: machine.minutes(job(wildcards), attempt),
         }
         can_use_gpu = any(task.rule == rule and task.needs.can_use_gpu for task in self.study.tasks)
-        return asked | ({"gpu": lambda wildcards: own.cards(job(wildcards))} if can_use_gpu else {})
+        return asked | (
+            {"gpu": lambda wildcards: machine.cards(job(wildcards))} if can_use_gpu else {}
+        )
 
     def _job(self, rule: str, wildcards: Any) -> Job:
         name = "".join(wildcards)

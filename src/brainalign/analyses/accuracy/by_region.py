@@ -59,13 +59,16 @@ def compared_rows(
 
 def bars_and_lines(rows: pd.DataFrame, note: str) -> Figure:
     shown, left_out = first_groups(rows, "model", "models")
-    models, rows = [own for own in shown if own["layer"].nunique() > 1], pd.concat(shown)
+    models, rows = (
+        [of_model for of_model in shown if of_model["layer"].nunique() > 1],
+        pd.concat(shown),
+    )
     figure, panels = new_panels(0.4 + 2.1 * (1 + len(models)), 1 + len(models))
     first, *others = panels[:, 0]
     first.use_sticky_edges = False  # The axis would hide the line of chance.
     _bars(first, rows.dropna(subset="bar"), "bar", "accuracy", 0.5, PALETTE)
-    for axes, own in zip(others, models, strict=True):
-        for number, (region, line) in enumerate(own.groupby("region", sort=False)):
+    for axes, model_rows in zip(others, models, strict=True):
+        for number, (region, line) in enumerate(model_rows.groupby("region", sort=False)):
             style = {"color": PALETTE[number % 8], "marker": _MARKERS[number % 4], "markersize": 4}
             style["linestyle"] = ["-", "--", ":"][number // 8 % 3]
             errors = line["accuracy_sem"].fillna(0)
@@ -73,7 +76,7 @@ def bars_and_lines(rows: pd.DataFrame, note: str) -> Figure:
             axes.errorbar(
                 line["layer"], line["accuracy"], errors, elinewidth=0.5, label=f" {region}", **style
             )
-        model, context = own.iloc[0][["model", "context"]]
+        model, context = model_rows.iloc[0][["model", "context"]]
         heading = f"{model}, context: {context_text(context, model)}"
         axes.set_title(heading, loc="left", fontsize="medium")
         axes.set_xlabel(layer_label([model]))
@@ -95,14 +98,14 @@ def _bars(
 ) -> None:
     regions, groups = rows["region"].unique(), rows.groupby(series, sort=False)
     width = 0.8 / groups.ngroups
-    for number, (name, own) in enumerate(groups):
-        own = own.set_index("region").reindex(regions)
+    for number, (name, of_group) in enumerate(groups):
+        of_group = of_group.set_index("region").reindex(regions)
         axes.bar(
             np.arange(len(regions)) - 0.4 + (number + 0.5) * width,
-            own[measure] - base,
+            of_group[measure] - base,
             width,
             base,
-            yerr=own[f"{measure}_sem"].fillna(0),
+            yerr=of_group[f"{measure}_sem"].fillna(0),
             color=colours[number % len(colours)],
             hatch="//" * (number // len(colours)),
             edgecolor="black",

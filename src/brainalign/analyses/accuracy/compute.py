@@ -55,9 +55,9 @@ def classes(word: np.ndarray, context: np.ndarray) -> np.ndarray:
 
 def explained_percents(codes: np.ndarray, is_scored: np.ndarray) -> dict[str, float]:
     """The share of the scored channels in each class but the first, from their `classes`."""
-    own = codes[is_scored]
+    scored_codes = codes[is_scored]
     return {
-        name: 100 * (own == code).mean() if len(own) else np.nan
+        name: 100 * (scored_codes == code).mean() if len(scored_codes) else np.nan
         for code, name in enumerate(CLASSES)
         if code
     }

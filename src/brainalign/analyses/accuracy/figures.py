@@ -72,10 +72,10 @@ def draw_word_vs_context(
     places = {}
     if isinstance(brain.geometry, Volume):
         places = dict(zip("xyz", brain.geometry.positions.T, strict=True))
-    choices = [own for own in choose(read_tsv(means), layer, context) if own.has_embedding]
+    choices = [choice for choice in choose(read_tsv(means), layer, context) if choice.has_embedding]
     for choice in choices[:_MOST_BRAINS]:
-        word, contextual = (brain.measure("accuracy", choice, own) for own in choice.layers)
-        codes = classes(*(brain.is_explained(choice, own, threshold) for own in choice.layers))
+        word, contextual = (brain.measure("accuracy", choice, layer) for layer in choice.layers)
+        codes = classes(*(brain.is_explained(choice, layer, threshold) for layer in choice.layers))
         drawn[choice.heading + ": no channel is explained" * (not codes.any())] = codes
         labels = {"model": choice.model, "layer": choice.layer, "context": choice.context}
         values = {"word_accuracy": word, "context_accuracy": contextual}
@@ -110,13 +110,13 @@ def draw_explained_by_region(
             word = stored_scores(scores, n, choice, 0)["accuracy"]
             codes = classes(
                 *(
-                    is_explained(scores, significance, n, choice, own, threshold)
-                    for own in choice.layers
+                    is_explained(scores, significance, n, choice, layer, threshold)
+                    for layer in choice.layers
                 )
             )
             for region in shown:
-                own = masks.get(region, slice(0))
-                found = explained_percents(codes[own], ~np.isnan(word[own]))
+                in_region = masks.get(region, slice(0))
+                found = explained_percents(codes[in_region], ~np.isnan(word[in_region]))
                 rows += [[*choice[:3], choice.heading, region, *each] for each in found.items()]
     percents = pd.DataFrame(rows, columns=[*_LABELS, "percent"]).groupby(_LABELS, sort=False)
     summary = percents["percent"].agg(percent="mean", percent_sem="sem", n_subjects="count")
@@ -132,8 +132,8 @@ def draw_explained_by_region(
 def draw_sensors(
     *, results: SensorResults, dataset: str, is_implanted: bool, files: Sequence[Path]
 ) -> None:
-    rows, own = sensor_rows(results, dataset), results[0][1]
-    title = f"{own.model}, {own.attention} attention, context {own.context}"
+    rows, condition = sensor_rows(results, dataset), results[0][1]
+    title = f"{condition.model}, {condition.attention} attention, context {condition.context}"
     shown = patients_apart(rows) if is_implanted else rows
     write_figure(topographies(shown, "layer", "accuracy", "Accuracy", title), rows, files)
 

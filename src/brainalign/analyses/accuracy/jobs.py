@@ -56,9 +56,9 @@ def apply_pooled_test(
     *, shifted: Sequence[Path], layouts: Sequence[Path], q: float, significance: Path
 ) -> None:
     """The subjects' mean r at each location of MEG or EEG."""
-    sensors = [cast(SensorBins, load_layout(own).geometry) for own in layouts]
+    sensors = [cast(SensorBins, load_layout(layout).geometry) for layout in layouts]
     pooled = Locations.of(sensors)
-    outputs = [pooled.outputs_of(own) for own in sensors]
+    outputs = [pooled.outputs_of(geometry) for geometry in sensors]
     for layer in stored_layers(shifted[0]):
         significant = _passes_in_group(shifted, layer, outputs, q)
         save_arrays(layer_file(significance, layer), threshold=np.nan, significant=significant)
@@ -67,7 +67,7 @@ def apply_pooled_test(
 def _passes_in_group(
     shifted: Sequence[Path], layer: int, channels: Sequence[np.ndarray], q: float
 ) -> np.ndarray:
-    r = group_mean([layer_file(own, layer) for own in shifted], channels)
+    r = group_mean([layer_file(folder, layer) for folder in shifted], channels)
     return channel_tests(r)["q"] <= q
 
 
@@ -86,7 +86,9 @@ def gather_scores(
     by_passage: dict[FeatureSet, list[np.ndarray]] = defaultdict(list)
     shares = {}
     for n, (subject, regions) in enumerate(zip(group.subjects, cohort.regions, strict=True)):
-        for features, folders in each_layer({own: [every[n]] for own, every in scores.items()}):
+        for features, folders in each_layer(
+            {condition: [every[n]] for condition, every in scores.items()}
+        ):
             score = load_layer(folders[0], features.layer)
             significant = load_layer(thresholds[features.condition][n], features.layer)[
                 "significant"
@@ -109,9 +111,11 @@ def gather_scores(
     by_subject, spread = pd.DataFrame(rows), spread_of(list(shares.values()), is_cross_validated)
     intervals_of_group = pd.concat(
         cohort.rows(
-            features, None, **interval_columns(np.stack(own, axis=1), spread, as_correlation)
+            features,
+            None,
+            **interval_columns(np.stack(of_subjects, axis=1), spread, as_correlation),
         )
-        for features, own in by_passage.items()
+        for features, of_subjects in by_passage.items()
     ).rename(columns={"low": "r_low", "high": "r_high"})
     by_group = group_means(by_subject, ["accuracy", "r"], 2).merge(
         intervals_of_group[[*ROW_KEYS, *_INTERVALS]], "left", ROW_KEYS
@@ -127,11 +131,20 @@ def write_maps(
 ) -> None:
     geometry, by_layer = load_layout(layout).geometry, {}
     for layer in stored_layers(scores):
-        own, significant = load_layer(scores, layer), load_layer(significance, layer)["significant"]
-        write_layer_maps(
-            own["accuracy"], own["r"], significant, geometry, maps / f"layer-{layer}", dataset, q
+        score, significant = (
+            load_layer(scores, layer),
+            load_layer(significance, layer)["significant"],
         )
-        by_layer[layer] = own["r"]
+        write_layer_maps(
+            score["accuracy"],
+            score["r"],
+            significant,
+            geometry,
+            maps / f"layer-{layer}",
+            dataset,
+            q,
+        )
+        by_layer[layer] = score["r"]
     write_best_layer(by_layer, geometry, maps, dataset)
 
 
@@ -155,9 +168,11 @@ def write_group_maps(
         return
     by_layer = {}
     for layer in stored_layers(scores[0]):
-        own = [load_arrays(layer_file(folder, layer), without=["passage_r"]) for folder in scores]
+        of_subjects = [
+            load_arrays(layer_file(folder, layer), without=["passage_r"]) for folder in scores
+        ]
         (accuracy, counts), (r, _) = (
-            common.mean([s[name] for s in own]) for name in ("accuracy", "r")
+            common.mean([s[name] for s in of_subjects]) for name in ("accuracy", "r")
         )
         if shifted:
             significant = _passes_in_group(shifted, layer, common.channels, q)

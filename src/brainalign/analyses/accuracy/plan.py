@@ -57,13 +57,13 @@ def plan(brain: Brain) -> None:
         sensor_figures=sensors,
         figures=_plan_figures(brain, scores),
         scores=scores,
-        embeddings=[brain.features(brain.subjects[0], own) for own in brain.embedded],
+        embeddings=[brain.features(brain.subjects[0], condition) for condition in brain.embedded],
         config=replace(study.config, device="auto", dataset=None, models={}, regions=RegionKeys()),
         facts=Facts(
             brain.dataset.settings.data_name(),
             [*brain.dataset.settings.methods_details(), *_region_sentences(study.config.regions)],
             [text for model in study.models.values() for text in _model_sentences(model)],
-            [*brain.dataset.settings.references, *chain(*(own.citations() for own in models))],
+            [*brain.dataset.settings.references, *chain(*(kind.citations() for kind in models))],
             _searchlight(brain),
             brain.modality,
             has_vectors=any(map(_is_reduced_as_usual, models)),
@@ -83,7 +83,7 @@ def thresholds(brain: Brain, subject: str, condition: Condition) -> Path:
     if not tests_every_set(study):
         work = call(f"{_JOBS}:threshold", scores=brain.scores(subject, condition), q=q)
     elif brain.is_pooled and subject == POOLED:
-        shifted = [plan_shifted(brain, own, condition) for own in brain.subjects]
+        shifted = [plan_shifted(brain, subject, condition) for subject in brain.subjects]
         work = call(f"{_JOBS}:apply_pooled_test", shifted=shifted, layouts=brain.group.layouts, q=q)
         needs = Needs(lambda _: 10 * largest_mb(*shifted), 0.5)
     else:
@@ -98,8 +98,11 @@ def significant(
     names = subjects or brain.subjects
     has_group = brain.has_maps and len(names) > 1
     return Significant(
-        {own: [thresholds(brain, name, own) for name in names] for own in conditions},
-        {own: [_of_group(brain, own)] for own in conditions if has_group},
+        {
+            condition: [thresholds(brain, name, condition) for name in names]
+            for condition in conditions
+        },
+        {condition: [_of_group(brain, condition)] for condition in conditions if has_group},
     )
 
 
@@ -165,22 +168,27 @@ def _plan_sensors(brain: Brain) -> list[list[Path]]:
 
     def results(conditions: Sequence[Condition]) -> list[tuple[str, Condition, Path, Path]]:
         return [
-            (subject, own, brain.scores(subject, own), thresholds(brain, subject, own))
-            for subject, own in product(brain.sensor_subjects, conditions)
+            (
+                subject,
+                condition,
+                brain.scores(subject, condition),
+                thresholds(brain, subject, condition),
+            )
+            for subject, condition in product(brain.sensor_subjects, conditions)
         ]
 
     every = results(brain.conditions)
     work = call(f"{_JOBS}:gather_sensors", results=every, dataset=study.kind)
-    needs = Needs(lambda _: 60 * megabytes(*(own[2] for own in every)))
+    needs = Needs(lambda _: 60 * megabytes(*(result[2] for result in every)))
     study.add(Task("sensor_table", work, {"table": study.table("sensors")}, needs=needs))
     common = {"dataset": study.kind, "is_implanted": brain.dataset.is_implanted}
     return [
         study.figure(
-            f"sensors/{own}",
-            call(f"{_FIGURES}:draw_sensors", results=results([own]), **common),
+            f"sensors/{condition}",
+            call(f"{_FIGURES}:draw_sensors", results=results([condition]), **common),
             1500,
         )
-        for own in brain.conditions
+        for condition in brain.conditions
     ]
 
 
@@ -190,8 +198,10 @@ def _plan_figures(
     """Those that the config can fill. Each gets only the keys that it follows."""
     study, shown = brain.study, brain.study.config.figures
     layers = [model.scored_layers for model in study.models.values()]
-    of_words = (own.scored_layers for own in study.models.values() if not own.settings.first_layer)
-    can_compare = any(own is None or (0 in own and len(own) > 1) for own in of_words)
+    of_words = (
+        model.scored_layers for model in study.models.values() if not model.settings.first_layer
+    )
+    can_compare = any(scored is None or (0 in scored and len(scored) > 1) for scored in of_words)
     companions = brain.dataset.subjects[brain.subjects[0]].companions
     has_voxels = brain.has_maps or "neighbourhoods" in companions
     means = {"means": study.table("group")}
@@ -213,13 +223,15 @@ def _plan_figures(
     wanted["layer_by_context"] = curves
     if any(model.contexts[1:] for model in study.models.values()):
         wanted["accuracy_by_context"] = curves
-    if any(own is None or (1 in own and max(own) > 1) for own in layers):
+    if any(scored is None or (1 in scored and max(scored) > 1) for scored in layers):
         wanted["change_from_layer_1"] = {"scores": study.table("scores"), "voxels": shown.voxels}
     return {
         name: study.figure(
-            name, call(f"{_FIGURES}:draw_{name}", **own), 2500 if "scores" in own else 500
+            name,
+            call(f"{_FIGURES}:draw_{name}", **arguments),
+            2500 if "scores" in arguments else 500,
         )
-        for name, own in wanted.items()
+        for name, arguments in wanted.items()
     }
 
 
@@ -261,14 +273,14 @@ def _model_sentences(model: Model) -> list[str]:
     if settings.get("untrained"):
         what += ", with random weights"
     if (contexts := settings.get("contexts")) and (unit := model.settings.context_unit()):
-        lengths = listed("all preceding" if own == FULL else own for own in contexts)
+        lengths = listed("all preceding" if context == FULL else context for context in contexts)
         what += f", at contexts of {lengths} {unit}{'s' * (contexts != [1])}"
     count = model.settings.components
-    own = [] if count == "inherit" else [f"For this model, {reduction_text(count)}."]
+    reduced = [] if count == "inherit" else [f"For this model, {reduction_text(count)}."]
     return [
         f"The features called {model.name} were {what}.",
         *model.settings.methods_details(),
-        *own,
+        *reduced,
     ]
 
 

@@ -117,8 +117,10 @@ def _findings(
         if choice.has_embedding and best["layer"] > 0:
             sentence += f" Its word embedding has {_score(rows[rows['layer'] == 0].iloc[0])}."
         same = (whole["model"] == choice.model) & (whole["layer"] == choice.layer)
-        own = whole[same & (whole["context"] == choice.context)]
-        yield sentence + (_significant(own, page.name_of(own.iloc[0]), test) if test else "")
+        at_context = whole[same & (whole["context"] == choice.context)]
+        yield sentence + (
+            _significant(at_context, page.name_of(at_context.iloc[0]), test) if test else ""
+        )
 
 
 def _score(row: Any) -> str:
@@ -145,8 +147,8 @@ def _quality(read: Mapping[str, pd.DataFrame]) -> dict[str, Any]:
     counts = read["quality"][list(_QUALITY)].astype(str).to_numpy().tolist()
     by_model = read["penalties"].groupby("model", sort=False)[["at_lowest", "at_highest"]]
     shares = [
-        [str(name), *(f"{x:.1%}" for x in own)]
-        for name, own in by_model.agg(["mean", "max"]).iterrows()
+        [str(name), *(f"{x:.1%}" for x in shares)]
+        for name, shares in by_model.agg(["mean", "max"]).iterrows()
     ]
     empty = read["regions"].query("n_scored == 0").groupby("region", sort=False)["subject"]
     return {

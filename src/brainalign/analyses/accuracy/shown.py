@@ -43,7 +43,7 @@ def is_explained(
 
 def _folders(scores: StoredScores, choice: Choice) -> Sequence[Path]:
     wanted = str(Condition(choice.model, "learned", choice.context))
-    return next(own for condition, own in scores.items() if str(condition) == wanted)
+    return next(folders for condition, folders in scores.items() if str(condition) == wanted)
 
 
 def _membership(regions: Regions, names: Sequence[str], channels: np.ndarray) -> sparse.csr_array:

@@ -93,14 +93,16 @@ def _probe(tokenizer: Any, pair: Pair, limit: int) -> _Probe:
 def _words(sentence: str) -> dict[_Span, str]:
     """By their places. In a script without spaces, all up to the next mark counts as one."""
     # To `re`, a vowel sign of Hindi or a joiner of Persian is no part of a word.
-    letters = "".join("a" if category(own) in _WITHIN_WORDS else own for own in sentence)
-    return {own.span(): sentence[own.start() : own.end()] for own in _WORD.finditer(letters)}
+    letters = "".join("a" if category(letter) in _WITHIN_WORDS else letter for letter in sentence)
+    return {
+        match.span(): sentence[match.start() : match.end()] for match in _WORD.finditer(letters)
+    }
 
 
 def _place_of_word(offsets: Sequence[Sequence[_Span]], spans: Sequence[_Span]) -> int | None:
     good, bad = (
-        [index for index, (start, stop) in enumerate(own) if start < end and stop > begin]
-        for own, (begin, end) in zip(offsets, spans, strict=True)
+        [index for index, (start, stop) in enumerate(token_spans) if start < end and stop > begin]
+        for token_spans, (begin, end) in zip(offsets, spans, strict=True)
     )
     return good[0] if len(good) == 1 and good == bad else None
 
@@ -113,7 +115,9 @@ def _place_of_difference(
     if len(good) != len(bad) or len(places) != 1:
         return None
     if is_unspaced("".join(words)):
-        is_whole = all("\ufffd" not in tokenizer.decode(own[places[0]]) for own in (good, bad))
+        is_whole = all(
+            "\ufffd" not in tokenizer.decode(tokens[places[0]]) for tokens in (good, bad)
+        )
     else:
         is_whole = all(len(plain_tokens(tokenizer, " " + word)) == 1 for word in words)
     return places[0] if is_whole else None

@@ -108,7 +108,7 @@ def _plan_scores(study: Study, tested: Tested, pairs: Path, masked_scoring: str)
 
 def _sources(study: Study, settings: Agreement) -> list[File]:
     items, taken = settings.items, ITEM_KEYS[settings.items.kind]
-    for name in sorted({own for own, value in asdict(items).items() if value} - {"kind", *taken}):
+    for name in sorted({name for name, value in asdict(items).items() if value} - {"kind", *taken}):
         raise InputError(
             f"agreement.items.{name} does not apply to kind {items.kind}. "
             f"Set the kind, or use {' or '.join(taken)}."

@@ -32,7 +32,7 @@ def score_pairs(
 
     def score(group: Sequence[Pair], altered: list[int]) -> Iterator[Arrays]:
         found = scorer()(group, altered)
-        return (found._replace(values=own)._asdict() for own in found.values)
+        return (found._replace(values=of_variant)._asdict() for of_variant in found.values)
 
     every_pair = [Pair(*row) for row in load_arrays(pairs)["pairs"].tolist()]
     values = np.empty((len(variants.altered), len(every_pair), 2), np.float32)
@@ -41,7 +41,7 @@ def score_pairs(
         group = [every_pair[row] for row in rows]
         items = [masked_scoring, [(pair.good, pair.bad) for pair in group]]
         results = variants.results(f"{condition}: {len(group)} pairs", items, partial(score, group))
-        values[:, rows] = [own["values"] for own in results]
+        values[:, rows] = [result["values"] for result in results]
         skipped[rows], scored_by[rows] = results[0]["skipped"], results[0]["scored_by"]
     save_arrays(
         scores,

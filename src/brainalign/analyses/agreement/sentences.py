@@ -26,10 +26,10 @@ def score_sentences(
         skipped.append(_reason_to_skip(frame, good, bad))
         windows += [] if skipped[-1] else [good, bad]
     values = np.full((len(altered), len(pairs), 2), np.nan, np.float32)
-    for own, layer in zip(values, altered, strict=True):
+    for of_variant, layer in zip(values, altered, strict=True):
         with altering(network, layer, uniform):
             sums = [-nats.sum() for nats in token_surprisals(network, windows)]
-        own[[not reason for reason in skipped]] = np.reshape(sums, (-1, 2))
+        of_variant[[not reason for reason in skipped]] = np.reshape(sums, (-1, 2))
     return Scores(values, skipped, ["sentence"] * len(pairs))
 
 

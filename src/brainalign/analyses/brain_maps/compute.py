@@ -60,15 +60,15 @@ class Maps:
             where = f"{heading}, where the ceiling is {_LOWEST_CEILING} or more"
             found.append(BrainMap(where, "r over ceiling", ratio))
         if len(layers := brain.layers(choice)) > 1:
-            by_layer = {own: brain.measure("r", choice, own) for own in layers}
+            by_layer = {layer: brain.measure("r", choice, layer) for layer in layers}
             is_explained = brain.is_explained(choice, choice.layer, self.threshold)
             best = np.where(is_explained, best_layers(by_layer), np.nan)
             model = f"{choice.model}, {context_text(choice.context, choice.model)}"
             where = f"{model}, where layer {choice.layer} explains the channel"
             found.append(BrainMap(where, "Best layer by r", best, has_sign=False))
-        return (own for own in found if np.isfinite(own.values).any())
+        return (brain_map for brain_map in found if np.isfinite(brain_map.values).any())
 
 
 def _mean(brain: ShownBrain, folder: Path, column: str) -> np.ndarray:
-    files = (folder / "subjects" / f"{own}.tsv" for own in brain.subjects)
-    return brain.mean([read_tsv(own)[column].to_numpy(float) for own in files])
+    files = (folder / "subjects" / f"{subject}.tsv" for subject in brain.subjects)
+    return brain.mean([read_tsv(file)[column].to_numpy(float) for file in files])

@@ -14,7 +14,7 @@ def plan(brain: Brain) -> None:
     if not can_draw_brain(brain):
         return
     study, shown = brain.study, brain.study.config.figures
-    learned = [own for own in brain.conditions if own.attention == "learned"]
+    learned = [condition for condition in brain.conditions if condition.attention == "learned"]
     scores, group = brain.of_subjects(brain.scores, learned), brain.group
     ceilings = study.output / "channels/ceiling"
     maps = {
@@ -31,14 +31,14 @@ def plan(brain: Brain) -> None:
     figure = study.figure("maps", work, 2500)
     for at, name in enumerate(brain.subjects if brain.subjects[1:] else []):
         one = slice(at, at + 1)
-        own = {
+        arguments = {
             "group": replace(
                 group, subjects=[name], layouts=group.layouts[one], recordings=group.recordings[one]
             ),
             "scores": {condition: folders[one] for condition, folders in scores.items()},
             "significance": significant(brain, learned, [name]),
         }
-        work = call(f"{_PRESENT}:draw", maps=maps | own, subject=name)
+        work = call(f"{_PRESENT}:draw", maps=maps | arguments, subject=name)
         study.figure(f"maps/{name}", work, 2000, is_on_request=True)
     study.report_parts.append(
         call(f"{_PRESENT}:present", maps=maps, subject=shown.subject, figure=figure)

@@ -29,12 +29,15 @@ def draw(*, maps: Mapping[str, Any], subject: str | None, files: Sequence[Path])
     source = Maps(**maps)
     brain, choices = source.brain(subject), source.choices()
     drawn = {
-        (choice.model, own.measure): own
+        (choice.model, brain_map.measure): brain_map
         for choice in choices[:_MOST_MODELS]
-        for own in source.of_model(brain, choice)
+        for brain_map in source.of_model(brain, choice)
     }
     rows = pd.DataFrame(
-        {f"{model}: {name}": own.values.round(3) for (model, name), own in drawn.items()}
+        {
+            f"{model}: {name}": brain_map.values.round(3)
+            for (model, name), brain_map in drawn.items()
+        }
     )
     rows.insert(0, "channel", brain.channel_labels())
     rows["dataset"] = source.group.dataset

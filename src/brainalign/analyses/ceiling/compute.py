@@ -46,7 +46,7 @@ def ceiling_of_repeats(brain: Recording, tests: Sequence[np.ndarray]) -> Ceiling
         return Ceiling.none(len(brain.is_kept))
     is_repeated = brain.n_repeats > 1
     counts = [np.bincount(brain.runs[test], minlength=len(is_repeated)) for test in tests]
-    shares = np.array([own / own.sum() for own in counts])[:, is_repeated]  # (folds, runs)
+    shares = np.array([by_run / by_run.sum() for by_run in counts])[:, is_repeated]  # (folds, runs)
     agreement = np.where(brain.is_kept, shares.mean(axis=0) @ brain.reliability, np.nan)
     variance = shares.mean(axis=0) ** 2 @ np.asarray(brain.reliability_variance)
     signal, n_repeats = np.clip(agreement, 0, 1), brain.n_repeats[is_repeated, None]
@@ -68,8 +68,8 @@ def ceilings_of_subjects(
     shape = sum(map(len, tests)), len(channels[0])
     (total, presence, squares), null = np.zeros((3, *shape), np.float32), NullVariance(*shape)
     counts, crowding = np.zeros((2, shape[1]))
-    for load, own in zip(recordings, channels, strict=True):
-        common, values, weights = _in_common(load(), own, tests)
+    for load, of_subject in zip(recordings, channels, strict=True):
+        common, values, weights = _in_common(load(), of_subject, tests)
         null.add(values, common)
         crowding[common] += column_products(weights**2, squares[:, common])
         for sums, more in ((total, values), (presence, weights), (squares, weights**2)):
@@ -78,8 +78,8 @@ def ceilings_of_subjects(
 
     # Each subject's summed r with the others, and the number of those, less the samples they lack
     products, overlaps, sizes = *np.zeros((2, len(channels), shape[1])), []
-    for at, (load, own) in enumerate(zip(recordings, channels, strict=True)):
-        common, values, weights = _in_common(brain := load(), own, tests)
+    for at, (load, of_subject) in enumerate(zip(recordings, channels, strict=True)):
+        common, values, weights = _in_common(brain := load(), of_subject, tests)
         products[at, common] = column_products(values, total[:, common] - values)
         overlaps[at, common] = column_products(weights, presence[:, common] - weights)
         sizes.append(len(brain.is_kept))
@@ -94,16 +94,16 @@ def ceilings_of_subjects(
     if len(channels) > 2 and reliable.any():
         # It should be the root of the others' pairs, which is too noisy in one channel.
         own_products, own_pairs = (
-            np.nansum(own[:, reliable], axis=1) for own in (products, overlaps)
+            np.nansum(by_channel[:, reliable], axis=1) for by_channel in (products, overlaps)
         )
         every, n_every = own_products.sum() / 2, own_pairs.sum() / 2
         of_others = (every - own_products) / np.maximum(n_every - own_pairs, 1e-3)
         ratio = np.where(n_every - own_pairs > 1e-3, of_others * n_every / every, 1)
         r /= np.sqrt(np.maximum(ratio, _LEAST_OF_OTHERS))[:, None]
-    for ceiling, own, own_r in zip(found, channels, r, strict=True):
-        has_one = (own != OUTSIDE) & np.isfinite(own_r)
-        ceiling.r[own[has_one]] = own_r[has_one].clip(0, 1)
-        ceiling.is_reliable[own[has_one]] = reliable[has_one]
+    for ceiling, of_subject, own_r in zip(found, channels, r, strict=True):
+        has_one = (of_subject != OUTSIDE) & np.isfinite(own_r)
+        ceiling.r[of_subject[has_one]] = own_r[has_one].clip(0, 1)
+        ceiling.is_reliable[of_subject[has_one]] = reliable[has_one]
     return found
 
 
@@ -131,5 +131,5 @@ def _in_common(
 
 
 def _to_unit_length(*arrays: np.ndarray) -> None:
-    for own in arrays:
-        own /= np.maximum(np.sqrt(column_products(own, own)), 1e-12)
+    for array in arrays:
+        array /= np.maximum(np.sqrt(column_products(array, array)), 1e-12)

@@ -53,12 +53,14 @@ def set_beside_ceiling(
 ) -> None:
     cohort = Cohort(group)
     channels, rows = Channels(cohort, group), []
-    tests = [[np.array(own.test) for own in load_placement(path)[0].splits] for path in alignments]
+    tests = [
+        [np.array(split.test) for split in load_placement(path)[0].splits] for path in alignments
+    ]
     if has_repeats:
         ceilings, folds = _from_repeats(group, tests, table)
     else:
         ceilings = _from_others(group, channels, alignments, tests, table)
-        folds = [np.ones(len(own), bool) for own in tests]
+        folds = [np.ones(len(folds), bool) for folds in tests]
     geometries = (load_layout(path).geometry for path in group.layouts)
     found, intervals = list(map(Ceiling.as_scored, ceilings, geometries)), []
     for subject, ceiling in enumerate(found):
@@ -72,24 +74,26 @@ def set_beside_ceiling(
                 normalised = r / np.where(ceiling > 0, ceiling, np.nan)
                 channels.write(layer_folder(folder, features), subject, normalised_r=normalised)
             # The ceiling comes first, so that r is a mean over the channels that have one.
-            own = cohort.means(subject, np.vstack([ceiling, r, stored["passage_r"]]))
+            in_regions = cohort.means(subject, np.vstack([ceiling, r, stored["passage_r"]]))
             counts = cohort.counts(subject, ~np.isnan(ceiling))
             rows.append(
                 cohort.rows(
                     features,
                     subject,
-                    r=own[:, 1],
-                    ceiling=own[:, 0],
+                    r=in_regions[:, 1],
+                    ceiling=in_regions[:, 0],
                     ratio=np.nan,
                     n_channels=counts,
                 )
             )
-            by_region.append(own[:, 1:])
+            by_region.append(in_regions[:, 1:])
             shares.append(stored["passage_shares"])
         _, low, high, _ = as_correlation(
             estimate(np.stack(by_region, 1), spread_of(shares, is_cross_validated))
         )
-        is_of_all_folds = all(own.all() or not own.any() for own in folds)  # as the deviations are
+        is_of_all_folds = all(
+            is_repeated.all() or not is_repeated.any() for is_repeated in folds
+        )  # as the deviations are
         limits = np.where(is_of_all_folds, [low, high], np.nan)
         intervals.append(cohort.rows(features, r_low=limits[0], r_high=limits[1]))
     by_subject = pd.concat(rows)
@@ -106,10 +110,10 @@ def _from_repeats(
 ) -> tuple[list[Ceiling], list[np.ndarray]]:
     """Each subject's ceiling, and the folds that it is of."""
     found, folds = [], []
-    for brain, own in zip(map(load_without_data, group.recordings), tests, strict=True):
-        folds.append(repeated_folds(brain, own))
-        found.append(ceiling_of_repeats(brain, list(compress(own, folds[-1]))))
-    if not all(own.any() for own in folds):
+    for brain, test_folds in zip(map(load_without_data, group.recordings), tests, strict=True):
+        folds.append(repeated_folds(brain, test_folds))
+        found.append(ceiling_of_repeats(brain, list(compress(test_folds, folds[-1]))))
+    if not all(is_repeated.any() for is_repeated in folds):
         log.warning(_UNREPEATED, table)
     return found, folds
 
@@ -130,8 +134,10 @@ def _from_others(
             log.warning(_ALONE, table)
             continue
         loaders = [partial(load_recording, group.recordings[n]) for n in peers]
-        own = ceilings_of_subjects(loaders, [common.channels[n] for n in peers], tests[peers[0]])
-        for subject, ceiling in zip(peers, own, strict=True):
+        of_peers = ceilings_of_subjects(
+            loaders, [common.channels[n] for n in peers], tests[peers[0]]
+        )
+        for subject, ceiling in zip(peers, of_peers, strict=True):
             found[subject] = ceiling
     return found
 

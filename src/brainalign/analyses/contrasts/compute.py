@@ -31,13 +31,17 @@ Tables = Mapping[FeatureSet, np.ndarray]  # (subjects, folds) of one region and 
 
 def repeated_embeddings(tables: Tables) -> list[FeatureSet]:
     """A word embedding scores the same at each later context. An imported layer 0 may not."""
-    firsts = {own.model: tables[own] for own in reversed(list(tables)) if own.layer == 0}
+    firsts = {
+        features.model: tables[features]
+        for features in reversed(list(tables))
+        if features.layer == 0
+    }
     return [
-        own
-        for own, values in tables.items()
-        if own.layer == 0
-        and values is not firsts[own.model]
-        and np.allclose(values, firsts[own.model], rtol=0, atol=1e-3, equal_nan=True)
+        features
+        for features, values in tables.items()
+        if features.layer == 0
+        and values is not firsts[features.model]
+        and np.allclose(values, firsts[features.model], rtol=0, atol=1e-3, equal_nan=True)
     ]
 
 
@@ -45,19 +49,19 @@ def usual_contrasts(
     sets: Sequence[FeatureSet], repeats: Sequence[FeatureSet] = ()
 ) -> Iterator[Contrast]:
     """Layers and contexts against the first and the previous, and uniform against learned."""
-    learned = [own for own in sets if own.attention == "learned"]
-    contextual = [own for own in learned if own not in repeats]
+    learned = [features for features in sets if features.attention == "learned"]
+    contextual = [features for features in learned if features not in repeats]
     for name, fixed, among in (("layer", "context", learned), ("context", "layer", contextual)):
         series: dict[Any, list[FeatureSet]] = {}
-        for own in sorted(among, key=lambda own: context_order(getattr(own, name))):
-            series.setdefault((own.model, getattr(own, fixed)), []).append(own)
+        for current in sorted(among, key=lambda features: context_order(getattr(features, name))):
+            series.setdefault((current.model, getattr(current, fixed)), []).append(current)
         for steps in series.values():
-            for previous, own in pairwise(steps):
+            for previous, current in pairwise(steps):
                 for baseline in dict.fromkeys([steps[0], previous]):
-                    yield Contrast(name, own, baseline)
-    for own in sets:
-        if own.attention == "uniform":
-            yield Contrast("attention", own, own._replace(attention="learned"))
+                    yield Contrast(name, current, baseline)
+    for current in sets:
+        if current.attention == "uniform":
+            yield Contrast("attention", current, current._replace(attention="learned"))
 
 
 class Measured(NamedTuple):
@@ -88,17 +92,17 @@ def best_layers(
     measured: Measured, candidates: Sequence[FeatureSet]
 ) -> Iterator[tuple[FeatureSet, np.ndarray, dict[str, Any]]]:
     """For each model, the held-out scores of the layer and context that the rest chose."""
-    learned = (own for own in candidates if own.attention == "learned")
-    for model, members in groupby(learned, lambda own: own.model):
+    learned = (features for features in candidates if features.attention == "learned")
+    for model, members in groupby(learned, lambda features: features.model):
         sets = list(members)
-        by_fold = np.array([measured.by_fold[own] for own in sets])
+        by_fold = np.array([measured.by_fold[features] for features in sets])
         choices = held_out_choices(by_fold, measured.fold_groups)
         is_chosen = choices >= 0
         if not is_chosen.any(axis=1).all():
             continue
         scores = np.where(is_chosen, np.take_along_axis(by_fold, choices[None], 0)[0], np.nan)
         # A passage deviates as the candidates do that were chosen for the folds that hold it.
-        deviations = np.array([measured.values[own][:, 1:] for own in sets])
+        deviations = np.array([measured.values[features][:, 1:] for features in sets])
         deviations = deviations[choices, np.arange(len(choices))[:, None]]
         weights = measured.fold_shares * is_chosen[..., None]
         mixed = (weights * deviations).sum(axis=1) / np.maximum(weights.sum(axis=1), 1e-12)
@@ -106,7 +110,7 @@ def best_layers(
         found = interval_columns(
             values, measured.spread, as_correlation if measured.is_r else within(0, 1)
         )
-        found = {name: own.item() for name, own in found.items() if name != "p"}
+        found = {name: value.item() for name, value in found.items() if name != "p"}
         ((usual, count),) = Counter(choices[is_chosen].tolist()).most_common(1)
         row = {"model": model, "layer": sets[usual].layer, "context": sets[usual].context}
         row |= {"share_chosen": count / is_chosen.sum(), "held_out": found.pop("mean")}

@@ -51,9 +51,14 @@ def compare(
 ) -> None:
     """mapped: the layers whose r and usual contrasts are also written channel by channel."""
     cohort = Cohort(group)
-    fold_groups = np.array([load_arrays(own)["fold_group"] if own else 0 for own in circles])
-    stored = {own: _means(cohort, folders, own.layer) for own, folders in each_layer(scores)}
-    repeats = repeated_embeddings({name: own.by_fold for name, own in stored.items()})
+    fold_groups = np.array(
+        [load_arrays(circle)["fold_group"] if circle else 0 for circle in circles]
+    )
+    stored = {
+        features: _means(cohort, folders, features.layer)
+        for features, folders in each_layer(scores)
+    }
+    repeats = repeated_embeddings({name: means.by_fold for name, means in stored.items()})
     contrasts = list(usual_contrasts(list(stored), repeats))
     for name, pair in pairs.items():
         contrasts.append(Contrast(name, *map(mean_of, pair)))
@@ -61,17 +66,21 @@ def compare(
             raise InputError(
                 f"contrasts.{name}: its model has no layer {absent.layer}. Choose another."
             )
-    rows, best_rows, candidates = [], [], [own for own in stored if own not in repeats]
+    rows, best_rows, candidates = (
+        [],
+        [],
+        [features for features in stored if features not in repeats],
+    )
     for region, origin in enumerate(cohort.rows(None).to_dict("records")):
         for measure, measured in _measures(stored, region, fold_groups, is_cross_validated):
             labels = {"region": origin["region"], "measure": measure}
             ending = {"n_subjects": len(measured.fold_shares), **origin}
             chosen = {}
-            for own, held_out, row in best_layers(measured, candidates):
-                chosen[own] = held_out
+            for best_set, held_out, row in best_layers(measured, candidates):
+                chosen[best_set] = held_out
                 best_rows.append({**labels, **row, **ending})
             means = {
-                mean_of(side): np.mean([measured.values[own] for own in side], axis=0)
+                mean_of(side): np.mean([measured.values[features] for features in side], axis=0)
                 for side in chain(*pairs.values())
             }
             with_best = measured._replace(values={**measured.values, **means, **chosen})
@@ -80,12 +89,12 @@ def compare(
     write_tsv(pd.concat(rows), table, unrounded=["p", "q"])
     write_tsv(pd.DataFrame(best_rows or {"region": [], "measure": [], "dataset": []}), best)
 
-    shown = [own for own, _ in each_layer(scores, mapped, "figures.layer")]
+    shown = [features for features, _ in each_layer(scores, mapped, "figures.layer")]
     pairs = dict(pairs)
     pairs |= {
-        f"layer/{own.model}": [[own], [lowest]]
-        for own in shown
-        if own.layer and (lowest := own._replace(layer=0)) in stored
+        f"layer/{features.model}": [[features], [lowest]]
+        for features in shown
+        if features.layer and (lowest := features._replace(layer=0)) in stored
     }
     pairs |= {f"model/{a.model}/{b.model}": [[a], [b]] for a, b in combinations(shown, 2)}
     spread = spread_of(list(next(iter(stored.values())).fold_shares), is_cross_validated)
@@ -95,11 +104,11 @@ def compare(
 def _means(cohort: Cohort, folders: Sequence[Path], layer: int) -> _Means:
     tables, values, shares, folds = [], [], [], []
     for subject, folder in enumerate(folders):
-        own = load_layer(folder, layer)
-        tables.append(cohort.means(subject, np.array([own["fold_r"], own["fold_accuracy"]])))
-        values.append(cohort.means(subject, r_by_passage(own)))
-        shares.append(own["passage_shares"].T)
-        folds.append(own["folds"])
+        score = load_layer(folder, layer)
+        tables.append(cohort.means(subject, np.array([score["fold_r"], score["fold_accuracy"]])))
+        values.append(cohort.means(subject, r_by_passage(score)))
+        shares.append(score["passage_shares"].T)
+        folds.append(score["folds"])
     fold_shares = np.nan_to_num(by_fold(shares, folds)).transpose(1, 2, 0)
     return _Means(by_fold(tables, folds), np.stack(values, axis=1), fold_shares)
 
@@ -115,9 +124,10 @@ def _measures(
     if not (has_region := np.isfinite(first.r[region, :, 0])).any():
         return
     r, accuracy = (
-        {name: own.by_fold[region, at, has_region] for name, own in stored.items()} for at in (0, 1)
+        {name: means.by_fold[region, at, has_region] for name, means in stored.items()}
+        for at in (0, 1)
     )
-    values = {name: own.r[region, has_region] for name, own in stored.items()}
+    values = {name: means.r[region, has_region] for name, means in stored.items()}
     shares, groups = first.fold_shares[has_region], fold_groups[has_region]
     yield (
         "r",
@@ -136,13 +146,13 @@ def _write_channels(
     intervals: Path,
 ) -> None:
     def r(sets: Sequence[FeatureSet]) -> Iterator[np.ndarray]:
-        for folders in zip(*(scores[own.condition] for own in sets), strict=True):
-            layers = map(load_layer, folders, (own.layer for own in sets))
+        for folders in zip(*(scores[features.condition] for features in sets), strict=True):
+            layers = map(load_layer, folders, (features.layer for features in sets))
             yield np.asarray(sum(map(r_by_passage, layers))) / len(sets)
 
-    for own in shown:
-        place = layer_folder(intervals, own)
-        write_intervals(channels, place, "r", list(r([own])), spread, as_correlation)
+    for mapped_set in shown:
+        place = layer_folder(intervals, mapped_set)
+        write_intervals(channels, place, "r", list(r([mapped_set])), spread, as_correlation)
     folder.mkdir(parents=True, exist_ok=True)
     for name, (first, second) in pairs.items():
         differences = list(map(np.subtract, r(first), r(second)))

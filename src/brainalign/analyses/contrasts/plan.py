@@ -18,7 +18,9 @@ _MOST_MAPPED = 4  # models. Each pair of them gets maps.
 
 def plan(brain: Brain) -> None:
     study = brain.study
-    pairs = {name: _sides(name, own, study) for name, own in study.settings(Keys).contrasts.items()}
+    pairs = {
+        name: _sides(name, pair, study) for name, pair in study.settings(Keys).contrasts.items()
+    }
     for name in pairs.keys() & _USUAL:
         raise InputError(f"contrasts.{name}: the usual contrasts have that name. Rename it.")
     scores = brain.of_subjects(brain.scores, brain.conditions)
@@ -50,14 +52,14 @@ def plan(brain: Brain) -> None:
 def _sides(name: str, pair: Sequence[str | SideKeys], study: Study) -> list[list[FeatureSet]]:
     """The feature sets whose mean each side is."""
     sides = []
-    for side in (SideKeys(model=own) if isinstance(own, str) else own for own in pair):
+    for side in (SideKeys(model=side) if isinstance(side, str) else side for side in pair):
         layers = side.layer if isinstance(side.layer, list) else [side.layer]
         contexts = side.context if isinstance(side.context, list) else [side.context]
         named = (
             SetKeys(model=side.model, attention=side.attention, layer=layer, context=context)
             for layer, context in product(layers, contexts)
         )
-        sides.append([feature_set(f"contrasts.{name}", own, study.models) for own in named])
+        sides.append([feature_set(f"contrasts.{name}", side, study.models) for side in named])
     if set(sides[0]) == set(sides[1]):
         raise InputError(f"contrasts.{name}: its two feature sets are the same. Change one.")
     return sides

@@ -94,7 +94,7 @@ def _best_layer(row: Mapping[str, Any], page: Page) -> str:
 
 def _shown_contrasts(contrasts: pd.DataFrame, chosen: pd.DataFrame, voxels: str) -> pd.DataFrame:
     """The user's, those between models, and those of the layers and contexts shown."""
-    shown = {(own.model, str(own.layer), own.context) for own in chosen.itertuples()}
+    shown = {(row.model, str(row.layer), row.context) for row in chosen.itertuples()}
     contexts = {(model, context) for model, _, context in shown}
     rows = [
         row | {"name": features_text(row), "second": features_text(row, "_b")}

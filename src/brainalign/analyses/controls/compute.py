@@ -42,26 +42,28 @@ def nested_scores(
     shared: from a design's index to the decomposition of the model's band, if that is at hand.
     A fold in which a response has too few words is NaN.
     """
-    rows = [(at, fold) for at, own in enumerate(designs) for fold in own.by_fold()]
+    rows = [(at, fold) for at, design in enumerate(designs) for fold in design.by_fold()]
     scores = np.full((2, 3, len(rows), len(brain.is_kept)), np.nan, np.float32)
     unique, kept = PassageSums(len(rows), len(brain.is_kept)), np.flatnonzero(brain.is_kept)
     is_whole = brain.is_observed is None
-    for own, channels in (
+    for response, channels in (
         [(brain, kept)] if is_whole else zip(brain.responses(), kept[:, None], strict=True)
     ):
-        targets = Targets(own, device)
+        targets = Targets(response, device)
         for at, whole in enumerate(with_progress(designs, "fits") if is_whole else designs):
-            if not (design := whole if is_whole else whole.where_scorable(own)):
+            if not (design := whole if is_whole else whole.where_scorable(response)):
                 continue
-            folds = {n: fold.for_present(own.is_present) for n, fold in design.by_fold().items()}
+            folds = {
+                n: fold.for_present(response.is_present) for n, fold in design.by_fold().items()
+            }
             tests = list(folds.values())
             bands = _bands(tests, search, threads, partial(shared, at))
-            work = partial(_scores_of_part, own, tests, *bands, search, device, threads)
+            work = partial(_scores_of_part, response, tests, *bands, search, device, threads)
             parts = targets.for_each_part(work, tests[0].train_samples)
             for (number, fold), *found in zip(folds.items(), *parts, strict=True):
                 row, samples = (
                     rows.index((at, number)),
-                    fold.test_samples[own.present(fold.test_samples)],
+                    fold.test_samples[response.present(fold.test_samples)],
                 )
                 scores[:, :, row, channels] = np.concatenate([part for part, _ in found], axis=-1)
                 unique.add(
@@ -107,7 +109,7 @@ def _scores_of_part(
     each sample's term of the unique R²."""
     from brainalign.encoding.banded import nested_predictions
 
-    first, tests = folds[0], [own.test for own in folds]
+    first, tests = folds[0], [fold.test for fold in folds]
     predictions = nested_predictions(
         model,
         rivals,
@@ -123,7 +125,9 @@ def _scores_of_part(
     for fold, predicted in zip(folds, by_fold, strict=True):
         samples = fold.test_samples[brain.present(fold.test_samples)]
         recorded, (_, controls, joint) = zscore(brain.data[samples, channels]), predicted
-        scores = [[f(recorded, own) for own in predicted] for f in (r_squared, correlation)]
+        scores = [
+            [f(recorded, prediction) for prediction in predicted] for f in (r_squared, correlation)
+        ]
         gains = (joint - controls) * (2 * recorded - joint - controls) * recorded.any(axis=0)
         found.append((np.array(scores), gains))
     return found

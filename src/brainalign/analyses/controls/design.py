@@ -39,12 +39,12 @@ def with_controls(
     usual = design.components or None if reduction.components == "auto" else reduction.components
     parts = []
     for name, features in controls.items():
-        own = replace(reduction, components=(counts or {}).get(name, usual))
+        of_control = replace(reduction, components=(counts or {}).get(name, usual))
         placed = replace(placement, delays=earlier) if name in of_previous else placement
         with naming(f"controls, {name}"), suppress(*[NoVariation] * may_be_constant):
-            parts.append(fold_design(features, placed, split, own, rescale_test=False))
+            parts.append(fold_design(features, placed, split, of_control, rescale_test=False))
     return replace(
-        design.beside(*parts), widths=np.array([own.train.shape[1] for own in (design, *parts)])
+        design.beside(*parts), widths=np.array([band.train.shape[1] for band in (design, *parts)])
     )
 
 
@@ -74,17 +74,17 @@ def add_controls(
     for layer, count in n_candidates.items():
         folds_of_layer(designs, layer, "controls.for")
         controls = {
-            name: load_features(folder, layer if own is None else own, stories)
-            for name, (folder, own) in bands.items()
+            name: load_features(folder, layer if fixed_layer is None else fixed_layer, stories)
+            for name, (folder, fixed_layer) in bands.items()
             if (name, layer) != ("embedding", 0)
         }
         for split in placement.fits:
             alone = load_design(designs, layer, split.number)
             own_counts = {
-                name: (load_components(own, bands[name][1] or 0, split.number) or None)
-                if isinstance(own, Path)
-                else own
-                for name, own in counts.items()
+                name: (load_components(given, bands[name][1] or 0, split.number) or None)
+                if isinstance(given, Path)
+                else given
+                for name, given in counts.items()
             }
             design = with_controls(
                 alone,
@@ -108,8 +108,8 @@ def add_controls(
 
 def _highest(scores: Sequence[Path], layers: Sequence[int]) -> int:
     def mean_r(layer: int) -> float:
-        files = (layer_file(own, layer) for own in scores)
-        by_subject = (load_arrays(own, without=["passage_r"])["r"] for own in files)
+        files = (layer_file(folder, layer) for folder in scores)
+        by_subject = (load_arrays(file, without=["passage_r"])["r"] for file in files)
         return float(sum(map(np.nanmean, by_subject)))
 
     return max(layers, key=mean_r)

@@ -53,7 +53,7 @@ def plan(brain: Brain) -> None:
     )
     means, folder = study.table("controls_group"), study.output / "channels/controls"
     writes = {"table": study.table("controls"), "means": means, "folder": folder}
-    first = [controlled(own, next(iter(layers))) for own in brain.subjects]
+    first = [controlled(subject, next(iter(layers))) for subject in brain.subjects]
     needs = Needs(lambda _: 1000 + 3 * sum(map(largest_mb, first)))
     study.add(Task("control_tables", work, writes, needs=needs))
     shown = study.config.figures
@@ -92,7 +92,8 @@ def _designs(
     else:
         sets = _bands(brain, names, condition)
     bands = {
-        name: (brain.features(subject, own.condition), own.layer) for name, own in sets.items()
+        name: (brain.features(subject, features.condition), features.layer)
+        for name, features in sets.items()
     }
     counts: dict[str, int | Path | None] = {}
     for name in (name for name in sets if name in brain.study.models and not is_default):
@@ -108,7 +109,9 @@ def _designs(
         reduction=reduction,
         of_previous=[name for name in sets if name == PREVIOUS_WORDS and name not in counts],
         may_be_constant=is_default,
-        scores=[brain.scores(own, condition) for own in brain.subjects] if picks_best else [],
+        scores=[brain.scores(subject, condition) for subject in brain.subjects]
+        if picks_best
+        else [],
     )
     folders, name = [folder for folder, _ in bands.values()], f"{timeline}/{condition}"
     needs = Needs(
@@ -156,15 +159,15 @@ def _sets_with_rival(
     """Unless they are named, those of every model that is more than the rival itself."""
     study = brain.study
     if named and names:
-        return [feature_set("controls.for", own, study.models) for own in named]
+        return [feature_set("controls.for", keys, study.models) for keys in named]
 
     def is_rival(model: Model) -> bool:
-        if isinstance(own := model.settings, Properties):
-            return not own.columns and set(own.properties) <= set(names)
-        return isinstance(own, Acoustic) and own.feature in names
+        if isinstance(kind := model.settings, Properties):
+            return not kind.columns and set(kind.properties) <= set(names)
+        return isinstance(kind, Acoustic) and kind.feature in names
 
     sets = [*named_sets(study), *shown_sets(study)] if names else []
-    return [own for own in sets if not is_rival(study.models[own.model])]
+    return [features for features in sets if not is_rival(study.models[features.model])]
 
 
 def _control_names(brain: Brain, given: Sequence[str]) -> list[str]:
@@ -184,27 +187,28 @@ def _controlled_sets(
 ) -> list[FeatureSet]:
     models = brain.study.models
 
-    def has_controls(own: FeatureSet) -> bool:
+    def has_controls(features: FeatureSet) -> bool:
         return any(
-            (name, own.layer) != ("embedding", 0) for name in _bands(brain, names, own.condition)
+            (name, features.layer) != ("embedding", 0)
+            for name in _bands(brain, names, features.condition)
         )
 
     if named and not names:
         raise InputError("controls.features is missing. Add it, as in [rate, length].")
     if named:
-        sets = [feature_set("controls.for", own, models) for own in named]
-        for own in sets:
-            if not has_controls(own):
+        sets = [feature_set("controls.for", keys, models) for keys in named]
+        for named_set in sets:
+            if not has_controls(named_set):
                 raise InputError(
-                    f"controls.for: none of the controls applies to layer {own.layer} of "
-                    f"{own.model}. Add one such as rate."
+                    f"controls.for: none of the controls applies to layer {named_set.layer} of "
+                    f"{named_set.model}. Add one such as rate."
                 )
         return sets
     usual = [usual_set(model) for model in models.values() if model.kind not in _PLAIN_KINDS]
     sets = [
-        own
-        for own in named_sets(brain.study) or usual
-        if own.model not in names and has_controls(own)
+        features
+        for features in named_sets(brain.study) or usual
+        if features.model not in names and has_controls(features)
     ]
     if names and not sets:
         raise InputError("controls: they apply to no model. Name one under controls.for.")
@@ -239,10 +243,10 @@ def _plain_model(brain: Brain, name: str) -> str:
         given = {"kind": "properties", "properties": [name]}
     if name == "frequency":
         given["language"] = brain.study.settings(Keys).controls.language
-    own = f"_property-{name}"
-    if own not in brain.models:
-        brain.models[own] = Model.of(own, given)
-    return own
+    model_name = f"_property-{name}"
+    if model_name not in brain.models:
+        brain.models[model_name] = Model.of(model_name, given)
+    return model_name
 
 
 def _named_control(name: str, models: Mapping[str, Model]) -> FeatureSet:

@@ -33,8 +33,8 @@ def gather_variances(
     channels, own_rows, group_rows = Channels(cohort, group), [], []
     for features, folders in each_layer(controlled):
         unique, shared, by_region, shares, measured = [], [], [], [], []
-        for subject, own in enumerate(folders):
-            stored = load_layer(own, features.layer)
+        for subject, subject_folder in enumerate(folders):
+            stored = load_layer(subject_folder, features.layer)
             measures, named = (
                 variances(stored["fold_r2"], stored["fold_r"]),
                 str(stored["controls"]),

@@ -53,12 +53,12 @@ def build_designs(
     shape = len(text.words), facts.n_outputs // (depth + 1)
     _check_room(designs[0].parent, 4 * len(wanted) * math.prod(shape))
     with tempfile.TemporaryFile(dir=designs[0].parent) as file, naming("heads"):
-        vectors = {own: SpilledVectors(file, shape) for own in wanted}
+        vectors = {slot: SpilledVectors(file, shape) for slot in wanted}
         network = load_altered(model, load_heads(heads), searched.values, resolve_device(device))
         embed_variants(
             network,
             text,
-            [Uniform(searched.values, [own]) if own else None for own in numbers],
+            [Uniform(searched.values, [head]) if head else None for head in numbers],
             model.pooling,
             model.window_tokens,
             into=[vectors.get((n, layer + 1)) for n in numbers for layer in range(depth)],
@@ -82,9 +82,9 @@ def _save_designs(
         split = placement.fits[-1]
         own_places = None if places is None else rows_of_stories(places, lengths, stories)
         for number, layer in with_progress(list(vectors), "designs"):
-            own = rows_of_stories(vectors[number, layer].load(), lengths, stories)
-            require_finite(own)
-            features = Features(own, places=own_places)
+            rows = rows_of_stories(vectors[number, layer].load(), lengths, stories)
+            require_finite(rows)
+            features = Features(rows, places=own_places)
             design = chosen_design(features, placement, split, reading.reduction, jury)
             save_design(folder / str(number), layer, split.number, design)
 

@@ -65,13 +65,15 @@ def head_maps(means: pd.DataFrame) -> Figure:
 def set_curves(rows: pd.DataFrame) -> Figure:
     figure, ((axes,),) = new_panels(3.1)
     figure.suptitle(f"{_title(rows)}\nA set of heads made uniform together, on the test data")
-    for name, own in rows.groupby("set", sort=False):
+    for name, of_set in rows.groupby("set", sort=False):
         if name in _SETS:
             label, colour = _SETS[name]
-            axes.plot(own["layer"], own["r_change"], "o-", color=colour, label=label, zorder=3)
+            axes.plot(
+                of_set["layer"], of_set["r_change"], "o-", color=colour, label=label, zorder=3
+            )
         else:
             label = "random" if name == f"{RANDOM}1" else ""
-            axes.plot(own["layer"], own["r_change"], ".-", color="silver", label=label)
+            axes.plot(of_set["layer"], of_set["r_change"], ".-", color="silver", label=label)
     axes.axhline(0, **REFERENCE_STYLE)
     axes.set(xlabel="Layer that predicts the brain", ylabel="Change in Pearson r")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))

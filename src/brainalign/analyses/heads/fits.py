@@ -36,7 +36,10 @@ def fit_designs(
         if brain.is_observed is None
         else zip(brain.responses(), kept[:, None], strict=True)
     )
-    parts = [(own, channels, Fitter(own, search, device, threads)) for own, channels in each]
+    parts = [
+        (response, channels, Fitter(response, search, device, threads))
+        for response, channels in each
+    ]
     layers, (fit,) = layers_and_folds(designs / "0")
     folds = list(load_design(designs / "0", layers[0], fit).by_fold(fit))
     shape = len(list(designs.glob("[0-9]*"))), len(layers)
@@ -51,8 +54,10 @@ def fit_designs(
         for part, channels, fitter in parts:
             if not (design := whole.where_scorable(part, fit)):
                 continue
-            tests = {n: own.for_present(part.is_present) for n, own in design.by_fold(fit).items()}
-            rows = [own.test for own in tests.values()]
+            tests = {
+                n: fold.for_present(part.is_present) for n, fold in design.by_fold(fit).items()
+            }
+            rows = [fold.test for fold in tests.values()]
             found = fitter.solve(next(iter(tests.values())), np.vstack(rows))
             gain[number, row, channels] = found.gain
             predictions = np.split(found.values, np.cumsum(list(map(len, rows)))[:-1])
@@ -63,7 +68,7 @@ def fit_designs(
                 if not number:
                     sums[row].add(folds.index(fold), terms, labels[samples], channels)
     by_passage = {
-        "passage_r": [own.deviations() for own in sums],
+        "passage_r": [of_layer.deviations() for of_layer in sums],
         "passage_shares": sums[0].fold_shares,
     }
     save_arrays(scores, layers=layers, folds=folds, gain=gain, r=r, **by_passage)

@@ -44,7 +44,9 @@ def choose_heads(
     means = list(_region_means(group, scores, region).values())
     chosen = []
     if means:
-        gains = np.mean([own.gain[1:] - own.gain[LEARNED] for own in means], axis=0)
+        gains = np.mean(
+            [of_subject.gain[1:] - of_subject.gain[LEARNED] for of_subject in means], axis=0
+        )
         chosen = best_heads(gains, means[0].layers, size)
     heads.write_text(json.dumps(chosen) + "\n")
 
@@ -74,31 +76,33 @@ def write_tables(
     chosen = load_heads(next(iter(sets[CHOSEN].values())))
     rows = [
         {"layer": layer, "head": head, "subject": subject}
-        | {"r_change": np.nanmean(own.r[head, at] - own.r[LEARNED, at])}
-        | {"training_gain": own.gain[head, at] - own.gain[LEARNED, at]}
-        | {"r": np.nanmean(own.r[head, at]), "is_chosen": (layer, head) in chosen}
-        for subject, own in searched.items()
-        for at, layer in enumerate(own.layers)
-        for head in range(1, len(own.gain))
+        | {"r_change": np.nanmean(search.r[head, at] - search.r[LEARNED, at])}
+        | {"training_gain": search.gain[head, at] - search.gain[LEARNED, at]}
+        | {"r": np.nanmean(search.r[head, at]), "is_chosen": (layer, head) in chosen}
+        for subject, search in searched.items()
+        for at, layer in enumerate(search.layers)
+        for head in range(1, len(search.gain))
     ]
     write_tsv(pd.DataFrame(rows).assign(**labels), table, unrounded=["training_gain"])
 
     subject_rows, group_rows = [], []
     for name, files in set_scores.items():
         altered, changes = _region_means(group, files, labels["region"]), []
-        for subject, own in altered.items():
-            changes.append(own.first_r - searched[subject].first_r)
+        for subject, of_subject in altered.items():
+            changes.append(of_subject.first_r - searched[subject].first_r)
             heads = " ".join(f"{layer}:{head}" for layer, head in load_heads(sets[name][subject]))
-            found = {"layer": own.layers, "r_change": changes[-1][:, 0]}
-            found["r"] = np.nanmean(own.r[0], 1)
+            found = {"layer": of_subject.layers, "r_change": changes[-1][:, 0]}
+            found["r"] = np.nanmean(of_subject.r[0], 1)
             subject_rows.append(
                 pd.DataFrame({"set": name, "subject": subject, **found, "heads": heads})
             )
         if not altered:
             continue
         # The heads have one fit, even without test runs.
-        spread = spread_of([own.fold_shares for own in altered.values()], is_cross_validated=False)
-        summary = change_rows(np.stack(changes, axis=1), own.layers, spread).assign(
+        spread = spread_of(
+            [of_subject.fold_shares for of_subject in altered.values()], is_cross_validated=False
+        )
+        summary = change_rows(np.stack(changes, axis=1), of_subject.layers, spread).assign(
             n_subjects=len(altered)
         )
         group_rows.append(pd.DataFrame({"set": name, **summary}))
@@ -112,7 +116,7 @@ def write_agreement(
     stored = {name: load_arrays(path) for name, path in scores.items()}
     rows = pd.DataFrame(load_arrays(pairs)["pairs"], columns=Pair._fields)
     rows["skipped"] = stored[CHOSEN]["skipped"]
-    margins = {name: own["margins"] for name, own in stored.items()}
+    margins = {name: arrays["margins"] for name, arrays in stored.items()}
     if rows["skipped"].ne("").all():
         raise InputError("heads.model: it can score none of the pairs under agreement.items.")
     summary = agreement_table(rows, margins, q, seed).rename(columns={"variant": "set"})
@@ -130,8 +134,8 @@ def _region_means(group: Group, scores: Mapping[str, Path], region: str) -> dict
         geometry = load_layout(group.layouts[number]).geometry
         row = cohort.region_names.index(region)
         gain, r, deviations = (
-            cohort.means(number, geometry.as_scored(stored[own]))[row]
-            for own in ("gain", "r", "passage_r")
+            cohort.means(number, geometry.as_scored(stored[measure]))[row]
+            for measure in ("gain", "r", "passage_r")
         )
         if np.isfinite(gain).all():
             means[subject] = _Means(

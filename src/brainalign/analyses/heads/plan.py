@@ -50,7 +50,9 @@ def plan(brain: Brain) -> None:
     set_scores = {name: search.scores(name, file, everyone) for name, file in files.items()}
     halves = everyone[::2], everyone[1::2]
     for number, (choosers, others) in enumerate([halves, halves[::-1]] * all(halves), start=1):
-        file = search.chosen(name := f"half_{number}", {own: scores[own] for own in choosers})
+        file = search.chosen(
+            name := f"half_{number}", {chooser: scores[chooser] for chooser in choosers}
+        )
         sets.setdefault(BY_OTHERS, {}).update(dict.fromkeys(others, file))
         set_scores.setdefault(BY_OTHERS, {}).update(search.scores(name, file, others))
 
@@ -105,9 +107,9 @@ class _Search:
         uniform = Uniform(network.uniform_values)
         request = LayerRequest(name, f"heads, at models.{name}.layers", layers, None, uniform)
         self._selection = brain.study.selection(self.model, "heads", request)
-        own = network.narrowed("learned", self.context)
-        self.searched = Searched(Label(name), own, uniform.values, description)
-        self.tested = Tested(own, uniform, description, self._selection, "")
+        unaltered = network.narrowed("learned", self.context)
+        self.searched = Searched(Label(name), unaltered, uniform.values, description)
+        self.tested = Tested(unaltered, uniform, description, self._selection, "")
         self._folder = brain.study.cache / "heads"
 
     def chosen(self, name: str, scores: Mapping[str, Path]) -> Path:
@@ -127,8 +129,10 @@ class _Search:
 
     def scores(self, name: str, heads: Path | None, subjects: Sequence[str]) -> dict[str, Path]:
         timelines = self._brain.stories.timelines
-        designs = self._designs(name, heads, {timelines[own]: own for own in subjects})
-        return {own: self._fits(name, own, designs[timelines[own]]) for own in subjects}
+        designs = self._designs(name, heads, {timelines[subject]: subject for subject in subjects})
+        return {
+            subject: self._fits(name, subject, designs[timelines[subject]]) for subject in subjects
+        }
 
     def agreement(self, sets: Mapping[str, Path]) -> Path | None:
         if not (settings := self._study.settings(AgreementKeys).agreement):
@@ -181,7 +185,7 @@ class _Search:
             reading=reading,
             heads=heads,
         )
-        folders = {own: self._folder / f"designs/{name}/{own}" for own in members}
+        folders = {member: self._folder / f"designs/{name}/{member}" for member in members}
 
         def memory(_: int) -> float:
             """The vectors lie on the disk, but for a batch's of all variants, or one layer's."""

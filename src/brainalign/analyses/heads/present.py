@@ -46,7 +46,7 @@ def present(
     sentences = _finding(sets, heads["is_chosen"].sum(), first["model"], tested_on)
     page.findings.append(" ".join(sentences))
     page.headline(Rank.OWN_QUESTION, sentences[0])
-    names = [_NAMES.get(own, own.replace(RANDOM, "Random set ")) for own in sets.index]
+    names = [_NAMES.get(name, name.replace(RANDOM, "Random set ")) for name in sets.index]
     columns = _COLUMNS | (_AGREEMENT_COLUMNS if agreement else {})
     page.show_table(
         "Heads made uniform", sets.assign(name=names), columns, note, means, is_main=True
@@ -69,7 +69,7 @@ def present(
 
 def _agreement_by_set(rows: pd.DataFrame) -> pd.DataFrame:
     """Each condition counts once."""
-    verdicts = {own: rows["verdict"] == own for own in ("gain", "loss")}
+    verdicts = {verdict: rows["verdict"] == verdict for verdict in ("gain", "loss")}
     by_set = rows.assign(**verdicts).groupby("set")
     return by_set.agg(agreement=("change", "mean"), gain=("gain", "sum"), loss=("loss", "sum"))
 
@@ -77,18 +77,18 @@ def _agreement_by_set(rows: pd.DataFrame) -> pd.DataFrame:
 def _finding(sets: pd.DataFrame, n_chosen: int, model: str, tested_on: str) -> list[str]:
     if not n_chosen:
         return [f"No head of {model} fits the training data better when it is uniform."]
-    own = sets.loc[CHOSEN]
+    chosen = sets.loc[CHOSEN]
     sentences = [
         f"Making {counted(n_chosen, 'chosen head')} of {model} uniform changes r on {tested_on} "
-        f"by {own['r_change']:+.4f}{interval_text(own['low'], own['high'], 4)}, "
-        f"so {'a' if own['low'] > 0 else 'no'} gain is shown."
+        f"by {chosen['r_change']:+.4f}{interval_text(chosen['low'], chosen['high'], 4)}, "
+        f"so {'a' if chosen['low'] > 0 else 'no'} gain is shown."
     ]
     if BY_OTHERS in sets.index:
         change = sets.loc[BY_OTHERS, "r_change"]
         sentences.append(f"Heads chosen on other subjects change it by {change:+.4f}.")
     if len(random := sets[sets.index.str.startswith(RANDOM)]):
-        n_better = (random["r_change"] >= own["r_change"]).sum()
+        n_better = (random["r_change"] >= chosen["r_change"]).sum()
         sentences.append(f"Of {counted(len(random), 'random set')}, {n_better} did as well.")
-    if "agreement" in own:
-        sentences.append(f"The mean agreement changes by {own['agreement']:+.3f}.")
+    if "agreement" in chosen:
+        sentences.append(f"The mean agreement changes by {chosen['agreement']:+.3f}.")
     return sentences

@@ -32,7 +32,7 @@ def fit_kernels(
         design = load_design(designs, layer, folds_of_layer(designs, layer, "kernels.for")[-1])
         found = fitter.weights(design).values
         parts = [found] if design.parts is None else np.split(found, design.parts.cumsum()[:-1])
-        kept = np.concatenate([own.reshape(n_delays, -1, own.shape[1]) for own in parts], axis=1)
+        kept = np.concatenate([part.reshape(n_delays, -1, part.shape[1]) for part in parts], axis=1)
         weights = brain.on_all_channels(kept)
         seconds = np.round(np.multiply(placement.delays, placement.timeline.tr), 9)
         save_arrays(layer_file(kernels, layer), weights=weights, delays=seconds)

@@ -69,10 +69,10 @@ def kernel_curves(rows: pd.DataFrame) -> Figure:
     figure.suptitle(
         f"{dataset_title(first['dataset'], 'Kernels')}: subject {first['subject']}{note}"
     )
-    for part, own in zip(figure.subfigures(len(sets), squeeze=False)[:, 0], sets, strict=True):
-        dimensions = own[own["dimension"] <= _DRAWN].groupby("dimension")
+    for part, of_set in zip(figure.subfigures(len(sets), squeeze=False)[:, 0], sets, strict=True):
+        dimensions = of_set[of_set["dimension"] <= _DRAWN].groupby("dimension")
         panels = part.subplots(1, dimensions.ngroups, sharey=True, squeeze=False)[0]
-        part.suptitle(features_text(own.iloc[0]), x=0.08, ha="left", fontsize="medium")
+        part.suptitle(features_text(of_set.iloc[0]), x=0.08, ha="left", fontsize="medium")
         for axes, (dimension, weights) in zip(panels, dimensions, strict=True):
             curves = weights.pivot(index="delay", columns="sensor", values="weight")
             axes.plot(1000 * curves.index, curves.to_numpy(), color=BLUE, linewidth=0.6)

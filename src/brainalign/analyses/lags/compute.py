@@ -19,5 +19,5 @@ def lag_tests(r: np.ndarray) -> LagTests:
     It keeps the likeness of neighbouring lags, and so loses less power than Bonferroni's rule.
     """
     highest = r.max(axis=2)
-    by_lag = [p_values(np.vstack([own, highest[1:]])) for own in r[0].T]
+    by_lag = [p_values(np.vstack([at_lag, highest[1:]])) for at_lag in r[0].T]
     return LagTests(np.array(by_lag).T, p_values(highest), q_values(highest))

@@ -33,17 +33,21 @@ def plan(brain: Brain) -> None:
         return plan_shifted(brain, subject, condition, layers[condition], "lags")
 
     shifted = brain.of_subjects(shifts_of, layers)
-    controlled = brain.of_subjects(lambda name, own: study.cache / f"controls/{name}/{own}", layers)
+    controlled = brain.of_subjects(
+        lambda name, condition: study.cache / f"controls/{name}/{condition}", layers
+    )
     work = call(
         f"{_PACKAGE}.jobs:gather_lags",
         group=brain.group,
         scores=brain.of_subjects(brain.scores, layers),
         shifted=shifted,
         layers=layers,
-        controlled={own: paths for own, paths in controlled.items() if study.makes(paths[0])},
+        controlled={
+            condition: paths for condition, paths in controlled.items() if study.makes(paths[0])
+        },
     )
     tables = {"table": study.table("lags"), "electrodes": study.table("electrodes")}
-    needs = Needs(lambda _: 500 + 4 * max(largest_mb(*own) for own in shifted.values()))
+    needs = Needs(lambda _: 500 + 4 * max(largest_mb(*folders) for folders in shifted.values()))
     study.add(Task("lag_tables", work, tables, needs=needs))
     figure = study.figure("lags", call(f"{_PACKAGE}.present:draw", **tables, q=q), 1500)
     has_previous = PREVIOUS_WORDS in (study.settings(ControlKeys).controls.features or [])

@@ -44,15 +44,15 @@ def present(
     controls_previous: bool,
 ) -> None:
     rows = _with_electrodes(table, electrodes)
-    for _, own in rows.groupby(FEATURES, sort=False):
-        each = own.drop_duplicates(_ELECTRODE)
+    for _, of_set in rows.groupby(FEATURES, sort=False):
+        each = of_set.drop_duplicates(_ELECTRODE)
         passed = each[each["q"] <= q]
         finding = (
-            f"For {page.name_of(own.iloc[0])}, {len(passed)} of {counted(len(each), 'electrode')} "
+            f"For {page.name_of(of_set.iloc[0])}, {len(passed)} of {counted(len(each), 'electrode')} "
             f"pass the time-shift test over all lags, at q = {q:g}"
         )
         if len(passed):
-            lag = 1000 * own[own["q"] <= q].groupby("lag")["r"].mean().idxmax()
+            lag = 1000 * of_set[of_set["q"] <= q].groupby("lag")["r"].mean().idxmax()
             finding += f", and their mean r is highest {lag:g} ms from the word's onset"
         page.findings.append(f"{finding}.")
         page.headline(Rank.OWN_QUESTION, f"{finding}.")
@@ -77,37 +77,37 @@ def lag_curves(rows: pd.DataFrame, q: float) -> Figure:
     has_places = bool(rows["x"].notna().any())
     figure = new_figure(0.45 + (2.2 + 1.7 * has_places) * len(sets))
     figure.suptitle(f"{dataset_title(rows['dataset'].iloc[0])}: each electrode by lag{note}")
-    for part, own in zip(figure.subfigures(len(sets), squeeze=False)[:, 0], sets, strict=True):
+    for part, of_set in zip(figure.subfigures(len(sets), squeeze=False)[:, 0], sets, strict=True):
         measures = {"r": "Pearson r", "unique": "R² beyond the controls"}
-        measures = {name: label for name, label in measures.items() if own[name].notna().any()}
+        measures = {name: label for name, label in measures.items() if of_set[name].notna().any()}
         grid = part.add_gridspec(
             1 + has_places, len(measures), height_ratios=[2.8, 2.2][: 1 + has_places]
         )
         for column, (name, label) in enumerate(measures.items()):
-            _draw_curves(axes := part.add_subplot(grid[0, column]), own, name, q)
+            _draw_curves(axes := part.add_subplot(grid[0, column]), of_set, name, q)
             axes.set(xlabel="Milliseconds from the word's onset", ylabel=label)
             if not column:
-                axes.set_title(features_text(own.iloc[0]), loc="left", fontsize="medium")
+                axes.set_title(features_text(of_set.iloc[0]), loc="left", fontsize="medium")
                 axes.legend(frameon=False, fontsize="small")
         if has_places:
             views = grid[1, :].subgridspec(1, 3).subplots()
-            _draw_places(list(views), own.dropna(subset="x"))
+            _draw_places(list(views), of_set.dropna(subset="x"))
     return figure
 
 
 def _with_electrodes(table: Path, electrodes: Path) -> pd.DataFrame:
-    rows, each = (read_tsv(own, ["electrode"]) for own in (table, electrodes))
+    rows, each = (read_tsv(path, ["electrode"]) for path in (table, electrodes))
     keys = [*FEATURES, *_ELECTRODE]
     return rows.merge(each[[*keys, "q", "x", "y", "z", "is_in_mni"]], on=keys)
 
 
 def _draw_curves(axes: Axes, rows: pd.DataFrame, measure: str, q: float) -> None:
     passes = rows["q"] <= q
-    for own, colour, name in (
+    for curve_rows, colour, name in (
         (rows[~passes], "silver", "does not pass"),
         (rows[passes], BLUE, f"q ≤ {q:g}"),
     ):
-        if len(curves := own.pivot(index="lag", columns=_ELECTRODE, values=measure)):
+        if len(curves := curve_rows.pivot(index="lag", columns=_ELECTRODE, values=measure)):
             lines = axes.plot(1000 * curves.index, curves.to_numpy(), color=colour, linewidth=0.6)
             lines[0].set_label(f"{name} ({len(lines)})")
     means = rows.groupby("lag")[measure].mean()

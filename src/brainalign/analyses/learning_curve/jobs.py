@@ -29,7 +29,9 @@ def gather_curves(
     cohort, rows = Cohort(group), []
     for subject, alignment in enumerate(alignments):
         placement = load_placement(alignment)[0]
-        for condition, points in ((own, every[subject]) for own, every in scores.items()):
+        for condition, points in (
+            (condition, every[subject]) for condition, every in scores.items()
+        ):
             for count, folder in points.items():
                 folding = replace(placement.folding, n_training_runs=count)
                 sizes = {
@@ -47,6 +49,8 @@ def gather_curves(
     write_tsv(by_subject := pd.concat(rows), table)
     by_count = by_subject.groupby("n_runs")
     write_tsv(
-        pd.concat(group_means(own, ["r", "accuracy"], 2).assign(n_runs=n) for n, own in by_count),
+        pd.concat(
+            group_means(scored, ["r", "accuracy"], 2).assign(n_runs=n) for n, scored in by_count
+        ),
         means,
     )

@@ -22,8 +22,8 @@ def plan(brain: Brain) -> None:
     layers = layers_by_condition(_sets(brain, settings))
 
     def points(subject: str, condition: Condition) -> dict[int, Path]:
-        own = brain.dataset.subjects[subject]
-        n_runs = len(own.timing.texts or own.timing.runs or own.runs)
+        described = brain.dataset.subjects[subject]
+        n_runs = len(described.timing.texts or described.timing.runs or described.runs)
         most = n_runs - len(brain.stories.foldings[subject].held_out)
         scores = {}
         for count in sorted(count for count in settings.runs if count < most):
@@ -37,7 +37,10 @@ def plan(brain: Brain) -> None:
         group=brain.group,
         alignments=list(map(brain.alignment, brain.subjects)),
         layers=layers,
-        scores={own: [points(subject, own) for subject in brain.subjects] for own in layers},
+        scores={
+            condition: [points(subject, condition) for subject in brain.subjects]
+            for condition in layers
+        },
     )
     writes = {"table": study.table("learning_curve"), "means": study.table("learning_curve_group")}
     study.add(Task("learning_curve", work, writes, needs=Needs(300)))
@@ -55,7 +58,9 @@ def _sets(brain: Brain, settings: LearningCurve) -> list[FeatureSet]:
     if not settings.for_:
         return [usual_set(model) for model in models.values() if model.kind != "joined"]
     sets = [feature_set("learning_curve.for", named, models) for named in settings.for_]
-    for own in sets:
-        if brain.designs.parts(own.condition):
-            raise InputError(f"learning_curve.for: {own.model} is a joined model. Name its parts.")
+    for features in sets:
+        if brain.designs.parts(features.condition):
+            raise InputError(
+                f"learning_curve.for: {features.model} is a joined model. Name its parts."
+            )
     return sets

@@ -48,12 +48,12 @@ def present(page: Page, *, means: Path, figure: Sequence[Path]) -> None:
 def learning_curves(rows: pd.DataFrame) -> Figure:
     """From the subjects' rows of one region."""
     figure, panels = panels_by_features(rows, f"r over {voxel_set(rows)}, by training runs")
-    for axes, own in panels:
-        is_named = own["subject"].nunique() <= len(PALETTE)
-        for at, (subject, curve) in enumerate(own.groupby("subject", sort=False)):
+    for axes, of_set in panels:
+        is_named = of_set["subject"].nunique() <= len(PALETTE)
+        for at, (subject, curve) in enumerate(of_set.groupby("subject", sort=False)):
             colour = PALETTE[at] if is_named else "darkgrey"
             axes.plot(curve["n_runs"], curve["r"], "o-", color=colour, label=subject)
-        counts = sorted(own["n_runs"].unique())
+        counts = sorted(of_set["n_runs"].unique())
         axes.set(xscale="log", xlabel="Training runs", ylabel="Pearson r")
         axes.set_xticks(counts, map(str, counts))
         axes.minorticks_off()

@@ -32,11 +32,11 @@ def draw(
 ) -> None:
     """depths: each model's last layer, or its description. rate: the model of word rate."""
     group = rows_of_region(read_tsv(means), voxels).query("attention == 'learned'")
-    contexts = {own.model: own.context for own in choose(group, None, context)}
+    contexts = {choice.model: choice.context for choice in choose(group, None, context)}
     rows = group[group["context"] == group["model"].map(contexts)]
     last = {
-        name: own if isinstance(own, int) else Description.load(own).architecture.depth
-        for name, own in depths.items()
+        name: given if isinstance(given, int) else Description.load(given).architecture.depth
+        for name, given in depths.items()
     }
     rows = rows.assign(depth=rows["layer"] / rows["model"].map(last).clip(lower=1))
     ceiling = None
@@ -56,18 +56,18 @@ def by_depth(
 ) -> Figure:
     models = rows[rows["model"] != rate].groupby("model", sort=False)
     figure, ((axes,),) = new_panels(3 + 0.8 * (models.ngroups > MOST_BANDS))
-    for at, (model, own) in enumerate(models):
+    for at, (model, of_model) in enumerate(models):
         style = {"color": PALETTE[at % 7], "linestyle": _LINES[at // 7 % 4], "label": model}
-        if len(own) == 1 and not own["layer"].iloc[0]:  # It has no depth.
-            axes.plot([0, 1], [own["r"].iloc[0]] * 2, linewidth=0.8, **style)
+        if len(of_model) == 1 and not of_model["layer"].iloc[0]:  # It has no depth.
+            axes.plot([0, 1], [of_model["r"].iloc[0]] * 2, linewidth=0.8, **style)
             continue
         if models.ngroups <= MOST_BANDS:
-            style["label"] += f", {context_text(own['context'].iloc[0], model)}"
-            low, high = (own["r"] + sign * own["r_sem"].fillna(0) for sign in (-1, 1))
+            style["label"] += f", {context_text(of_model['context'].iloc[0], model)}"
+            low, high = (of_model["r"] + sign * of_model["r_sem"].fillna(0) for sign in (-1, 1))
             axes.fill_between(
-                own["depth"], low, high, color=style["color"], alpha=0.15, linewidth=0
+                of_model["depth"], low, high, color=style["color"], alpha=0.15, linewidth=0
             )
-        axes.plot(own["depth"], own["r"], marker=_MARKERS[at % 5], markersize=3, **style)
+        axes.plot(of_model["depth"], of_model["r"], marker=_MARKERS[at % 5], markersize=3, **style)
     for r in rows["r"][rows["model"] == rate]:
         axes.plot([0, 1], [r, r], color="dimgrey", linestyle=":", label="word rate")
     if ceiling:

@@ -18,12 +18,12 @@ def plan(brain: Brain) -> None:
         return study.table(name) if study.makes(study.table(name)) else None
 
     figure = None
-    if any(own.scored_layers is None or own.scored_layers[1:] for own in models.values()):
+    if any(model.scored_layers is None or model.scored_layers[1:] for model in models.values()):
         rates = (
             name
-            for name, own in models.items()
-            if isinstance(own.settings, Properties)
-            and (own.settings.properties, own.settings.columns) == (["rate"], [])
+            for name, model in models.items()
+            if isinstance(model.settings, Properties)
+            and (model.settings.properties, model.settings.columns) == (["rate"], [])
         )
         work = call(
             f"{_PACKAGE}.depth:draw",
@@ -31,9 +31,9 @@ def plan(brain: Brain) -> None:
             ceilings=table("ceiling"),
             depths={
                 name: max(known)
-                if (known := own.settings.known_layers())
-                else study.description(own)
-                for name, own in models.items()
+                if (known := model.settings.known_layers())
+                else study.description(model)
+                for name, model in models.items()
             },
             has_repeats=is_from_repeats(brain),
             rate=next(rates, None),
@@ -55,7 +55,7 @@ def plan(brain: Brain) -> None:
             tables={name: path for name in names if (path := table(name))},
             figure=figure,
             lacks_controls=study.settings(ControlKeys).controls.features == [],
-            embedded=[name for name, own in models.items() if own.has_word_embedding],
+            embedded=[name for name, model in models.items() if model.has_word_embedding],
             has_repeats=is_from_repeats(brain),
             tests_lags=bool(table("electrodes")),
         )

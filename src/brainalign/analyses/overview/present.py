@@ -37,7 +37,7 @@ def present(
     """embedded: the models whose layer 0 is a word embedding."""
     read = {name: read_tsv(path) for name, path in tables.items()}
     omitted = page.other_regions(read["group"])
-    read = {name: own[own["region"] == page.voxels] for name, own in read.items()}
+    read = {name: table[table["region"] == page.voxels] for name, table in read.items()}
     found = Headlines(read, page)
     # It takes the place of the controls' own sentence on that feature set.
     about = None if found.control is None else ("controls", *found.control[FEATURES])

@@ -33,8 +33,8 @@ def gather_parts(
         ]
         for at, part in enumerate(parts[condition]):
             rows = pd.concat(
-                cohort.rows(condition.at(0), n, r_part=own[:, at], r=own.sum(axis=1))
-                for n, own in enumerate(by_region)
+                cohort.rows(condition.at(0), n, r_part=by_part[:, at], r=by_part.sum(axis=1))
+                for n, by_part in enumerate(by_region)
             )
             name = features_text(part._asdict())
             own_rows.append(_with_share(rows, name))
@@ -45,8 +45,8 @@ def gather_parts(
 
 def _part_r(fits: Path, recording: Path) -> np.ndarray:
     """(parts, channels), as a mean over the folds, and NaN for the channels left out."""
-    files = (fold_file(fits, *own) for own in stored_folds(fits))
-    kept = np.mean([load_arrays(own, without=["predictions"])["part_r"] for own in files], axis=0)
+    files = (fold_file(fits, *layer_and_fold) for layer_and_fold in stored_folds(fits))
+    kept = np.mean([load_arrays(file, without=["predictions"])["part_r"] for file in files], axis=0)
     return load_without_data(recording).on_all_channels(kept.astype(np.float64))
 
 

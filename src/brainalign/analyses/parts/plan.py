@@ -8,8 +8,11 @@ _PACKAGE = "brainalign.analyses.parts"
 
 
 def plan(brain: Brain) -> None:
-    study, parts = brain.study, {own: brain.designs.parts(own) for own in brain.conditions}
-    if not (parts := {condition: own for condition, own in parts.items() if own}):
+    study, parts = (
+        brain.study,
+        {condition: brain.designs.parts(condition) for condition in brain.conditions},
+    )
+    if not (parts := {condition: sets for condition, sets in parts.items() if sets}):
         return
     fits = brain.of_subjects(brain.fits, parts)
     work = call(f"{_PACKAGE}.jobs:gather_parts", group=brain.group, fits=fits, parts=parts)

@@ -35,8 +35,8 @@ class Layout(NamedTuple):
     flatten: Callable[[Any], Iterable[Any]] = lambda item: [item]  # from one JSON value to rows
 
     def found_in(self, names: Collection[str]) -> list[str]:
-        forms = (own.split() for own in self.columns)
-        return next((own for own in forms if set(own) <= set(names)), [])
+        forms = (header.split() for header in self.columns)
+        return next((form for form in forms if set(form) <= set(names)), [])
 
 
 _PAIR, _INFERENCE = "sentence1 sentence2 label", "premise hypothesis label"
@@ -47,7 +47,7 @@ _MULTIRC = Layout(["paragraph question answer label"], ["f1", "whole_questions"]
 _RECORD = Layout(["passage query entity overlap label"], ["answer_f1", "exact_match"], record_rows)
 _WSC = Layout(["text span1_index span1_text span2_index span2_text label"], flatten=wsc_rows)
 _SWAG = Layout(
-    [f"{own} ending0 ending1 ending2 ending3 label" for own in ("startphrase", "sent1 sent2")]
+    [f"{start} ending0 ending1 ending2 ending3 label" for start in ("startphrase", "sent1 sent2")]
 )
 LAYOUTS = {
     "glue": {
@@ -90,7 +90,7 @@ def _examples(where: str, texts: list[str], label: str | float, layout: Layout) 
     words = [text.split() for text in texts]
     if layout == _WIC:
         both = [_around_word(where, *texts[at::2]) for at in (0, 1)]
-        return [Example([own for own, _ in both], label, [at for _, at in both])]
+        return [Example([word_list for word_list, _ in both], label, [at for _, at in both])]
     if layout == _WSC:
         marked = [_span_end(where, words[0], *texts[at : at + 2]) for at in (1, 3)]
         return [Example([words[0]] * 2, label, marked)]
@@ -103,7 +103,9 @@ def _examples(where: str, texts: list[str], label: str | float, layout: Layout) 
         return [Example(words, label)]
     if (asked := texts[3].strip().lower()) not in ("cause", "effect"):
         raise InputError(f"{where} has the question {texts[3]}. Give cause or effect.")
-    pairs = ([own, words[0]] if asked == "cause" else [words[0], own] for own in words[1:3])
+    pairs = (
+        [choice, words[0]] if asked == "cause" else [words[0], choice] for choice in words[1:3]
+    )
     return [
         Example(pair, str(int(label == str(number))), question=_named(texts))
         for number, pair in enumerate(pairs)
@@ -146,7 +148,7 @@ def read_choices(path: Path) -> list[Example]:
         if (number := read_number(label)) not in (0, 1, 2, 3):
             raise InputError(f"{where} has the label {label}. Give the right ending, from 0 to 3.")
         start, endings = " ".join(texts[:-4]), texts[-4:]
-        examples.append(Example([own.split() for own in (start, *endings)], int(number or 0)))
+        examples.append(Example([text.split() for text in (start, *endings)], int(number or 0)))
     return examples
 
 
@@ -222,7 +224,7 @@ def _table_rows(path: Path, layout: Layout) -> Rows:
 
 
 def _lacks_columns(where: str, layout: Layout) -> InputError:
-    forms = "; or ".join(own.replace(" ", ", ") for own in layout.columns)
+    forms = "; or ".join(header.replace(" ", ", ") for header in layout.columns)
     return InputError(
         f"{where} lacks one of the columns {forms}. If it is a benchmark's test file, which has "
         "no labels, test on the dev or validation file."

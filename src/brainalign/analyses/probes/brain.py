@@ -48,8 +48,10 @@ def _figure(rows: pd.DataFrame) -> Figure:
     (fits, key), *panels = grid
     colours = dict(zip(rows["model"].unique(), PALETTE * len(rows), strict=False))
 
-    def curves(axes: Axes, own: pd.DataFrame, x: str, y: str) -> None:
-        for (model, attention), line in own.sort_values("layer").groupby(["model", "attention"]):
+    def curves(axes: Axes, of_task: pd.DataFrame, x: str, y: str) -> None:
+        for (model, attention), line in of_task.sort_values("layer").groupby(
+            ["model", "attention"]
+        ):
             style: dict[str, Any] = {"label": f"{model}, {context_text(line['context'].iloc[0])}"}
             if attention == "uniform":
                 style = {"linestyle": "", "fillstyle": "none", "label": f"{model}, uniform layer"}
@@ -59,15 +61,15 @@ def _figure(rows: pd.DataFrame) -> Figure:
     curves(fits, rows.drop_duplicates(["model", "attention", "layer"]), "layer", "r")
     fits.set(xlabel="Layer", ylabel="Pearson r")
     fits.set_title("Brain fit", loc="left", fontsize="medium")
-    for (by_layer, by_fit), (task, own) in zip(panels, tasks, strict=True):
-        measure = MEASURE_NAMES[own["measure"].iloc[0]]
-        curves(by_layer, own, "layer", "score")
-        curves(by_fit, own, "r", "score")
-        by_layer.axhline(own["baseline"].iloc[0], **REFERENCE_STYLE)
+    for (by_layer, by_fit), (task, task_rows) in zip(panels, tasks, strict=True):
+        measure = MEASURE_NAMES[task_rows["measure"].iloc[0]]
+        curves(by_layer, task_rows, "layer", "score")
+        curves(by_fit, task_rows, "r", "score")
+        by_layer.axhline(task_rows["baseline"].iloc[0], **REFERENCE_STYLE)
         by_layer.set(xlabel="Layer", ylabel=measure)
         by_layer.set_title(str(task), loc="left", fontsize="medium")
         by_fit.set(xlabel="Brain fit, as Pearson r", ylabel=measure)
-        for row in own[own["attention"] == "learned"].to_dict("records"):
+        for row in task_rows[task_rows["attention"] == "learned"].to_dict("records"):
             place = (row["r"], row["score"])
             by_fit.annotate(str(row["layer"]), place, (3, 3), textcoords="offset points", size=7)
         by_layer.sharex(fits)

@@ -42,7 +42,7 @@ def score_choices(network: Network, examples: Sequence[Example]) -> list[Score]:
     for measure, pool in (("accuracy", np.mean), ("accuracy_by_sum", np.sum)):
         costs = np.reshape(list(map(pool, nats)), (len(examples), -1))
         require_finite(costs)
-        right = costs[range(len(examples)), [own.label for own in examples]]
+        right = costs[range(len(examples)), [example.label for example in examples]]
         is_alone = (costs <= right[:, None]).sum(1) == 1  # A tie is wrong.
         scores.append(Score(measure, is_alone.mean(), 1 / costs.shape[1]))
     return scores

@@ -23,22 +23,22 @@ def probe_layers(
         return [score_choices(network, examples.test)]
     every, n_train = [*examples.train, *examples.test], len(examples.train)
     if kind in LAYOUTS:
-        labels, measures = [own.label for own in every], LAYOUTS[kind][task].measures
+        labels, measures = [example.label for example in every], LAYOUTS[kind][task].measures
         found = _finite(sentence_vectors(network, every, layers))
         if every[0].question:
             return [probe_answers(vectors, examples, measures) for vectors in found]
         return [probe_sentences(vectors, labels, n_train, measures) for vectors in found]
-    sentences = [own.texts[0] for own in every]
+    sentences = [example.texts[0] for example in every]
     found = _finite(word_vectors(network, sentences, layers))
     if kind == "structural":
         return [probe_trees(vectors, every, n_train, seed) for vectors in found]
-    words = [word for own in sentences for word in own]
-    labels = [label for own in every for label in own.label]
+    words = [word for sentence in sentences for word in sentence]
+    labels = [label for example in every for label in example.label]
     n_words = sum(map(len, sentences[:n_train]))
     return [probe_words(vectors, words, labels, n_words, seed) for vectors in found]
 
 
 def _finite(layers: list[np.ndarray]) -> list[np.ndarray]:
-    for own in layers:
-        require_finite(own)
+    for vectors in layers:
+        require_finite(vectors)
     return layers

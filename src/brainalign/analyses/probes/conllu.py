@@ -43,8 +43,8 @@ def read_trees(path: Path) -> list[Example]:
 
 def _sentences(path: Path) -> Iterator[tuple[str, _Words]]:
     numbered = enumerate(read_lines(path), 1)
-    for _, block in groupby(numbered, key=lambda own: bool(own[1].strip())):
-        lines = [own for own in block if own[1].strip() and not _NO_WORD.match(own[1].lstrip())]
+    for _, block in groupby(numbered, key=lambda line: bool(line[1].strip())):
+        lines = [line for line in block if line[1].strip() and not _NO_WORD.match(line[1].lstrip())]
         words = []
         for count, (number, line) in enumerate(lines, 1):
             cells = [cell.strip() for cell in line.strip().split("\t")]

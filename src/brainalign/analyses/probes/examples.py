@@ -26,4 +26,4 @@ class Examples(NamedTuple):
 
     @classmethod
     def load(cls, path: Path) -> "Examples":
-        return cls(*([Example(*own) for own in part] for part in json.loads(path.read_text())))
+        return cls(*([Example(*row) for row in part] for part in json.loads(path.read_text())))

@@ -19,8 +19,8 @@ def read_examples(*, name: str, task: ProbeTask, seed: int, examples: Path) -> N
     """The task's `train` and `test` are lists of files."""
     with naming(f"probes.tasks.{name}"):
         train, test = (_read(task, files or []) for files in (task.train, task.test))
-        tested = {_wording(own) for own in test}
-        kept = [own for own in train if _wording(own) not in tested]
+        tested = {_wording(example) for example in test}
+        kept = [example for example in train if _wording(example) not in tested]
         if train and not kept:
             raise InputError("every training sentence is a test sentence too. Test on others.")
         if len(kept) < len(train):
@@ -48,9 +48,9 @@ def _read(task: ProbeTask, files: Sequence[str]) -> list[Example]:
         reader = partial(read_labelled, layout=LAYOUTS[task.kind][task.task])
     examples = []
     for file in files:
-        if not (own := reader(Path(file))):
+        if not (in_file := reader(Path(file))):
             raise InputError(f"{file} holds no sentences.")
-        examples += own
+        examples += in_file
     return examples
 
 
@@ -61,7 +61,9 @@ def _wording(example: Example) -> tuple[str, ...]:
 def _check_trees(train: Sequence[Example], test: Sequence[Example]) -> None:
     for part, examples in (("train", train), ("test", test)):
         if not any(
-            own.label[at] in (own.marked or ()) for own in examples for at in own.marked or ()
+            example.label[at] in (example.marked or ())
+            for example in examples
+            for at in example.marked or ()
         ):
             raise InputError(f"no sentence under {part} has two words that depend on each other.")
 
@@ -69,7 +71,7 @@ def _check_trees(train: Sequence[Example], test: Sequence[Example]) -> None:
 def _check_labels(train: Sequence[Example], test: Sequence[Example]) -> None:
     is_by_word = isinstance(train[0].label, list)
     trained, tested = (
-        {label for own in part for label in (own.label if is_by_word else [own.label])}
+        {label for example in part for label in (example.label if is_by_word else [example.label])}
         for part in (train, test)
     )
     if len(trained) < 2:

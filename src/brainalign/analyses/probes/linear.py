@@ -37,7 +37,9 @@ def probe_words(
     given = np.array(labels)
     types, of_word = np.unique([word.casefold() for word in words], return_inverse=True)
     control = np.random.default_rng(seed).choice(given[:n_train], len(types))[of_word]
-    (real,), (random,) = (_scores(vectors, own, n_train, ["accuracy"]) for own in (given, control))
+    (real,), (random,) = (
+        _scores(vectors, labels, n_train, ["accuracy"]) for labels in (given, control)
+    )
     selectivity = Score("selectivity", real.score - random.score, np.nan)
     return [real, random._replace(measure="control_accuracy"), selectivity]
 

@@ -26,8 +26,13 @@ def record_rows(item: _Row) -> Iterator[_Row]:
     """A row for each entity that could fill a query's gap."""
     if "qas" in item:
         passage = item["passage"]["text"]
-        entities = [passage[own["start"] : own["end"] + 1] for own in item["passage"]["entities"]]
-        queries = [(own["query"], [a["text"] for a in own["answers"]]) for own in item["qas"]]
+        entities = [
+            passage[entity["start"] : entity["end"] + 1] for entity in item["passage"]["entities"]
+        ]
+        queries = [
+            (question["query"], [a["text"] for a in question["answers"]])
+            for question in item["qas"]
+        ]
     else:
         passage, entities = item["passage"], item["entities"]
         queries = [(item["query"], item["answers"])]
@@ -36,7 +41,7 @@ def record_rows(item: _Row) -> Iterator[_Row]:
             raise KeyError("answers")
         for entity in dict.fromkeys(entities):
             words, right = _answer_words(entity), list(map(_answer_words, answers))
-            overlap = max(_f1(Counter(words), Counter(own)) for own in right)
+            overlap = max(_f1(Counter(words), Counter(answer)) for answer in right)
             texts = {"passage": passage, "query": query, "entity": entity}
             yield texts | {"overlap": overlap, "label": words in right}
 

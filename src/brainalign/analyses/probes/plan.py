@@ -32,7 +32,7 @@ def plan(study: Study) -> None:
     if not (settings := study.settings(Keys).probes):
         return
     models = tested_models("probes", settings.model, study.models)
-    tasks = {name: _checked(f"probes.tasks.{name}", own) for name, own in settings.tasks.items()}
+    tasks = {name: _checked(f"probes.tasks.{name}", task) for name, task in settings.tasks.items()}
     settings = replace(settings, tasks=tasks)
     scores = {
         model.name: {name: _plan_scores(study, model, name, settings) for name in tasks}
@@ -40,12 +40,12 @@ def plan(study: Study) -> None:
     }
     work = call(f"{_PACKAGE}.table:write_table", scores=scores)
     table, figure = study.add(Task("probe_table", work, {"table": study.table("probes")})), None
-    if study.dataset and any(own.kind != "swag" for own in tasks.values()):
+    if study.dataset and any(task.kind != "swag" for task in tasks.values()):
         work = call(
             f"{_PACKAGE}.brain:draw",
             group=study.table("group"),
             table=table,
-            contexts={own.name: str(usual_context(own.contexts)) for own in models},
+            contexts={model.name: str(usual_context(model.contexts)) for model in models},
             voxels=study.config.figures.voxels,
         )
         figure = study.figure("brain_and_probes", work)
@@ -53,8 +53,8 @@ def plan(study: Study) -> None:
         call(
             f"{_PACKAGE}.present:present",
             table=table,
-            scores=[path for own in scores.values() for path in own.values()],
-            kinds={name: own.kind for name, own in tasks.items()},
+            scores=[path for of_task in scores.values() for path in of_task.values()],
+            kinds={name: task.kind for name, task in tasks.items()},
             seed=settings.seed,
             figure=figure,
         )
@@ -117,7 +117,7 @@ def _plan_scores(study: Study, model: Model, name: str, settings: Probes) -> Pat
 
 def _checked(section: str, task: ProbeTask) -> ProbeTask:
     """With lists of files under `train` and `test`."""
-    taken, given = TASK_KEYS[task.kind], {name for name, own in asdict(task).items() if own}
+    taken, given = TASK_KEYS[task.kind], {name for name, value in asdict(task).items() if value}
     for name in sorted(given - {"kind", "test", *taken}):
         raise InputError(f"{section}.{name} does not apply to kind {task.kind}. Remove it.")
     for name in sorted({"train", "task"}.intersection(taken) - given):
@@ -131,7 +131,7 @@ def _checked(section: str, task: ProbeTask) -> ProbeTask:
 
     def files(name: str, paths: str | list[str] | None) -> list[str]:
         listed = [paths] if isinstance(paths, str) else paths or []
-        return [existing_file(name, own, section=section) for own in listed]
+        return [existing_file(name, path, section=section) for path in listed]
 
     return replace(
         task, task=spelt, train=files("train", task.train), test=files("test", task.test)

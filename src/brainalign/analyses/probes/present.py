@@ -104,7 +104,7 @@ def present(
         )
     page.describe("probes", *dict.fromkeys(sentences), cites=references)
     page.seeds.append(f"probes.seed {seed}")
-    page.software += [("Probes", str(load_arrays(own)["provenance"])) for own in scores]
+    page.software += [("Probes", str(load_arrays(path)["provenance"])) for path in scores]
 
 
 def _by_layer(rows: pd.DataFrame, main: pd.DataFrame) -> pd.DataFrame:

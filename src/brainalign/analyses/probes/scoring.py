@@ -51,17 +51,21 @@ def score_task(
     def score(altered: list[int]) -> Iterator[Arrays]:
         network = load()
         for first in altered:
-            layers = [own for own in scored if own >= first]
+            layers = [layer for layer in scored if layer >= first]
             with altering(network, first, tested.uniform):
                 found = probe_layers(network, given, kind, task, layers, seed)
-            rows = [(first, n, *row) for n, own in zip(layers, found, strict=True) for row in own]
+            rows = [
+                (first, n, *row)
+                for n, of_layer in zip(layers, found, strict=True)
+                for row in of_layer
+            ]
             yield dict(zip(COLUMNS, zip(*rows, strict=True), strict=True))
 
     with naming(f"probes.tasks.{name}"):
         results = variants.results(name, [given, kind, task, seed, scored], score)
     save_arrays(
         scores,
-        **{column: np.hstack([own[column] for own in results]) for column in COLUMNS},
+        **{column: np.hstack([result[column] for result in results]) for column in COLUMNS},
         n_train=len(given.train),
         n_test=len(given.test),
         provenance=provenance(variants.device),

@@ -25,17 +25,17 @@ def probe_trees(
     vectors: np.ndarray, examples: Sequence[Example], n_train: int, seed: int
 ) -> list[Score]:
     """vectors: of all examples' words. The first `n_train` examples train."""
-    lengths = [len(own.label) for own in examples]
+    lengths = [len(example.label) for example in examples]
     trained = vectors[: sum(lengths[:n_train])]
     scaled = (vectors - trained.mean(0)) / np.maximum(trained.std(0), 1e-6)
     sentences = torch.split(torch.from_numpy(scaled), lengths)
-    steps = [_steps(own.label) for own in examples[:n_train]]
+    steps = [_steps(example.label) for example in examples[:n_train]]
     axes, test = _fitted_map(sentences[:n_train], steps, seed), examples[n_train:]
     found = (
-        _nearest_tree(_distances(words @ axes).numpy(), own.marked or [])
-        for words, own in zip(sentences[n_train:], test, strict=True)
+        _nearest_tree(_distances(words @ axes).numpy(), example.marked or [])
+        for words, example in zip(sentences[n_train:], test, strict=True)
     )
-    chains = (set(map(frozenset, pairwise(own.marked or []))) for own in test)
+    chains = (set(map(frozenset, pairwise(example.marked or []))) for example in test)
     return [Score("uuas", _share_found(test, found), _share_found(test, chains))]
 
 
@@ -51,9 +51,11 @@ def _fitted_map(sentences: Sequence[Tensor], steps: Sequence[Tensor], seed: int)
         for batch in torch.split(order, _SENTENCES_PER_STEP):
             chosen = [sentences[at] for at in batch]
             mapped = (torch.cat(chosen) @ axes).split(list(map(len, chosen)))
-            errors = (_distances(own) - steps[at] for own, at in zip(mapped, batch, strict=True))
+            errors = (
+                _distances(points) - steps[at] for points, at in zip(mapped, batch, strict=True)
+            )
             optimiser.zero_grad()
-            torch.autograd.backward([own.abs().mean() for own in errors])
+            torch.autograd.backward([error.abs().mean() for error in errors])
             optimiser.step()
             schedule.step()
     return torch.detach(axes)

@@ -39,9 +39,12 @@ def sentence_vectors(
     """(examples, texts, dimensions) for each layer: the mean of the words, or the marked one."""
     parts = []
     for part in split(len(examples), EXAMPLES_AT_ONCE):
-        sentences = [words for own in examples[part] for words in own.texts]
+        sentences = [words for example in examples[part] for words in example.texts]
         lengths = np.array(list(map(len, sentences)))
-        starts, marked = lengths.cumsum() - lengths, [own.marked or [] for own in examples[part]]
+        starts, marked = (
+            lengths.cumsum() - lengths,
+            [example.marked or [] for example in examples[part]],
+        )
         parts.append(
             [
                 words[starts + np.ravel(marked)]

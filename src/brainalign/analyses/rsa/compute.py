@@ -66,8 +66,8 @@ class Geometries:
 
     def add(self, patterns: np.ndarray) -> None:
         """The next layer's (items, dimensions)."""
-        own = ranked_distances(patterns[self._items], self._pairs, self._distance)
-        self._layers[self._n_added] = own
+        distances = ranked_distances(patterns[self._items], self._pairs, self._distance)
+        self._layers[self._n_added] = distances
         self._n_added += 1
 
     def with_each_other(self) -> np.ndarray:
@@ -80,9 +80,9 @@ class Geometries:
         present, layers = brain.present(self._items), self._layers
         pairs = self._pairs & present & present[:, None]
         if not present.all():
-            layers = np.array([ranked(own[pairs[self._pairs]]) for own in layers])
+            layers = np.array([ranked(layer[pairs[self._pairs]]) for layer in layers])
         rho, items = np.empty((len(masks), len(layers))), brain.data[self._items]
-        for row, own in enumerate(columns[mask] for mask in masks):
-            patterns = items[:, own[own >= 0]]
+        for row, of_region in enumerate(columns[mask] for mask in masks):
+            patterns = items[:, of_region[of_region >= 0]]
             rho[row] = layers @ ranked_distances(patterns, pairs, self._distance)
         return rho

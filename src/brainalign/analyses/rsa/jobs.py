@@ -51,10 +51,10 @@ def compare_geometries(
         found = Geometries(
             len(sets), len(runs), settings.items, settings.distance, settings.gap, "rsa.gap"
         )
-        for own, folder in with_progress(sets, "layers"):
-            features = load_features(folder, own.layer, stories)
+        for compared, folder in with_progress(sets, "layers"):
+            features = load_features(folder, compared.layer, stories)
             found.add(zscore_runs(sample_features(features, placement, reduction), runs))
-        for subject in (n for n, own in enumerate(alignments) if own == alignment):
+        for subject in (n for n, path in enumerate(alignments) if path == alignment):
             brain, masks = load_recording(group.recordings[subject]), cohort.regions[subject].masks
             rho = found.with_regions(brain, [masks.get(n, slice(0)) for n in cohort.region_names])
             columns = {
@@ -62,8 +62,8 @@ def compare_geometries(
                 "n_pairs": found.n_pairs,
             }
             rows[subject] = pd.concat(
-                cohort.rows(own, subject, rho=values, **columns)
-                for (own, _), values in zip(sets, rho.T, strict=True)
+                cohort.rows(features, subject, rho=values, **columns)
+                for (features, _), values in zip(sets, rho.T, strict=True)
             )
     by_subject = pd.concat(rows[subject] for subject in sorted(rows))
     write_tsv(by_subject, table)
@@ -89,13 +89,13 @@ def _between_layers(
     found = Geometries(
         len(sets), n_words, settings.items, settings.distance, settings.word_gap, "rsa.word_gap"
     )
-    for own, folder in with_progress(sets, "layers"):
-        features = load_features(folder, own.layer)
+    for compared, folder in with_progress(sets, "layers"):
+        features = load_features(folder, compared.layer)
         vectors = features.vectors.astype(np.float64)
         if standardise and features.places is not None:
             PlaceEffect.of(vectors, features.places).remove(vectors, features.places)
         found.add(zscore(vectors))
-    first = pd.DataFrame([own for own, _ in sets])
+    first = pd.DataFrame([features for features, _ in sets])
     return first.merge(first.add_suffix("_b"), how="cross").assign(
         rho=found.with_each_other().ravel()
     )

@@ -30,14 +30,14 @@ def plan(brain: Brain) -> None:
     if not of_words or (settings.models and of_words != names):
         raise InputError("rsa.models: RSA takes only models that embed the study's list of words.")
     layers = {
-        own: (brain.embeddings(own), brain.selection(own))
-        for own in brain.embedded
-        if own.model in of_words
+        condition: (brain.embeddings(condition), brain.selection(condition))
+        for condition in brain.embedded
+        if condition.model in of_words
     }
     if not layers:
         raise InputError("rsa.models: a joined model has no vectors of its own. Name its parts.")
     alignments = [brain.alignment(subject) for subject in brain.subjects]
-    folders = [own for own, _ in layers.values()]
+    folders = [path for path, _ in layers.values()]
     work = call(
         "brainalign.analyses.rsa.jobs:compare_geometries",
         group=group,
@@ -50,9 +50,11 @@ def plan(brain: Brain) -> None:
     def memory(_: int) -> float:
         n_layers = sum(len(list(folder.glob("layer-*"))) for folder in folders)
         widest = max(
-            design_mb([folder], own, None) for folder in folders for own in set(alignments)
+            design_mb([folder], alignment, None)
+            for folder in folders
+            for alignment in set(alignments)
         )
-        shapes = [stored_shape(own, "data") for own in group.recordings]
+        shapes = [stored_shape(recording, "data") for recording in group.recordings]
         patterns = max(32e-6 * min(n, settings.items) * channels for n, channels in shapes)
         held = max(map(held_mb, group.recordings))
         return 3 * widest + held + patterns + (20 + n_layers) * settings.items**2 / 2e5

@@ -19,7 +19,9 @@ PairResults = Sequence[tuple[str, str, PairScores]]  # with the subject and the 
 
 
 def stored_shared(scores: PairScores) -> dict[str, np.ndarray]:
-    return shared_accuracy(*(load_layer(folder, own.layer)["accuracy"] for own, folder in scores))
+    return shared_accuracy(
+        *(load_layer(folder, features.layer)["accuracy"] for features, folder in scores)
+    )
 
 
 def gather_shared(*, results: PairResults, group: Group, table: Path) -> None:
@@ -30,11 +32,11 @@ def gather_shared(*, results: PairResults, group: Group, table: Path) -> None:
         described = "{0.model}, {0.attention}, layer {0.layer}, context {0.context}"
         names = {"first": described.format(scores[0][0]), "second": described.format(scores[1][0])}
         for region, mask in regions.masks.items():
-            own = measures.iloc[mask]
-            counts = {"n_channels": np.isfinite(own["shared"]).sum(), **names}
+            in_region = measures.iloc[mask]
+            counts = {"n_channels": np.isfinite(in_region["shared"]).sum(), **names}
             labels = {"subject": subject, "pair": pair, "region": region}
             origin = {"dataset": group.dataset, "region_source": regions.source_of(region)}
-            rows.append({**labels, **own.mean(), **counts, **origin})
+            rows.append({**labels, **in_region.mean(), **counts, **origin})
     write_tsv(pd.DataFrame(rows), table)
 
 

@@ -22,9 +22,13 @@ def plan(brain: Brain) -> None:
 
     def scored(subject: str, pair: str) -> tuple[str, str, list[tuple[FeatureSet, Path]]]:
         sets = [*pairs[pair], FeatureSet(_JOINT + pair, "learned", 0, 1)]
-        return subject, pair, [(own, brain.scores(subject, own.condition)) for own in sets]
+        return (
+            subject,
+            pair,
+            [(features, brain.scores(subject, features.condition)) for features in sets],
+        )
 
-    results = [scored(*own) for own in product(brain.subjects, pairs)]
+    results = [scored(*subject_and_pair) for subject_and_pair in product(brain.subjects, pairs)]
     work = call(f"{_JOBS}:gather_shared", results=results, group=brain.group)
     table, figure = study.add(Task("shared_table", work, {"table": study.table("shared")})), None
     for subject, pair, scores in results if brain.has_maps else []:
@@ -42,7 +46,9 @@ def plan(brain: Brain) -> None:
         )
     is_implanted = brain.dataset.is_implanted
     if brain.modality.is_by_location:
-        results = [scored(*own) for own in product(brain.sensor_subjects, pairs)]
+        results = [
+            scored(*subject_and_pair) for subject_and_pair in product(brain.sensor_subjects, pairs)
+        ]
         work = call(
             f"{_PRESENT}:draw", results=results, dataset=study.kind, is_implanted=is_implanted
         )

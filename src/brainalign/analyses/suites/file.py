@@ -36,8 +36,10 @@ def read_suites(*, sources: Sequence[str], suites: Path) -> None:
 
 
 def load_suites(path: Path) -> list[Suite]:
-    stored = (Suite(*own) for own in json.loads(path.read_text()))
-    return [own._replace(sentences=[Sentence(*row) for row in own.sentences]) for own in stored]
+    stored = (Suite(*row) for row in json.loads(path.read_text()))
+    return [
+        suite._replace(sentences=[Sentence(*row) for row in suite.sentences]) for suite in stored
+    ]
 
 
 def read_suite(path: Path) -> Suite:
@@ -57,18 +59,27 @@ def _suite(content: Any, file_name: str) -> Suite:
     return Suite(
         str(meta.get("name") or file_name),
         meta.get("metric", "sum"),
-        [str(own if isinstance(own, str) else own["formula"]) for own in content["predictions"]],
         [
-            Sentence(str(item["item_number"]), str(own["condition_name"]), _regions(own["regions"]))
+            str(prediction if isinstance(prediction, str) else prediction["formula"])
+            for prediction in content["predictions"]
+        ],
+        [
+            Sentence(
+                str(item["item_number"]),
+                str(condition["condition_name"]),
+                _regions(condition["regions"]),
+            )
             for item in content["items"]
-            for own in item["conditions"]
+            for condition in item["conditions"]
         ],
     )
 
 
 def _regions(given: Sequence[Any]) -> dict[str, str]:
-    ordered = sorted(given, key=lambda own: int(own["region_number"]))
-    regions = {str(int(own["region_number"])): " ".join(own["content"].split()) for own in ordered}
+    ordered = sorted(given, key=lambda region: int(region["region_number"]))
+    regions = {
+        str(int(region["region_number"])): " ".join(region["content"].split()) for region in ordered
+    }
     if len(regions) < len(given):
         raise ValueError("two regions of a sentence have one number")
     return regions
@@ -79,13 +90,15 @@ def _check(suite: Suite) -> None:
         raise InputError(f"the metric is {suite.metric}. Choose {' or '.join(METRICS)}.")
     if not suite.formulas or not suite.sentences:
         raise InputError("a suite needs at least one prediction and one item.")
-    for (item, condition), count in Counter(own[:2] for own in suite.sentences).items():
+    for (item, condition), count in Counter(sentence[:2] for sentence in suite.sentences).items():
         if count > 1:
             raise InputError(f"item {item} has the condition {condition} twice. Renumber one.")
-    for own in suite.sentences:
-        if not any(own.regions.values()):
-            raise InputError(f"item {own.item} has no text in the condition {own.condition}.")
-    regions = {own[:2]: {WHOLE, *own.regions} for own in suite.sentences}
+    for checked in suite.sentences:
+        if not any(checked.regions.values()):
+            raise InputError(
+                f"item {checked.item} has no text in the condition {checked.condition}."
+            )
+    regions = {sentence[:2]: {WHOLE, *sentence.regions} for sentence in suite.sentences}
     for text in suite.formulas:
         if not (named := list(regions_of(parse_formula(text)))):
             raise InputError(f"the formula {text!r} names no region.")

@@ -42,7 +42,7 @@ _OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
 
 
 def parse_formula(text: str) -> Formula:
-    tokens = [own[0] for own in _TOKEN.finditer(text)][::-1]
+    tokens = [match[0] for match in _TOKEN.finditer(text)][::-1]
     if len(tokens) > _MOST_SIGNS:
         raise InputError(f"a formula has more than {_MOST_SIGNS} parts. Split it into several.")
     try:
@@ -73,7 +73,7 @@ def regions_of(formula: Formula) -> Iterator[Region]:
 
 def _chain(tokens: list[str], level: int) -> Formula:
     """It takes its tokens from the end of the list."""
-    operand = _atom if level + 1 == len(_LEVELS) else lambda own: _chain(own, level + 1)
+    operand = _atom if level + 1 == len(_LEVELS) else lambda tokens: _chain(tokens, level + 1)
     left = operand(tokens)
     while tokens and tokens[-1] in _LEVELS[level]:
         sign = tokens.pop()

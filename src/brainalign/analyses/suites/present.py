@@ -35,4 +35,4 @@ def present(page: Page, *, table: Path, scores: Mapping[str, Path]) -> None:
         "surprisals.",
         cites=[_SYNTAXGYM],
     )
-    page.software += [("Suites", str(load_arrays(own)["provenance"])) for own in scores.values()]
+    page.software += [("Suites", str(load_arrays(path)["provenance"])) for path in scores.values()]

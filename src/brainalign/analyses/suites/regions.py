@@ -16,13 +16,13 @@ from brainalign.models.networks.windows import Frame, Window
 def region_surprisals(network: Network, sentences: Sequence[Sentence]) -> dict[str, list[float]]:
     """The `bits` and `n_tokens` of all sentences' regions, in order. Spaces join the regions."""
     frame = network.frame
-    windows, edges = zip(*(_tokenised(frame, own) for own in sentences), strict=True)
+    windows, edges = zip(*(_tokenised(frame, regions) for regions in sentences), strict=True)
     regions = [
         nats[start:stop]
-        for nats, own in zip(token_surprisals(network, windows), edges, strict=True)
-        for start, stop in pairwise(own)
+        for nats, bounds in zip(token_surprisals(network, windows), edges, strict=True)
+        for start, stop in pairwise(bounds)
     ]
-    bits = [own.sum(dtype=float) / math.log(2) for own in regions]
+    bits = [region.sum(dtype=float) / math.log(2) for region in regions]
     require_finite(bits)
     return {"bits": bits, "n_tokens": list(map(len, regions))}
 
@@ -34,7 +34,7 @@ def _tokenised(frame: Frame, sentence: Sentence) -> tuple[Window, list[int]]:
         plain_tokens(frame.tokenizer, " ".join(filter(None, texts[:count])))
         for count in range(len(texts) + 1)
     ]
-    if any(own != starts[-1][: len(own)] for own in starts):
+    if any(prefix != starts[-1][: len(prefix)] for prefix in starts):
         raise InputError(f"in {where}, one of the model's tokens spans two regions. Join them.")
     if len((window := frame.around(starts[-1])).tokens) > frame.limit:
         raise InputError(f"{where} exceeds the model's {frame.limit} tokens. Shorten it.")

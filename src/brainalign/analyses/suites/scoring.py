@@ -42,13 +42,13 @@ def score_suites(
             yield found
 
     results = [
-        variants.results(own.name, own.sentences, partial(score, own))
-        for own in load_suites(suites)
+        variants.results(suite.name, suite.sentences, partial(score, suite))
+        for suite in load_suites(suites)
     ]
     save_arrays(
         scores,
         altered=variants.altered,
-        bits=np.hstack([[variant["bits"] for variant in own] for own in results]),
-        n_tokens=np.hstack([own[0]["n_tokens"] for own in results]),
+        bits=np.hstack([[variant["bits"] for variant in of_suite] for of_suite in results]),
+        n_tokens=np.hstack([of_suite[0]["n_tokens"] for of_suite in results]),
         provenance=provenance(variants.device),
     )

@@ -18,7 +18,7 @@ _KEYS = ["model", "variant", "suite"]
 def write_tables(
     *, suites: Path, scores: Mapping[str, Path], table: Path, by_prediction: Path, by_region: Path
 ) -> None:
-    named = {own.name: own for own in load_suites(suites)}
+    named = {suite.name: suite for suite in load_suites(suites)}
     regions = pd.concat(
         _regions(list(named.values()), model, path) for model, path in scores.items()
     )
@@ -28,9 +28,9 @@ def write_tables(
         holds = verdicts(suite, rows)
         row["n"] = holds.shape[1]
         totals.append(row | {"accuracy": holds.all(0).mean()})
-        for number, (formula, own) in enumerate(zip(suite.formulas, holds, strict=True), 1):
+        for number, (formula, is_met) in enumerate(zip(suite.formulas, holds, strict=True), 1):
             predictions.append(
-                row | {"accuracy": own.mean(), "prediction": number, "formula": formula.strip()}
+                row | {"accuracy": is_met.mean(), "prediction": number, "formula": formula.strip()}
             )
     write_tsv(pd.DataFrame(totals), table)
     write_tsv(pd.DataFrame(predictions), by_prediction)
@@ -44,8 +44,8 @@ def verdicts(suite: Suite, regions: pd.DataFrame) -> np.ndarray:
     bits = sums["bits"] / (sums["n_tokens"].clip(lower=1) if suite.metric == "mean" else 1)
     by_item = bits.unstack("item")
     formulas = list(map(parse_formula, suite.formulas))
-    named: set[Region] = {own for formula in formulas for own in regions_of(formula)}
-    values = {own: by_item.loc[tuple(own)].to_numpy() for own in named}
+    named: set[Region] = {region for formula in formulas for region in regions_of(formula)}
+    values = {region: by_item.loc[tuple(region)].to_numpy() for region in named}
     return np.array([evaluate(formula, values) for formula in formulas])
 
 

@@ -19,10 +19,12 @@ def likelihood_gains(
     full = _design(baseline, added)
     is_whole, gains = _is_whole(response, full), np.full(len(response), np.nan)
     for split in splits:
-        train, test = (np.array(own)[is_whole[own]] for own in (split.train, split.test))
+        train, test = (
+            np.array(samples)[is_whole[samples]] for samples in (split.train, split.test)
+        )
         if len(train) >= FEWEST_TRAINED + full.shape[1] and len(test):
             with_it, without = (
-                _held_out(own, response, train, test) for own in (full, _design(baseline))
+                _held_out(design, response, train, test) for design in (full, _design(baseline))
             )
             gains[test] = with_it - without
     return gains

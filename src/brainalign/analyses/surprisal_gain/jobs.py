@@ -47,14 +47,14 @@ def gather_gains(
         for column, response in enumerate(responses):
             labels = {"model": condition.model, "context": condition.context, "region": response}
             by_passage, shares, found = [], [], []
-            for name, own in values.items():
-                gains = likelihood_gains(own[:, column], baseline, nats, placement.splits)
+            for name, of_model in values.items():
+                gains = likelihood_gains(of_model[:, column], baseline, nats, placement.splits)
                 if n_words := np.isfinite(gains).sum():
                     sums, is_tested = PassageSums(1, 1), np.isfinite(gains)
                     sums.add(0, gains[is_tested, None], np.asarray(placement.passages)[is_tested])
                     by_passage.append([np.nanmean(gains), *sums.deviations()[:, 0]])
                     shares.append(sums.fold_shares)
-                    weights = slopes(own[:, column], baseline, nats)
+                    weights = slopes(of_model[:, column], baseline, nats)
                     found.append(
                         {"subject": name, **labels, "n_words": n_words, "gain": np.nanmean(gains)}
                         | {
@@ -66,8 +66,8 @@ def gather_gains(
                 mean = pd.DataFrame(found)[["gain", "slope", "summed_slope"]].mean()
                 spread = spread_of(shares, is_cross_validated=not placement.folding.held_out)
                 interval = {
-                    k: own.item()
-                    for k, own in interval_columns(np.array(by_passage), spread).items()
+                    k: column.item()
+                    for k, column in interval_columns(np.array(by_passage), spread).items()
                     if k != "mean"
                 }
                 group_rows.append(labels | mean.to_dict() | interval | {"n_subjects": len(found)})

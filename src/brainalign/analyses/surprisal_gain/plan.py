@@ -14,7 +14,9 @@ def plan(brain: Brain) -> None:
     study, subjects, table = brain.study, brain.dataset.subjects, brain.dataset.settings
     settings = study.settings(Keys).surprisal_gain
     scored = [
-        own for own in brain.conditions if isinstance(study.models[own.model].settings, Surprisal)
+        condition
+        for condition in brain.conditions
+        if isinstance(study.models[condition.model].settings, Surprisal)
     ]
     if not (scored and isinstance(table, ResponseTable)):
         if settings != SurprisalGain():
@@ -25,9 +27,9 @@ def plan(brain: Brain) -> None:
     work = call(
         f"{_PACKAGE}.jobs:gather_gains",
         words=subjects[brain.subjects[0]].words[0],
-        recordings={name: own.runs[0][0] for name, own in subjects.items()},
+        recordings={name: subject.runs[0][0] for name, subject in subjects.items()},
         responses=table.responses,
-        surprisals={own: brain.embeddings(own) for own in scored},
+        surprisals={condition: brain.embeddings(condition) for condition in scored},
         alignment=brain.alignment(brain.subjects[0]),
         settings=settings,
         dataset=study.kind,

@@ -26,7 +26,9 @@ _NOTE = (
 def present(page: Page, *, means: Path, settings: SurprisalGain) -> None:
     rows = read_tsv(means)
     rows["name"] = rows["model"] + ", context: " + rows["context"].map(context_text)
-    page.findings += (_highest_gain(own, page.q) for _, own in rows.groupby("model", sort=False))
+    page.findings += (
+        _highest_gain(of_model, page.q) for _, of_model in rows.groupby("model", sort=False)
+    )
     page.headline(Rank.OWN_QUESTION, _highest_gain(rows, page.q))
     page.show_table("What surprisal adds", rows, _COLUMNS, _NOTE, means, is_main=True)
     column = settings.frequency_column

@@ -56,8 +56,11 @@ def score_shifted(
         layers_and_folds(folder)[0],
     )
     if circle:
-        own = load_arrays(circle)
-        how = Circle(own["places"], *(own[name].item() for name in Circle._fields[1:])), n_shifts
+        arrays = load_arrays(circle)
+        how = (
+            Circle(arrays["places"], *(arrays[name].item() for name in Circle._fields[1:])),
+            n_shifts,
+        )
     else:
         how = Circle.of(load_placement(alignment)[0], not holds_fits), n_shifts
     for layer in with_progress(
@@ -98,13 +101,18 @@ def gather_tests(
     cohort = Cohort(group)
     channels, detailed = Channels(cohort, group), dict(each_layer(shifted, drawn, _KEY))
     files = {
-        own: [layer_file(f, own.layer) for f in folders] for own, folders in each_layer(shifted)
+        features: [layer_file(f, features.layer) for f in folders]
+        for features, folders in each_layer(shifted)
     }
-    pooled, named, own_rows = {own: GroupMean() for own in files}, detailed if is_named else {}, []
+    pooled, named, own_rows = (
+        {features: GroupMean() for features in files},
+        detailed if is_named else {},
+        [],
+    )
     for subject in range(len(group.subjects)):
         tests = []
-        for features, own in files.items():
-            stored = load_arrays(own[subject])
+        for features, of_subjects in files.items():
+            stored = load_arrays(of_subjects[subject])
             by_region = cohort.means(subject, stored["r"])
             pooled[features].add(stored, by_region.T)
             accuracy = load_layer(scores[features.condition][subject], features.layer)["accuracy"]
@@ -125,7 +133,8 @@ def gather_tests(
     write_tsv(pd.concat(own_rows), table)
 
     tests = [
-        RegionTest(f, own.shifts, own.r(), {"n_subjects": own.counts}) for f, own in pooled.items()
+        RegionTest(f, mean.shifts, mean.r(), {"n_subjects": mean.counts})
+        for f, mean in pooled.items()
     ]
     write_tsv(by_group := region_table(cohort, None, tests, named), means)
     curve_rows = []

@@ -21,7 +21,7 @@ _JOBS, _PRESENT = "brainalign.analyses.time_shift.jobs", "brainalign.analyses.ti
 
 def named_sets(study: Study) -> list[FeatureSet]:
     named = study.settings(Keys).significance.time_shift
-    return [feature_set("significance.time_shift", own, study.models) for own in named]
+    return [feature_set("significance.time_shift", keys, study.models) for keys in named]
 
 
 def tests_every_set(study: Study) -> bool:
@@ -34,10 +34,13 @@ def plan(brain: Brain) -> None:
         return
     q, drawn = study.config.significance.q, layers_by_condition(named or shown_sets(study))
     if tests_every_set(study):
-        shifted = brain.of_subjects(lambda *own: plan_shifted(brain, *own), brain.conditions)
+        shifted = brain.of_subjects(
+            lambda *subject_and_condition: plan_shifted(brain, *subject_and_condition),
+            brain.conditions,
+        )
     else:
         shifted = brain.of_subjects(
-            lambda name, own: plan_shifted(brain, name, own, drawn[own]), drawn
+            lambda name, condition: plan_shifted(brain, name, condition, drawn[condition]), drawn
         )
     work = call(
         f"{_JOBS}:gather_tests",

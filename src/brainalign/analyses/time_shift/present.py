@@ -44,11 +44,11 @@ def present(
     tests, group = read_tsv(table).query("n_channels > 0"), read_tsv(means)
     drawn = group.merge(read_tsv(figure[-1])[FEATURES].drop_duplicates())
     for row in page.main_rows(drawn):
-        own = tests.merge(pd.DataFrame([row])[ROW_KEYS])
+        of_set = tests.merge(pd.DataFrame([row])[ROW_KEYS])
         finding = _time_shift(row, page.name_of(row), q)
-        page.findings += [finding, *_by_subject(own, q)]
-        if own["n_channels"].max() >= 1 / q:  # The paper's rule cannot keep fewer.
-            page.findings.append(_by_paper(own))
+        page.findings += [finding, *_by_subject(of_set, q)]
+        if of_set["n_channels"].max() >= 1 / q:  # The paper's rule cannot keep fewer.
+            page.findings.append(_by_paper(of_set))
             page.references.add(FDP_REFERENCE)
         if is_named:
             page.headline(Rank.OWN_QUESTION, finding, ("time_shift", *(row[k] for k in FEATURES)))

@@ -32,25 +32,25 @@ def region_table(
 ) -> pd.DataFrame:
     """q is over all regions and feature sets. Those that were named beforehand are a family of
     their own, which the others do not dilute."""
-    shifts = reduce(np.intersect1d, [own.shifts for own in tests])
-    r = np.stack([own.r[np.isin(own.shifts, shifts)] for own in tests], axis=1)
-    q, is_named = np.empty(r.shape[1:]), np.array([own.labels in named for own in tests])
+    shifts = reduce(np.intersect1d, [test.shifts for test in tests])
+    r = np.stack([test.r[np.isin(test.shifts, shifts)] for test in tests], axis=1)
+    q, is_named = np.empty(r.shape[1:]), np.array([test.labels in named for test in tests])
     for family in (np.ones_like(is_named), is_named):
         q[family] = q_values(r[:, family].reshape(len(r), -1)).reshape(-1, r.shape[2])
-    familywise = np.array([selection_p_values(own) for own in r.transpose(2, 0, 1)]).T
+    familywise = np.array([selection_p_values(of_region) for of_region in r.transpose(2, 0, 1)]).T
     floor = {"n_shifts": len(r) - 1, "smallest_p": 1 / len(r)}
     return pd.concat(
         cohort.rows(
-            own.labels,
+            test.labels,
             subject,
             r=r[0, at],
             p=p_values(r[:, at]),
             q=q[at],
             **floor,
-            **own.counts,
+            **test.counts,
             p_familywise=familywise[at],
         )
-        for at, own in enumerate(tests)
+        for at, test in enumerate(tests)
     )
 
 
@@ -96,7 +96,7 @@ def group_mean(files: Sequence[Path], channels: Sequence[np.ndarray]) -> np.ndar
     """(shifts, common channels), with NaN where under half of the subjects have data, as in the
     group maps. channels: as in `CommonSpace`."""
     mean = GroupMean()
-    for file, own in zip(files, channels, strict=True):
+    for file, columns in zip(files, channels, strict=True):
         stored = load_arrays(file)
-        mean.add(stored, np.where(own == OUTSIDE, np.nan, stored["r"][:, own]))
+        mean.add(stored, np.where(columns == OUTSIDE, np.nan, stored["r"][:, columns]))
     return mean.r(len(files) / 2)

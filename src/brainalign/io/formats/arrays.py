@@ -65,8 +65,8 @@ def read_runs(path: Path, variable: str | None) -> list[np.ndarray]:
     cells: Any = read_variable(path, variable) if variable and is_format(path, (".mat",)) else None
     if not isinstance(cells, list) and getattr(cells, "dtype", None) != np.dtype(object):
         return [read_array(path, variable)]
-    runs = [np.asarray(own) for own in (cells if isinstance(cells, list) else np.ravel(cells))]
-    if not runs or any(own.dtype.kind not in "fiu" for own in runs):
+    runs = [np.asarray(cell) for cell in (cells if isinstance(cells, list) else np.ravel(cells))]
+    if not runs or any(run.dtype.kind not in "fiu" for run in runs):
         raise InputError(f"{variable} in {path} must hold a matrix of numbers in each cell.")
     return runs
 

@@ -33,7 +33,7 @@ def sample_lines(path: Path, lines: Sequence[Line], expected: Expected) -> list[
     body, head, tail = (_rows(part) for part in (between, before, after))
     if expected.n_samples is not None:
         readings = [body, head + body, body + tail, head + body + tail, [*before, *between]]
-        return next((own for own in readings if len(own) == expected.n_samples), body)
+        return next((reading for reading in readings if len(reading) == expected.n_samples), body)
     for is_empty, group in groupby(body, lambda line: line.is_empty):
         if is_empty and len(gap := list(group)) > sum(expected.trim):  # between stacked runs
             raise InputError(

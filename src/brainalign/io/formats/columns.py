@@ -22,7 +22,7 @@ def text_columns(rows: Sequence[str], cells_of: Callable[[str], list[str]]) -> s
     """Those with labels and no number, in rows below any header."""
     first = cells_of(rows[0])
     # A column of notes is mostly empty, but so are the voxels outside a brain.
-    is_suspect = is_label if len(first) > _MOST_MIXED_COLUMNS else lambda own: not is_number(own)
+    is_suspect = is_label if len(first) > _MOST_MIXED_COLUMNS else lambda cell: not is_number(cell)
     suspects = {at for at, cell in enumerate(first) if is_suspect(cell)}
     labelled: set[int] = set()
     for row in rows:

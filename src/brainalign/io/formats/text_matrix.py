@@ -53,7 +53,7 @@ class TextTable:
 
     def holds_flags(self, column: int) -> bool:
         return column in self.of_text and any(
-            own.lower() in _FLAGS for own in self.start_of(column)
+            cell.lower() in _FLAGS for cell in self.start_of(column)
         )
 
     def rows(self, columns: Sequence[int]) -> Iterator[list[float]]:
@@ -72,7 +72,9 @@ class TextTable:
             has_plain = has_plain or any(cell.lstrip("-").isdigit() for cell in cells)
             row = [value_of(cell) for cell in cells]
             if None in row:
-                row = [_FLAGS.get(cell.lower(), own) for cell, own in zip(cells, row, strict=True)]
+                row = [
+                    _FLAGS.get(cell.lower(), value) for cell, value in zip(cells, row, strict=True)
+                ]
             if None in row:
                 raise InputError(
                     f"{where}: {cells[row.index(None)]!r} is not a number. "
@@ -179,7 +181,7 @@ class TextMatrix:
         self.names = names if table.header else None
         self.shape = (table.n_samples, len(self.columns))
         check_matrix_limits(table.path, *self.shape)
-        for column in (own for own in others if self._headings[own] or not table.header):
+        for column in (column for column in others if self._headings[column] or not table.header):
             log.warning(
                 "%s: the column %s %s, and is not read as a %s.",
                 table.path,

@@ -36,7 +36,7 @@ def read_cifti(
 def read_dense_labels(path: Path, brain: Cifti) -> tuple[list[str], list[str]]:
     """The name of each channel's label, if it has one, and all the names that the atlas uses."""
     image, maps, places = _open(path)
-    is_dense = all(isinstance(own, axes.BrainModelAxis) for own in (places, brain.axis))
+    is_dense = all(isinstance(axis, axes.BrainModelAxis) for axis in (places, brain.axis))
     if not (is_dense and isinstance(maps, axes.LabelAxis) and len(maps) == 1):
         raise InputError(f"regions.labels: {path} must hold one map of labels, for a dense series.")
     sizes = brain.axis.nvertices

@@ -51,7 +51,7 @@ def find_clock(
     if counts_gaps is None and len(onsets) and all(max(onsets) < starts[0] + g.at for g in gaps):
         counts_gaps = False  # No word comes after one.
     counted = [gaps, []] if gaps and counts_gaps is None else [gaps if counts_gaps else []]
-    clocks = [Clock(start, own) for start in starts for own in counted]
+    clocks = [Clock(start, count) for start in starts for count in counted]
     if len(clocks) == 1:
         return clocks[0]
     fitting = _marked(raw, clocks, onsets) or _spanning(raw, clocks, onsets)

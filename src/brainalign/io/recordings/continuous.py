@@ -38,10 +38,10 @@ def read_continuous(
     """
     if is_format(path, ARRAYS):
         runs = read_runs(path, variable)
-        for own in runs:
-            if own.ndim != 2 or own.shape[1] != runs[0].shape[1]:
+        for run in runs:
+            if run.ndim != 2 or run.shape[1] != runs[0].shape[1]:
                 raise InputError(
-                    f"{path} has the shape {own.shape}, but must be samples x sensors."
+                    f"{path} has the shape {run.shape}, but must be samples x sensors."
                 )
         _check_rate(path, variable or "", period, how.checks)
         lengths = list(map(len, runs)) if runs[1:] else []
@@ -87,4 +87,6 @@ def _resampled(data: np.ndarray, step: float, times: np.ndarray) -> np.ndarray:
     if step > 1 + 1e-6:  # In units of the new rate, of which half is the most that it can hold.
         mne.filter.filter_data(data, step, None, 0.4, h_trans_bandwidth=0.1, copy=False)
     given = np.arange(data.shape[1])
-    return np.stack([np.interp(times, given, own).astype(np.float32) for own in data], axis=1)
+    return np.stack(
+        [np.interp(times, given, channel).astype(np.float32) for channel in data], axis=1
+    )

@@ -31,13 +31,17 @@ def read_eeglab(path: Path) -> tuple[Any, Origins | None, list[Gap]]:
 def _origins(fields: dict[str, Any], n_epochs: int) -> Origins:
     """`urevent` keeps the events of the continuous recording, also those of rejected epochs."""
     locked = _time_locked(fields, n_epochs)
-    words = [own.get("word") for own in locked] if any("word" in own for own in locked) else None
+    words = (
+        [event.get("word") for event in locked]
+        if any("word" in event for event in locked)
+        else None
+    )
     originals = {
         number: event
         for number, event in enumerate(_events(fields.get("urevent")), start=1)
         if event.get("type") != "boundary"
     }
-    links = [own.get("urevent") for own in locked]
+    links = [event.get("urevent") for event in locked]
     if len(set(links) & originals.keys()) < n_epochs:
         return Origins(np.arange(n_epochs), [True] * n_epochs, np.arange(n_epochs), words)
     types = {originals[link].get("type") for link in links}
@@ -58,8 +62,10 @@ def _time_locked(fields: dict[str, Any], n_epochs: int) -> list[Any]:
         if 0 <= epoch < n_epochs and abs(samples - epoch * fields["pnts"]) <= 1.01:
             at_zero[epoch].append(event)
     # A sentence's mark may coincide with its first word's.
-    counts = Counter(event.get("type") for own in at_zero for event in own)
-    return [max(own, key=lambda event: counts[event.get("type")], default={}) for own in at_zero]
+    counts = Counter(event.get("type") for events in at_zero for event in events)
+    return [
+        max(events, key=lambda event: counts[event.get("type")], default={}) for events in at_zero
+    ]
 
 
 def _events(struct: Any) -> list[Event]:

@@ -176,7 +176,7 @@ def bridge_bad_stretches(raw: Any, picks: Sequence[int]) -> np.ndarray:
     is_marked = np.isnan(raw.load_data().get_data(picks[:1], reject_by_annotation="NaN")[0])
     times, good = np.arange(raw.n_times), np.flatnonzero(~is_marked)
     if is_marked.any() and len(good):
-        raw.apply_function(lambda own: np.interp(times, good, own[good]), picks)
+        raw.apply_function(lambda series: np.interp(times, good, series[good]), picks)
     return np.asarray(is_marked)
 
 

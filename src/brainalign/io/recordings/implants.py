@@ -30,7 +30,7 @@ def apply_channel_table(source: Any, table: Path) -> None:
         log.warning("%s lacks the channels %s, which are left out.", table, ", ".join(unlisted))
     kinds = {name: rows.get(name, {}).get("type", "").lower() for name in source.ch_names}
     source.set_channel_types(
-        {name: own if own in _TYPES else "misc" for name, own in kinds.items()}
+        {name: kind if kind in _TYPES else "misc" for name, kind in kinds.items()}
     )
     bad = [name for name in kinds if rows.get(name, {}).get("status", "").lower() == "bad"]
     source.info["bads"] = list(dict.fromkeys([*source.info["bads"], *bad]))
@@ -49,7 +49,9 @@ def take_high_gamma(
         )
     source.load_data()
     mains = mains or source.info["line_freq"]
-    harmonics = [own for own in np.arange(1, 20) * (mains or 0) if low <= own <= high]
+    harmonics = [
+        harmonic for harmonic in np.arange(1, 20) * (mains or 0) if low <= harmonic <= high
+    ]
     if harmonics and hasattr(source, "notch_filter"):  # Epochs are too short for one.
         source.notch_filter(harmonics, picks=picks)
     source.filter(low, high, picks=picks).apply_hilbert(picks, envelope=True)
@@ -69,16 +71,18 @@ def positions_in_file(info: Any, picks: Sequence[int]) -> tuple[np.ndarray, bool
     points[~points.any(axis=1)] = np.nan
     frames = {info["chs"][pick]["coord_frame"] for pick in picks}
     marks = sorted(
-        (own for own in info["dig"] or [] if own["kind"] == fiff.FIFFV_POINT_CARDINAL),
-        key=lambda own: own["ident"],
+        (point for point in info["dig"] or [] if point["kind"] == fiff.FIFFV_POINT_CARDINAL),
+        key=lambda point: point["ident"],
     )
-    fiducials = np.nan_to_num([own["r"] for own in marks]).reshape(-1, 3)
+    fiducials = np.nan_to_num([point["r"] for point in marks]).reshape(-1, 3)
     radii = np.linalg.norm(fiducials, axis=1)
     if frames != {fiff.FIFFV_COORD_HEAD} or len(radii) != 3 or np.ptp(radii) < 1e-6:
         return np.asarray(1000 * points), frames == {fiff.FIFFV_MNE_COORD_MNI_TAL}
     folder = Path(mne.__file__).parent / "data/fsaverage"
     to_mni = mne.read_trans(folder / "fsaverage-trans.fif")
-    of_template = [own["r"] for own in mne.io.read_fiducials(folder / "fsaverage-fiducials.fif")[0]]
+    of_template = [
+        point["r"] for point in mne.io.read_fiducials(folder / "fsaverage-fiducials.fif")[0]
+    ]
     is_in_mni = np.allclose(mne.transforms.apply_trans(to_mni, fiducials), of_template, atol=1e-4)
     return np.asarray(1000 * mne.transforms.apply_trans(to_mni, points)), is_in_mni
 

@@ -177,12 +177,12 @@ def _in_first_runs_order(
         scans.header = scans.regions if is_of_atlas else names
         if len(names) <= _MOST_NAMED_CHANNELS and not numbers_the_columns(scans.header):
             scans.regions = scans.header
-    own, first = ([name.lower() for name in each] for each in (names, scans.header))
-    if own == first or not first:
+    lowered, first = ([name.lower() for name in each] for each in (names, scans.header))
+    if lowered == first or not first:
         return values
-    columns = {name: at for at, name in enumerate(own)}
-    if sorted(columns) != sorted(first) or len(columns) < len(own):
-        if numbers_the_columns(own) or numbers_the_columns(first):
+    columns = {name: at for at, name in enumerate(lowered)}
+    if sorted(columns) != sorted(first) or len(columns) < len(lowered):
+        if numbers_the_columns(lowered) or numbers_the_columns(first):
             return values
         raise InputError(f"{file} has another header than the first run. Give the same columns.")
     return values[:, [columns[name] for name in first]]

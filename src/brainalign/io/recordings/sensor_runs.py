@@ -22,10 +22,10 @@ def with_common_sensors(
     source: as for `read_sensors`.
     """
     runs, found = [], []
-    for (values, own), file in zip(read, files, strict=True):
-        if own and source:
-            values, own = _those_in_layout(values, own, source, file)
-        found.append(_sensors(own, source, values.shape[1], file))
+    for (values, named), file in zip(read, files, strict=True):
+        if named and source:
+            values, named = _those_in_layout(values, named, source, file)
+        found.append(_sensors(named, source, values.shape[1], file))
         names, first = found[-1].names, found[0].names
         if names != first:
             same = [names.index(name) if name in names else None for name in first]
@@ -45,12 +45,12 @@ def with_common_sensors(
 
 
 def _those_in_layout(
-    values: np.ndarray, own: Sensors, source: str, file: str
+    values: np.ndarray, named: Sensors, source: str, file: str
 ) -> tuple[np.ndarray, Sensors]:
     """Eye and muscle channels are often typed as EEG."""
     layout = read_sensors(source)
-    rows = layout.rows_of(own.names)
-    lacking = [name for name, row in zip(own.names, rows, strict=True) if row is None]
+    rows = layout.rows_of(named.names)
+    lacking = [name for name, row in zip(named.names, rows, strict=True) if row is None]
     finding = f"dataset.sensors: {source} lacks {', '.join(lacking[:10])} of {file}."
     if 2 * len(lacking) > len(rows):
         raise InputError(f"{finding} Give a layout with this recording's names.")
@@ -60,8 +60,8 @@ def _those_in_layout(
     return values[:, [row is not None for row in rows]], placed
 
 
-def _sensors(own: Sensors | None, source: str | None, count: int, file: str) -> Sensors:
-    sensors = own or (read_sensors(source) if source else numbered_sensors(count))
+def _sensors(named: Sensors | None, source: str | None, count: int, file: str) -> Sensors:
+    sensors = named or (read_sensors(source) if source else numbered_sensors(count))
     if len(sensors.names) != count:
         raise InputError(
             f"dataset.sensors: {source} has {len(sensors.names)} sensors, but {file} has {count}. "

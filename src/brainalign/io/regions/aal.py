@@ -47,7 +47,7 @@ def paper_groups(names: Sequence[str], positions: np.ndarray | None) -> Members:
         marks["2b"] |= is_posterior
     for number in "12":
         marks[f"group_{number}"] = np.any([marks[g] for g in GROUPS if g[0] == number], axis=0)
-    return {group: np.flatnonzero(own) for group, own in marks.items()}
+    return {group: np.flatnonzero(is_member) for group, is_member in marks.items()}
 
 
 def fetch_atlas(source: str) -> Path:

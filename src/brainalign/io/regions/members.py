@@ -46,7 +46,7 @@ def find_members(
     if isinstance(geometry, Cifti) and sources.labels:
         labels, listed = read_dense_labels(Path(sources.labels), geometry)
         # An atlas may name the subcortex as the series does.
-        parts = [{name: own for name, own in parts[0].items() if name not in listed}]
+        parts = [{name: channels for name, channels in parts[0].items() if name not in listed}]
         parts.append(dict.fromkeys(listed, np.array([], int)) | by_name(labels))
     if brain and sources.aal:
         parts.append(paper_groups(_aal_names(subject, brain, space, sources), brain.positions))

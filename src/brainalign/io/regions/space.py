@@ -42,13 +42,15 @@ class CommonSpace:
         first = subjects[0]
         if len(subjects) > 1 and (len(set(spaces)) > 1 or not spaces[0]):
             return None
-        if volumes := [own for own in subjects if isinstance(own, Volume)]:
+        if volumes := [geometry for geometry in subjects if isinstance(geometry, Volume)]:
             return cls._of_volumes(volumes)
         if isinstance(first, Cifti):
             found = [columns for columns in map(first.columns_in, subjects) if columns is not None]
             return cls(first, found) if len(found) == len(subjects) else None
-        sizes = [own.n_vertices if isinstance(own, Surface) else [] for own in subjects]
-        is_alike = all(own == sizes[0] for own in sizes)
+        sizes = [
+            geometry.n_vertices if isinstance(geometry, Surface) else [] for geometry in subjects
+        ]
+        is_alike = all(size == sizes[0] for size in sizes)
         return cls(first, [np.arange(sum(sizes[0]))] * len(subjects)) if is_alike else None
 
     @classmethod
@@ -62,7 +64,10 @@ class CommonSpace:
     def mean(self, values: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
         """The mean and the number of subjects in it. It is NaN where under half have a value."""
         stacked = np.array(
-            [np.append(own, np.nan)[at] for own, at in zip(values, self.channels, strict=True)]
+            [
+                np.append(of_subject, np.nan)[at]
+                for of_subject, at in zip(values, self.channels, strict=True)
+            ]
         )
         counts = np.isfinite(stacked).sum(axis=0)
         divisor = np.where(2 * counts >= len(values), counts, np.nan)

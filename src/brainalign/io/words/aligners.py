@@ -60,10 +60,16 @@ def read_json(path: Path, text: str, how: WordFormat) -> Entries:
 
 def _tiers(listed: Any) -> list[Tier]:
     """The Montreal Forced Aligner keeps them by name, and praatio also as a list."""
-    named = listed.items() if isinstance(listed, dict) else [(own["name"], own) for own in listed]
+    named = (
+        listed.items() if isinstance(listed, dict) else [(tier["name"], tier) for tier in listed]
+    )
     return [
         Tier(
-            name, [Interval(float(own[0]), float(own[-2]), str(own[-1])) for own in tier["entries"]]
+            name,
+            [
+                Interval(float(entry[0]), float(entry[-2]), str(entry[-1]))
+                for entry in tier["entries"]
+            ],
         )
         for name, tier in named
     ]

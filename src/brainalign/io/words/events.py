@@ -29,8 +29,11 @@ def unpacked(rows: Sequence[Row]) -> list[Row]:
         {name: value for cell in row.values() for name, value in _items(cell).items()}
         for _, row in rows
     ]
-    empty = dict.fromkeys((name for own in found for name in own), "")
-    return [(where, row | empty | own | row) for (where, row), own in zip(rows, found, strict=True)]
+    empty = dict.fromkeys((name for cells in found for name in cells), "")
+    return [
+        (where, row | empty | unpacked | row)
+        for (where, row), unpacked in zip(rows, found, strict=True)
+    ]
 
 
 def _items(cell: str) -> dict[str, str]:
@@ -59,9 +62,9 @@ def column_of_words(path: Path, rows: Sequence[Row]) -> tuple[str, list[Row]] | 
             for where, row in rows
             if (match := _TAGGED_WORD.fullmatch(row[name]))
         ]
-        own = tagged or [pair for pair in rows if _is_of_words(pair[1], name)] or list(rows)
-        if reads_as_words([row[name] for _, row in own]):
-            found.append((name, own))
+        of_words = tagged or [pair for pair in rows if _is_of_words(pair[1], name)] or list(rows)
+        if reads_as_words([row[name] for _, row in of_words]):
+            found.append((name, of_words))
     if len(found) != 1:
         return None
     log.info(
@@ -86,7 +89,7 @@ def word_events(
 ) -> list[Row]:
     """Without phones and the like, where a column that the user has not `chosen` by tells them."""
     names = [name for name in rows[0][1] if _KIND.fullmatch(name)] if rows else []
-    for name in (own for own in names if own != word and own not in chosen):
+    for name in (name for name in names if name != word and name not in chosen):
         if not any(_OF_WORDS.fullmatch(row[name]) for _, row in rows):
             continue
         rows = [pair for pair in rows if not _NEVER_WORDS.fullmatch(pair[1][name])]

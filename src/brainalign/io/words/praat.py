@@ -114,8 +114,13 @@ def _chronological(values: _Values) -> list[Tier]:
     while values:
         kind, tier = tiers[int(values.number())]
         tier.intervals.append(_interval(values, kind))
-    spans = (own for kind, tier in tiers.values() if kind == _CLASSES[0] for own in tier.intervals)
-    if max((own.end for own in spans), default=end) < end - 1e-3:
+    spans = (
+        interval
+        for kind, tier in tiers.values()
+        if kind == _CLASSES[0]
+        for interval in tier.intervals
+    )
+    if max((span.end for span in spans), default=end) < end - 1e-3:
         raise EOFError
     return [tier for _, tier in tiers.values()]
 

@@ -49,8 +49,8 @@ def entries_of_run(
             )
         chosen = [known[run.place]]
     else:
-        chosen = [own for own in known if own == run.name]
-        chosen = chosen or [own for own in known if _is_same_run(own, run.name)]
+        chosen = [label for label in known if label == run.name]
+        chosen = chosen or [label for label in known if _is_same_run(label, run.name)]
         if len(chosen) != 1:
             raise InputError(
                 f"dataset.run_column: {path} has the runs {', '.join(known)}, and it is not clear "
@@ -64,7 +64,7 @@ def refuse_restarting_clock(path: Path, entries: Sequence[Entry]) -> None:
     timed = [(entry.onset, entry.cells) for entry in entries if entry.onset is not None]
     names = list(timed[0][1]) if timed else []
     restarts = [(a, b) for (earlier, a), (later, b) in pairwise(timed) if later < earlier]
-    for name in sorted(names, key=lambda own: not _RUN_NAME.fullmatch(own)):
+    for name in sorted(names, key=lambda label: not _RUN_NAME.fullmatch(label)):
         values = [cells[name] for _, cells in timed]
         n_runs, n_stretches = len(set(values)), len(list(groupby(values)))
         is_named = bool(_RUN_NAME.fullmatch(name))

@@ -41,19 +41,23 @@ def parse_elan(path: Path) -> list[Tier]:
     """The tiers with times of their own, and those that have one label for each of another's."""
     try:
         root = ElementTree.parse(path).getroot()
-        slots = {own.get("TIME_SLOT_ID"): own.get("TIME_VALUE") for own in root.iter("TIME_SLOT")}
+        slots = {
+            slot.get("TIME_SLOT_ID"): slot.get("TIME_VALUE") for slot in root.iter("TIME_SLOT")
+        }
         spans = {
-            own.get("ANNOTATION_ID"): [slots[own.get(f"TIME_SLOT_REF{n}")] for n in (1, 2)]
-            for own in root.iter("ALIGNABLE_ANNOTATION")
+            annotation.get("ANNOTATION_ID"): [
+                slots[annotation.get(f"TIME_SLOT_REF{n}")] for n in (1, 2)
+            ]
+            for annotation in root.iter("ALIGNABLE_ANNOTATION")
         }
         tiers = []
         for tier in root.iter("TIER"):
             notes = tier.findall("ANNOTATION/*")
-            timed = [own.get("ANNOTATION_REF", own.get("ANNOTATION_ID")) for own in notes]
-            times = [time for own in timed for time in spans.get(own, [None, None])]
+            timed = [note.get("ANNOTATION_REF", note.get("ANNOTATION_ID")) for note in notes]
+            times = [time for identifier in timed for time in spans.get(identifier, [None, None])]
             if notes and len(set(timed)) == len(timed) and None not in times:
                 seconds = [float(time or 0) / 1000 for time in times]
-                labels = (own.findtext("ANNOTATION_VALUE", "") for own in notes)
+                labels = (note.findtext("ANNOTATION_VALUE", "") for note in notes)
                 intervals = map(Interval, seconds[::2], seconds[1::2], labels)
                 tiers.append(Tier(tier.attrib["TIER_ID"], sorted(intervals)))
     except (ElementTree.ParseError, LookupError, ValueError) as error:

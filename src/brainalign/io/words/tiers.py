@@ -33,11 +33,15 @@ def words_of_tiers(path: Path, tiers: Sequence[Tier], how: WordFormat) -> Entrie
     numbered = [pair for tier in chosen for pair in enumerate(tier.intervals, start=1)]
     if chosen[1:]:
         numbered.sort(key=lambda pair: pair[1].start)
-        spoken = [own for _, own in numbered if own.label.strip() and not how.is_pause(own.label)]
+        spoken = [
+            interval
+            for _, interval in numbered
+            if interval.label.strip() and not how.is_pause(interval.label)
+        ]
         n_overlaps = sum(later.start < earlier.end for earlier, later in pairwise(spoken))
         if how.tier is None and 3 * n_overlaps > len(spoken):  # Two alignments of one speaker
             raise _unclear(path, names)
-    labels = [own.label.split() for _, own in numbered if own.label.strip()]
+    labels = [interval.label.split() for _, interval in numbered if interval.label.strip()]
     is_guessed = how.tier is None and not _WORD_TIER.fullmatch(chosen[0].name)
     if is_guessed and 2 * sum(len(label) > 1 for label in labels) > len(labels):
         raise InputError(
@@ -46,8 +50,8 @@ def words_of_tiers(path: Path, tiers: Sequence[Tier], how: WordFormat) -> Entrie
         )
     return Entries(
         [
-            Entry(" ".join(own.label.split()), own.start, f"{path}, interval {number}")
-            for number, own in numbered
+            Entry(" ".join(interval.label.split()), interval.start, f"{path}, interval {number}")
+            for number, interval in numbered
         ]
     )
 

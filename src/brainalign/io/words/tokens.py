@@ -34,7 +34,7 @@ def whole_words(
         return list(entries)
     # A token's surprisal, say, is not its word's.
     shared = [
-        name for name in names if all(len({e.cells[name] for e in own}) == 1 for own in groups)
+        name for name in names if all(len({e.cells[name] for e in group}) == 1 for group in groups)
     ]
     if len(groups) < len(entries):
         left_out = ", ".join(name for name in names if name not in shared)
@@ -45,17 +45,17 @@ def whole_words(
         )
     is_bytes = any(entry.word.startswith("Ġ") for entry in entries)
     return [
-        own[0]._replace(
-            word=_joined(own, is_bytes) if are_pieces else own[0].word,
-            cells={name: own[0].cells[name] for name in shared},
+        group[0]._replace(
+            word=_joined(group, is_bytes) if are_pieces else group[0].word,
+            cells={name: group[0].cells[name] for name in shared},
         )
-        for own in groups
+        for group in groups
     ]
 
 
 def _refuse_doubled_rows(entries: Sequence[Entry], how: WordFormat) -> None:
     """Where onsets are so coarse that other words share one too, a word may come twice at one."""
-    timed = (own for own in entries if own.onset is not None and not how.is_pause(own.word))
+    timed = (entry for entry in entries if entry.onset is not None and not how.is_pause(entry.word))
     tied = [(a, b) for a, b in pairwise(timed) if a.onset == b.onset]
     doubled = [b for a, b in tied if a.word == b.word]
     if 2 * len(doubled) > len(tied):
@@ -109,7 +109,8 @@ def _repeats(
         if entry.onset == last.onset and (index or (tokens and entry.onset is not None)):
             return True
         spelt = (
-            letters("".join(own.cells[name] for own in group).replace("Ġ", "")) for name in tokens
+            letters("".join(entry.cells[name] for entry in group).replace("Ġ", ""))
+            for name in tokens
         )
         word = letters(entry.word)
         return any(part and part != word and word.startswith(part) for part in spelt)

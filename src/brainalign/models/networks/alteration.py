@@ -50,7 +50,7 @@ def altering(network: Network, layer: int, uniform: Uniform) -> Iterator[None]:
     attention = _attention(network.model, layer)
     reach = getattr(attention, "sliding_window", getattr(config, "sliding_window", None))
     n_heads, kept = config.num_attention_heads, []
-    heads = range(n_heads) if uniform.heads == "all" else [int(own) - 1 for own in uniform.heads]
+    heads = range(n_heads) if uniform.heads == "all" else [int(head) - 1 for head in uniform.heads]
 
     def keep_values(_: Any, given: tuple[Tensor], learned: Tensor) -> None:
         if uniform.values == "identity":
@@ -88,7 +88,7 @@ def each_layer(
             with altering(network, len(outputs) + 1, uniform):
                 return block.forward(*given, **options)  # Calling the block would call `keep` too.
 
-        outputs.append([output(own)[wanted.to(learned.device)] for own in variants])
+        outputs.append([output(variant)[wanted.to(learned.device)] for variant in variants])
 
     hooks = [block.register_forward_hook(keep, with_kwargs=True) for block in blocks]
     try:
@@ -97,7 +97,7 @@ def each_layer(
         for hook in hooks:
             hook.remove()
     outputs[-1] = list(map(getattr(base, layout.final_norm), outputs[-1]))
-    return [layer for own in zip(*outputs, strict=True) for layer in own]
+    return [layer for of_variant in zip(*outputs, strict=True) for layer in of_variant]
 
 
 @torch.no_grad()
@@ -109,7 +109,7 @@ def overwrite_heads(network: Network, heads: Iterable[Sequence[int]], values: st
     config, layout = network.model.config, _layout(network.model)
     for layer, head in heads:
         parts = attrgetter(layout.query, layout.value)(_attention(network.model, layer))
-        query, value = ((own.weight, own.bias) for own in parts)
+        query, value = ((linear.weight, linear.bias) for linear in parts)
         if config.model_type == "gpt2":  # It has queries, keys and values in one, and transposed.
             query, _, value = zip(query[0].T.chunk(3), query[1].chunk(3), strict=True)
         if query[0].is_meta:
@@ -119,9 +119,9 @@ def overwrite_heads(network: Network, heads: Iterable[Sequence[int]], values: st
             )
         size = len(query[0]) // config.num_attention_heads
         rows = slice((head - 1) * size, head * size)
-        for own in (*query, *value * (values == "identity")):
-            if own is not None:
-                own[rows] = 0
+        for parameter in (*query, *value * (values == "identity")):
+            if parameter is not None:
+                parameter[rows] = 0
         if values == "identity":
             value[0][rows, rows] = torch.eye(size)
 

@@ -72,6 +72,12 @@ def _purpose(description: Path, model: HubModel) -> dict[str, Any]:
     """All that decides which files are needed, and where they are looked for."""
     return {
         "revision": Description.load(description).revision,
-        **{own: getattr(model, own, None) for own in ("source", "untrained", "trust_remote_code")},
-        **{own: os.environ.get(own) for own in ("HF_HUB_CACHE", "HF_HOME", "XDG_CACHE_HOME")},
+        **{
+            name: getattr(model, name, None)
+            for name in ("source", "untrained", "trust_remote_code")
+        },
+        **{
+            variable: os.environ.get(variable)
+            for variable in ("HF_HUB_CACHE", "HF_HOME", "XDG_CACHE_HOME")
+        },
     }

@@ -37,10 +37,10 @@ def hidden_states(
     transformers.logging.set_verbosity_error()
     network = Network.load(checkpoint, device)
     warn_of_capitals(text, checkpoint.source, partial(plain_tokens, network.tokenizer))
-    distinct = list({str(own): own for own in variants}.values())
+    distinct = list({str(variant): variant for variant in variants}.values())
     embedded = embed_variants(network, text, distinct, pooling, window_tokens)
     places = window_places(network, text, window_tokens)
-    return [Embedded(embedded[distinct.index(own)], places=places) for own in variants]
+    return [Embedded(embedded[distinct.index(variant)], places=places) for variant in variants]
 
 
 def window_places(network: Network, text: Text, window_tokens: int) -> np.ndarray | None:
@@ -80,10 +80,11 @@ def embed_variants(
         forward = partial(each_layer, network, variants)
     windows = _spans(network.windows(text, window_tokens), pooling, int(network.is_causal))
     layers = pool_windows(windows, len(text.words), forward, model.device, batch_tokens, into=into)
-    parts = (layers[own] for own in split(len(layers), len(layers) // len(variants)))
+    parts = (layers[part] for part in split(len(layers), len(layers) // len(variants)))
     return [
-        ({} if own else {0: embed_alone(network, text, pooling)}) | dict(enumerate(part, start=1))
-        for own, part in zip(variants, parts, strict=True)
+        ({} if variant else {0: embed_alone(network, text, pooling)})
+        | dict(enumerate(part, start=1))
+        for variant, part in zip(variants, parts, strict=True)
     ]
 
 

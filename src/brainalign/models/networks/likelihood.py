@@ -60,9 +60,11 @@ def _each_masked(network: Network, windows: Sequence[Window], size: int) -> list
 
     def score(batch: list[Tokens], rows: list[int], places: list[int]) -> None:
         logits = network.run(torch.tensor(batch, device=network.model.device)).logits
-        at, true = zip(*((at, own[at]) for own, at in map(hidden.__getitem__, rows)), strict=True)
+        at, true = zip(
+            *((at, tokens[at]) for tokens, at in map(hidden.__getitem__, rows)), strict=True
+        )
         chances = logits[places, list(at)].float().log_softmax(-1)
         values[rows] = -chances[range(len(rows)), list(true)].cpu().numpy()
 
-    for_each_batch(score, ((*own[:at], mask, *own[at + 1 :]) for own, at in hidden), size)
+    for_each_batch(score, ((*tokens[:at], mask, *tokens[at + 1 :]) for tokens, at in hidden), size)
     return np.split(values, np.cumsum([stop - start for _, start, stop in windows], dtype=int))[:-1]

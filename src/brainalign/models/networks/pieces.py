@@ -96,7 +96,7 @@ class _Unspaced:
         if self._tokenizer.unk_token_id in tokens:
             # WordPiece gives up on a whole stretch without spaces, if long or partly unknown.
             pieces = list(map(self._alone, self._words[window], self._gaps[window]))
-            return [token for own in pieces for token in own], sum(map(len, pieces[:-1]))
+            return [token for of_word in pieces for token in of_word], sum(map(len, pieces[:-1]))
         context = self._tokens(
             _text(self._words, self._gaps, slice(window.start, last), self._lead)
         )

@@ -66,10 +66,10 @@ class SpeechNetwork:
 
         def forward(part: torch.Tensor, _: torch.Tensor) -> list[torch.Tensor]:
             layers = self.model(part, output_hidden_states=True).hidden_states[1:]
-            spoken = (own[:, : _STATES_PER_SECOND * self._seconds] for own in layers)
-            return [own[:, -n_last:].float().mean(1) for own in spoken]
+            spoken = (layer[:, : _STATES_PER_SECOND * self._seconds] for layer in layers)
+            return [layer[:, -n_last:].float().mean(1) for layer in spoken]
 
-        return [own.cpu().numpy() for own in a_part_per_thread(forward)(values, values)]
+        return [layer.cpu().numpy() for layer in a_part_per_thread(forward)(values, values)]
 
     def _windows_at_once(self) -> int:
         n_states = _CPU_STATES

@@ -55,9 +55,9 @@ def _with_following_boundary(
     """
     logits = network.run(tokens).logits
     before, after = logits[:, :-1][wanted[:, 1:]].float(), logits[wanted].float()
-    own = before.gather(1, tokens[wanted][:, None])[:, 0]
+    of_token = before.gather(1, tokens[wanted][:, None])[:, 0]
     ending = after[:, boundaries].logsumexp(1) - after.logsumexp(1)
-    nats: Tensor = before[:, boundaries].logsumexp(1) - own - ending
+    nats: Tensor = before[:, boundaries].logsumexp(1) - of_token - ending
     return nats
 
 

@@ -120,12 +120,14 @@ class AlteredEncoder:
             above = None if block is self._blocks[-1] else block(hidden, mixed=mixed)
             outputs.append(
                 [
-                    block(hidden, own, wanted, mixed) if own or above is None else above[wanted]
-                    for own in variants
+                    block(hidden, variant, wanted, mixed)
+                    if variant or above is None
+                    else above[wanted]
+                    for variant in variants
                 ]
             )
             hidden = above
-        return [layer for own in zip(*outputs, strict=True) for layer in own]
+        return [layer for of_variant in zip(*outputs, strict=True) for layer in of_variant]
 
     def last_layers(
         self, tokens: Tensor, wanted: Tensor, altered: Sequence[int], uniform: Uniform
@@ -138,8 +140,8 @@ class AlteredEncoder:
                 shared = block(shared)
             hidden, n_shared = shared, n_below
             for number, block in enumerate(self._blocks[n_below:], n_below + 1):
-                own = uniform if number == layer else None
-                hidden = block(hidden, own, wanted if number == depth else None)
+                alteration = uniform if number == layer else None
+                hidden = block(hidden, alteration, wanted if number == depth else None)
             outputs[layer] = hidden
         return [outputs[layer] for layer in altered]
 

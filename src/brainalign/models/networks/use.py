@@ -32,7 +32,7 @@ def sentence_vectors(text: Text, source: str, threads: int) -> Embedded:
         vectors = np.empty((len(windows), encode(["the"]).shape[1]), np.float32)
         for part in with_progress(split(len(windows), _BATCH), "batches"):
             # A network that looks tokens up sparsely drops the last rows if they have none.
-            texts = [*(joined(text.words[own], gaps[own]) for own in windows[part]), "the"]
+            texts = [*(joined(text.words[window], gaps[window]) for window in windows[part]), "the"]
             encoded = encode(texts)
             if len(encoded) != len(texts):
                 raise InputError(f"{source} gives {len(encoded)} vectors for {len(texts)} texts.")

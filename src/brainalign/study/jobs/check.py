@@ -72,8 +72,8 @@ def say_what_was_read(*, quality: Path | None, plots: str, readings: Path | None
         )
         if "; " in str(row.files):
             log.info("%s: in the order %s", row.subject, row.files)
-    for name, own in json.loads(readings.read_text()).items() if readings else []:
-        log.info("%s reads %s", name, own["reading"])
-        if own["warning"]:
-            log.warning("%s", own["warning"])
+    for name, reading in json.loads(readings.read_text()).items() if readings else []:
+        log.info("%s reads %s", name, reading["reading"])
+        if reading["warning"]:
+            log.warning("%s", reading["warning"])
     log.info("No fault found.%s", f" See {quality} and the plots in {plots}." if quality else "")

@@ -66,7 +66,7 @@ def join_designs(
     folds, *_ = (folds_of_layer(*part, key) for part in parts)
     for fold in folds:
         every = [load_design(*part, fold) for part in parts]
-        inherited = next((own.method for own in every if own.has_parts_apart), None)
+        inherited = next((design.method for design in every if design.has_parts_apart), None)
         save_design(designs, 0, fold, Design.joined(every, method or inherited))
 
 
@@ -94,7 +94,10 @@ def list_components(
 ) -> None:
     """What `components: auto` chose. designs: each subject's folder."""
     counts = {
-        folder: {own: load_components(folder, *own) for own in stored_folds(folder)}
+        folder: {
+            layer_and_fold: load_components(folder, *layer_and_fold)
+            for layer_and_fold in stored_folds(folder)
+        }
         for folder in {folder for folders in designs.values() for folder in folders}
     }
     rows = [

@@ -37,22 +37,22 @@ def embed_stories(
     """layers: those to keep of a long text. None is all."""
     text = read_text(words, context, run_starts)
 
-    def store(own: Companion) -> Store:
-        described = as_described(own.model, description)
+    def store(companion: Companion) -> Store:
+        described = as_described(companion.model, description)
         # Where context restarts is part of each passage, and so no part of the stamp.
         stamp = digest([replace(described, restart_each_run=False), context])
-        kept = own.layers if len(text.words) > MOST_WORDS_AT_ALL_LAYERS else None
-        return Store(described, Path(own.spares), stamp, kept)
+        kept = companion.layers if len(text.words) > MOST_WORDS_AT_ALL_LAYERS else None
+        return Store(described, Path(companion.spares), stamp, kept)
 
-    own, *others = map(store, [Companion(model, layers, spares), *companions])
+    first, *others = map(store, [Companion(model, layers, spares), *companions])
     machine = Machine(
         resolve_device(device) if model.can_use_gpu else "cpu", threads, Path(notebook)
     )
     with naming(f"models.{name}"):
         if model.is_slow:
-            update_embeddings(embeddings, own, text, machine, others)
+            update_embeddings(embeddings, first, text, machine, others)
         else:
-            write_embeddings(embeddings, own.model, text, machine, own.layers)
+            write_embeddings(embeddings, first.model, text, machine, first.layers)
 
 
 def read_text(words: Path, context: int | str, run_starts: Sequence[RunStarts]) -> Text:
@@ -62,16 +62,16 @@ def read_text(words: Path, context: int | str, run_starts: Sequence[RunStarts]) 
     rows = dict(zip(stored["stories"].tolist(), map(range, edges[:-1], edges[1:]), strict=True))
     onsets = np.split(stored["file_onsets"], np.cumsum([len(rows[story]) for story in of_file]))
     firsts: dict[str, list[int]] = {}
-    for own in run_starts:
-        clock = np.arange(len(onsets[own.file])) if own.is_in_words else onsets[own.file]
+    for starts in run_starts:
+        clock = np.arange(len(onsets[starts.file])) if starts.is_in_words else onsets[starts.file]
         # Rounded as in the alignment, so that an onset on a run's boundary starts that run.
-        found = np.searchsorted(np.maximum.accumulate(clock).round(6), np.round(own.starts, 6))
-        if firsts.setdefault(of_file[own.file], found.tolist()) != found.tolist():
+        found = np.searchsorted(np.maximum.accumulate(clock).round(6), np.round(starts.starts, 6))
+        if firsts.setdefault(of_file[starts.file], found.tolist()) != found.tolist():
             raise InputError(
                 "restart_each_run: the subjects' runs start at different words of one story. "
                 "Set dataset.runs for all, or give each run its words file."
             )
     restarts = edges[:-1] + [rows[story].start + at for story in firsts for at in firsts[story]]
     columns = dict(zip(stored["column_names"].tolist(), stored["cells"].tolist(), strict=True))
-    lengths = {story: len(own) for story, own in rows.items()}
+    lengths = {story: len(span) for story, span in rows.items()}
     return Text(stored["words"].tolist(), context, restarts, columns, lengths)

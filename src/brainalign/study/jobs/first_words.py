@@ -25,13 +25,15 @@ def read_first_words(
     """descriptions: those of the models that the current transformers loads."""
     stored = load_arrays(words, without=["cells"])
     text = Text(stored["words"].tolist(), 2, stored["text_edges"].tolist())
-    networks = {name: own for name, own in models.items() if isinstance(own, Transformer)}
+    networks = {name: model for name, model in models.items() if isinstance(model, Transformer)}
     # Going offline holds for the whole job, and must precede the import of the libraries.
-    is_offline = all(is_fetched(descriptions[name], own) for name, own in networks.items())
-    for name, own in networks.items():
+    is_offline = all(is_fetched(descriptions[name], model) for name, model in networks.items())
+    for name, network_keys in networks.items():
         commit = Description.load(descriptions[name]).revision
         networks[name] = (
-            as_described(own, descriptions[name]) if is_offline else own.at_commit(commit)
+            as_described(network_keys, descriptions[name])
+            if is_offline
+            else network_keys.at_commit(commit)
         )
     found = {}
     for name, model in models.items():
@@ -48,8 +50,8 @@ def _tokenized(model: Transformer, text: Text) -> dict[str, str | None]:
 
     tokenizer = model.checkpoint().tokenizer()
     parted = tokenize_windows(tokenizer, text.words, text.windows(), text.gaps())
-    pieces = [own for _, own in parted]
-    first = [token for own in pieces[:_SHOWN] for token in own]
+    pieces = [of_word for _, of_word in parted]
+    first = [token for of_word in pieces[:_SHOWN] for token in of_word]
     shown = tokenizer.decode(first, clean_up_tokenization_spaces=False).strip()
     n_tokens = sum(map(len, pieces))
     return {

@@ -25,15 +25,17 @@ def match_stimuli(
     """All but the words have an entry for each timeline."""
     every, placements = (
         load_arrays(words, without=["cells"])["words"],
-        [load_placement(own)[0] for own in alignments],
+        [load_placement(path)[0] for path in alignments],
     )
-    clocks = [own.timeline for own in placements]
+    clocks = [placement.timeline for placement in placements]
     order = sorted(range(len(clocks)), key=lambda at: (-clocks[at].tr, -clocks[at].n_samples))
 
     def stories(at: int) -> list[Stimulus]:
         stored = load_arrays(alignments[at])
         edges = np.cumsum(stored["n_words"])[:-1]
-        texts, onsets = (np.split(own, edges) for own in (every[stored["rows"]], stored["onsets"]))
+        texts, onsets = (
+            np.split(values, edges) for values in (every[stored["rows"]], stored["onsets"])
+        )
         return [Stimulus(a.tolist(), b.tolist()) for a, b in zip(texts, onsets, strict=True)]
 
     found = match_timelines(
@@ -42,6 +44,6 @@ def match_stimuli(
         [n_subjects[at] for at in order],
         PassageLength.of(samples_are_words, is_haemodynamic),
     )
-    for at, own in zip(order, found, strict=True):
-        save_arrays(circles[at], **own.circle._asdict(), fold_group=own.fold_group)
-        save_arrays(passages[at], passages=own.passages)
+    for at, shared in zip(order, found, strict=True):
+        save_arrays(circles[at], **shared.circle._asdict(), fold_group=shared.fold_group)
+        save_arrays(passages[at], passages=shared.passages)

@@ -48,7 +48,7 @@ def prepare_fmri(
 ) -> None:
     files, companions = [run[0] for run in subject.runs], subject.companions
     clock = _timing(subject, reading)
-    repeats = [own.files for at in sorted(subject.repeats) for own in subject.repeats[at]]
+    repeats = [repeat.files for at in sorted(subject.repeats) for repeat in subject.repeats[at]]
     scans = read_scans(
         [*subject.runs, *repeats],
         companions,

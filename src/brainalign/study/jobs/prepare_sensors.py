@@ -83,7 +83,7 @@ def prepare_continuous(
     else:
         given = _starts(subject)
     hows = list(zip(given, _openings(subject, reading), _onsets(subject, reading), strict=True))
-    later = [(at, own.files[0]) for at, repeats in subject.repeats.items() for own in repeats]
+    later = [(at, repeat.files[0]) for at, repeats in subject.repeats.items() for repeat in repeats]
     read, hearings = [], [*enumerate(files), *later]
     for at, file in hearings:
         start, how, onsets = hows[at]
@@ -97,14 +97,14 @@ def prepare_continuous(
                 "cut them to the same samples."
             )
     names = [file for _, file in hearings]
-    heard, found = _with_sensors([own[:2] for own in read], names, subject, reading, True)
+    heard, found = _with_sensors([run[:2] for run in read], names, subject, reading, True)
     runs, read = heard[: len(files)], read[: len(files)]
-    if not subject.is_start_known and any(found_starts := [own.start_time for own in read]):
+    if not subject.is_start_known and any(found_starts := [run.start_time for run in read]):
         timing = replace(timing, start_time=found_starts if files[1:] else found_starts[0])
     lengths = list(map(len, runs))
     if not files[1:]:
         timing = replace(timing, runs=timing.runs or read[0].runs or None)
-    elif any(own.runs for own in read):
+    elif any(run.runs for run in read):
         raise InputError(f"{files[0]} holds several runs. Remove {{run}} from dataset.recordings.")
     timeline = timing.timeline(lengths, files)
     # A sample is taken at an instant, and so holds the words from half a period before it.
@@ -115,7 +115,7 @@ def prepare_continuous(
     repeats = None
     if later:
         by_run = [
-            [own for (at, _), own in zip(hearings, heard, strict=True) if at == number]
+            [hearing for (at, _), hearing in zip(hearings, heard, strict=True) if at == number]
             for number in range(len(files))
         ]
         runs, repeats = _averaged(by_run, timeline, files)
@@ -131,13 +131,15 @@ def _averaged(
     shared, means = [], []
     for hearings, file, n_kept in zip(by_run, files, timeline.kept_runs, strict=True):
         rows = np.arange(n_kept) + timeline.trim[0]
-        shared.append(rows[~np.any([np.isnan(own[rows]).all(axis=1) for own in hearings], axis=0)])
+        shared.append(
+            rows[~np.any([np.isnan(hearing[rows]).all(axis=1) for hearing in hearings], axis=0)]
+        )
         if len(shared[-1]) < 2:
             raise InputError(f"The repeats of {file} share no good samples. Remove the worst.")
     cleaner = Cleaner(Timeline(list(map(len, shared)), 1), by_run[0][0].shape[1])
     for hearings, rows in zip(by_run, shared, strict=True):
         means.append(np.full_like(hearings[0], np.nan))
-        means[-1][rows] = cleaner.next_run((own[rows], None) for own in hearings)
+        means[-1][rows] = cleaner.next_run((hearing[rows], None) for hearing in hearings)
         means[-1][:, cleaner.findings().is_missing] = np.nan
     refuse_copies(cleaner, files)
     return means, cleaner.findings()
@@ -167,7 +169,7 @@ def _openings(subject: Subject, reading: EpochReading) -> list[Opening]:
     mains = read_number(str(sidecar.get("PowerLineFrequency")))
     how = Opening(reading.sensor_types, None, reading.high_gamma, reading.is_implanted, mains)
     how = how._replace(counts_gaps=subject.onsets_count_gaps, checks=subject.checks)
-    return [how._replace(channel_table=own) for own in tables]
+    return [how._replace(channel_table=table) for table in tables]
 
 
 def _with_sensors(

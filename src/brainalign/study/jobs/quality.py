@@ -95,7 +95,7 @@ def check_quality(
                 f"scoring.pool_subjects: {first} and {subject} differ in their words or runs, so "
                 "they cannot share trials. Set it to false."
             )
-    if others := [own for own in group.subjects if tested[own] != tested[first]]:
+    if others := [subject for subject in group.subjects if tested[subject] != tested[first]]:
         log.warning(
             "encoding.test_runs: %s and %s are tested on different words, so the group's mean is "
             "over different stories.",
@@ -115,9 +115,11 @@ def _scored_folds(brain: Recording, splits: Sequence[Split], subject: str) -> np
     """(responses, folds), or one row where all channels have the same samples."""
     if brain.is_observed is None:
         return np.ones((1, len(splits)), bool)
-    responses = [replace(brain, is_present=own) for own in brain.is_observed.T]
-    folds = [(np.array(own.train), np.array(own.test)) for own in splits]
-    if not (found := np.array([[own.can_score(*f) for f in folds] for own in responses])).any():
+    responses = [replace(brain, is_present=is_observed) for is_observed in brain.is_observed.T]
+    folds = [(np.array(split.train), np.array(split.test)) for split in splits]
+    if not (
+        found := np.array([[response.can_score(*f) for f in folds] for response in responses])
+    ).any():
         raise InputError(
             f"The reader {subject} has no fold with {FEWEST_TESTED} words to test and "
             f"{FEWEST_TRAINED} in other folds to train on. Choose other folds, or leave this "
@@ -129,9 +131,9 @@ def _scored_folds(brain: Recording, splits: Sequence[Split], subject: str) -> np
 def _refuse_copies(signatures: Mapping[str, Any]) -> None:
     """In the cleaned data, so that a copy in other units or another format is found too."""
     runs = [
-        (f"run {number} of {subject}" if len(own) > 1 else subject, signature)
-        for subject, own in signatures.items()
-        for number, signature in enumerate(own, start=1)
+        (f"run {number} of {subject}" if len(by_run) > 1 else subject, signature)
+        for subject, by_run in signatures.items()
+        for number, signature in enumerate(by_run, start=1)
         if np.isfinite(signature).all()
     ]
     if not runs:

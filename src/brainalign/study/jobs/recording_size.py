@@ -16,7 +16,7 @@ def measure_recording(
 ) -> None:
     """Stores the number of values that are `loaded` from a file at once, and of all `prepared`."""
     files = [run[0] for run in subject.runs]
-    files += [own.files[0] for repeats in subject.repeats.values() for own in repeats]
+    files += [repeat.files[0] for repeats in subject.repeats.values() for repeat in repeats]
     loaded, prepared = 0, 0.0
     for number, file in enumerate(files):
         if is_format(file, ARRAYS):

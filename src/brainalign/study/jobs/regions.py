@@ -47,8 +47,10 @@ def find_regions(
         members = find_members(subject, layout.geometry, own_space, names, files)
         from_aal = PAPER_REGIONS if files.aal or has_aal_names(names) else []
         save_regions(folder, subject, Regions(members, own_space, from_aal))
-        for name, own in {EVERY_CHANNEL: np.arange(len(is_kept)), **members}.items():
-            rows.append([subject, name, len(own), is_kept[own].sum(), own_space, group.dataset])
+        for name, selected in {EVERY_CHANNEL: np.arange(len(is_kept)), **members}.items():
+            rows.append(
+                [subject, name, len(selected), is_kept[selected].sum(), own_space, group.dataset]
+            )
     columns = ["subject", "region", "n_channels", "n_scored", "space", "dataset"]
     sizes = pd.DataFrame(rows, columns=columns)
     write_tsv(sizes, table)

@@ -42,14 +42,14 @@ def split_table(
     found = read_responses(Path(table), how)
     count = len(found.words)
     values = np.full((len(recordings), count, len(how.responses)), np.nan)
-    for own, name in zip(values, subjects, strict=True):
-        own[list(found.values[name])] = list(found.values[name].values())
-    for name, own in zip(how.responses, np.moveaxis(values, 2, 0), strict=True):
+    for matrix, name in zip(values, subjects, strict=True):
+        matrix[list(found.values[name])] = list(found.values[name].values())
+    for name, matrix in zip(how.responses, np.moveaxis(values, 2, 0), strict=True):
         if zeros == "auto":
-            are_skips = _are_zeros_skips(own[~np.isnan(own)], table, name)
+            are_skips = _are_zeros_skips(matrix[~np.isnan(matrix)], table, name)
         else:
             are_skips = zeros == "skipped" if isinstance(zeros, str) else name in zeros
-        own[(own == 0) & are_skips] = np.nan
+        matrix[(matrix == 0) & are_skips] = np.nan
     if imported and found.has_two_orders:
         raise InputError(
             f"The rows of {table} are not in the order of reading, so the files of "
@@ -65,8 +65,8 @@ def split_table(
         )
     text = Stimulus(found.words, list(map(float, range(count))), found.columns, [False] * count)
     words.write_text(json.dumps(asdict(text)))
-    for path, own in zip(recordings, values, strict=True):
-        np.save(path, own)
+    for path, matrix in zip(recordings, values, strict=True):
+        np.save(path, matrix)
 
 
 def _are_zeros_skips(values: np.ndarray, table: str, name: str) -> bool:

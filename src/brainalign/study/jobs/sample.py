@@ -34,8 +34,10 @@ def sample_sounds(
     """frames, starts: those of one sound for all runs, or of one for each."""
     placement = load_placement(alignment)[0]
     for layer in stored_layers(frames[0]):
-        stored = (load_arrays(layer_file(own, layer)) for own in _for_each_run(frames, placement))
-        parts = ((own["vectors"], float(own["rate"])) for own in stored)
+        stored = (
+            load_arrays(layer_file(folder, layer)) for folder in _for_each_run(frames, placement)
+        )
+        parts = ((arrays["vectors"], float(arrays["rate"])) for arrays in stored)
         vectors = _on_timeline(parts, starts, placement, by_words)
         save_arrays(layer_file(sampled, layer), vectors=vectors, rows="samples")
     shutil.copy(frames[0] / PROVENANCE, sampled)
@@ -75,13 +77,13 @@ def sample_files(
             else:
                 matrices = _matrices(paths)
                 lengths = [
-                    (path, len(own) / rows) for path, own in zip(paths, matrices, strict=True)
+                    (path, len(matrix) / rows) for path, matrix in zip(paths, matrices, strict=True)
                 ]
                 onsets = np.split(placement.onsets, np.cumsum(n_words)[:-1])
                 timeline = None if by_words else placement.timeline
                 keys = f"`rows`, which is {rows:g} Hz, and dataset.audio_start"
                 check_lengths(lengths, starts, onsets, timeline, checks, keys)
-                parts = ((own, rows) for own in _for_each_run(matrices, placement))
+                parts = ((matrix, rows) for matrix in _for_each_run(matrices, placement))
                 vectors = _on_timeline(parts, starts, placement, by_words)
             kind = "words" if rows == "words" else "samples"
             save_arrays(layer_file(sampled, layer), vectors=vectors, rows=kind)
@@ -91,11 +93,11 @@ def sample_files(
 def _counted(paths: Sequence[str], counts: Sequence[int], rows: str) -> np.ndarray:
     parts = _matrices(paths)
     counts = counts if len(paths) == len(counts) else [sum(counts)] * len(paths)
-    for path, own, count in zip(paths, parts, counts, strict=True):
-        if len(own) != count:
+    for path, part, count in zip(paths, parts, counts, strict=True):
+        if len(part) != count:
             what = "samples, before any are trimmed" if rows == "samples" else "words"
             raise InputError(
-                f"{path} has {len(own)} rows, but there are {count} {what}. Give a row for each, "
+                f"{path} has {len(part)} rows, but there are {count} {what}. Give a row for each, "
                 "or say under `rows` what the rows are."
             )
     return np.vstack(parts)

@@ -56,11 +56,11 @@ def score_locations(
     device = resolve_device(device) if subjects[0].search else "cpu"
     readers = [
         Reader(
-            cast(SensorBins, load_layout(own.layout).geometry),
-            partial(_opened, own, device, threads),
-            load_passages(own.passages),
+            cast(SensorBins, load_layout(subject.layout).geometry),
+            partial(_opened, subject, device, threads),
+            load_passages(subject.passages),
         )
-        for own in subjects
+        for subject in subjects
     ]
     found = score_by_location(readers, *layers_and_folds(subjects[0].folder), how, threads)
     where = Locations.of([reader.sensors for reader in readers])

@@ -96,7 +96,7 @@ def align_words(
         timeline = clock.timeline_of_words([len(text.words) for text in texts], files)
     else:
         timeline = load_layout(clock).timeline if isinstance(clock, Path) else clock
-    if sounds := [(own, Sound(own).seconds) for own in audio]:
+    if sounds := [(path, Sound(path).seconds) for path in audio]:
         onsets = [text.onsets for text in texts]
         timed = None if isinstance(clock, Timing) else timeline
         check_lengths(sounds, audio_starts, onsets, timed, how)
@@ -128,10 +128,10 @@ def summarise(
     text = load_arrays(words, without=["cells"])["words"].tolist()
     summaries = [
         {
-            "model": own.model,
-            "context": own.context,
+            "model": condition.model,
+            "context": condition.context,
             **model.summary(text, load_arrays(folder / NOTES)),
         }
-        for own, model, folder in rows
+        for condition, model, folder in rows
     ]
     write_tsv(pd.DataFrame(summaries).assign(dataset=dataset), table)

@@ -23,7 +23,9 @@ class _Layout(NamedTuple):
     also_needs: tuple[str, ...] = ()
 
     def fits(self, names: Collection[str]) -> bool:
-        return all(list(names).count(own) == 1 for own in (self.good, self.bad, *self.also_needs))
+        return all(
+            list(names).count(column) == 1 for column in (self.good, self.bad, *self.also_needs)
+        )
 
 
 _OURS = _Layout("good", "bad", "condition")
@@ -73,13 +75,13 @@ def _pair(where: str, row: dict[str, Any], file_name: str, is_json: bool) -> Pai
 
 
 def _layout(names: Collection[str]) -> _Layout | None:
-    return next((own for own in _LAYOUTS if own.fits(names)), None)
+    return next((layout for layout in _LAYOUTS if layout.fits(names)), None)
 
 
 def _nearest_layout(names: Collection[str]) -> _Layout:
     """For the message on a line that lacks a sentence."""
-    sure = (own for own in _LAYOUTS if not own.also_needs)
-    return next((own for own in sure if own.good in names or own.bad in names), _BLIMP)
+    sure = (layout for layout in _LAYOUTS if not layout.also_needs)
+    return next((layout for layout in sure if layout.good in names or layout.bad in names), _BLIMP)
 
 
 def _table_rows(path: Path) -> _Rows:
