@@ -18,17 +18,17 @@ from threadpoolctl import threadpool_limits
 from brainalign.analyses.controls.compute import nested_scores, variances
 from brainalign.analyses.controls.design import with_controls
 from brainalign.analyses.time_shift.compute import shifted_scores, shifted_test_scores
-from brainalign.analyses.time_shift.significance import channel_tests, p_values, selection_p_values
 from brainalign.api.experiment import Experiment
 from brainalign.core.features import Features
 from brainalign.core.recording import Recording
 from brainalign.core.scaling import zscore
 from brainalign.encoding.circle import Circle
-from brainalign.encoding.fdp import fdp_threshold
 from brainalign.encoding.fits import Fitter
-from brainalign.encoding.intervals import estimate, with_deviations
 from brainalign.encoding.passages import PassageSums, correlation_terms
 from brainalign.encoding.scores import score_by_channel
+from brainalign.stats.fdp import fdp_threshold
+from brainalign.stats.intervals import estimate, with_deviations
+from brainalign.stats.permutation import channel_tests, p_values, selection_p_values
 from brainalign.study.by_passage import spread_of
 from timing import THREADS
 

@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from brainalign.io.stored import load_recording
-from brainalign.study.stored import load_fit
+from brainalign.io.stored_inputs import load_recording
+from brainalign.study.stored_fits import load_fit
 
 RESULTS = Path("results/claims")
 LISTENERS, STORIES = ["UTS02", "UTS03"], [1, 2, 3]

@@ -6,8 +6,8 @@ from concurrent.futures import ProcessPoolExecutor
 
 from brainalign.analyses.time_shift.compute import shifted_r
 from brainalign.analyses.time_shift.shifts import Shifts
-from brainalign.analyses.time_shift.significance import channel_tests
 from brainalign.encoding.costs import shift_count
+from brainalign.stats.permutation import channel_tests
 from fold import N_VOLUMES, N_VOXELS, SimulatedFold
 from timing import THREADS, peak_gigabytes, side_by_side
 

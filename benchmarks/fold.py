@@ -12,7 +12,7 @@ from himalaya.ridge import RidgeCV
 from himalaya.scoring import r2_score
 
 from brainalign.core.arrays import on_device
-from brainalign.core.neighbours import searchlights
+from brainalign.core.recording import searchlights
 from brainalign.core.scaling import zscore
 from brainalign.core.split import Folding
 from brainalign.core.timeline import Timeline

@@ -12,7 +12,7 @@ rule significance:
     resources:
         **plan.resources("significance"),
     params:
-        job=plan.parcel("significance"),
+        job=plan.payload("significance"),
     script:
         "../src/run_job.py"
 
@@ -33,7 +33,7 @@ rule tables:
     resources:
         **plan.resources("tables"),
     params:
-        job=plan.parcel("tables"),
+        job=plan.payload("tables"),
     script:
         "../src/run_job.py"
 
@@ -52,7 +52,7 @@ rule maps:
     resources:
         **plan.resources("maps"),
     params:
-        job=plan.parcel("maps"),
+        job=plan.payload("maps"),
     script:
         "../src/run_job.py"
 
@@ -71,7 +71,7 @@ rule group_maps:
     resources:
         **plan.resources("group_maps"),
     params:
-        job=plan.parcel("group_maps"),
+        job=plan.payload("group_maps"),
     script:
         "../src/run_job.py"
 
@@ -90,6 +90,6 @@ rule sensor_table:
     resources:
         **plan.resources("sensor_table"),
     params:
-        job=plan.parcel("sensor_table"),
+        job=plan.payload("sensor_table"),
     script:
         "../src/run_job.py"

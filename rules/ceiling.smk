@@ -14,6 +14,6 @@ rule ceiling:
     resources:
         **plan.resources("ceiling"),
     params:
-        job=plan.parcel("ceiling"),
+        job=plan.payload("ceiling"),
     script:
         "../src/run_job.py"

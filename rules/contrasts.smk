@@ -15,6 +15,6 @@ rule contrasts:
     resources:
         **plan.resources("contrasts"),
     params:
-        job=plan.parcel("contrasts"),
+        job=plan.payload("contrasts"),
     script:
         "../src/run_job.py"

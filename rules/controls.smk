@@ -12,7 +12,7 @@ rule control_design:
     resources:
         **plan.resources("control_design"),
     params:
-        job=plan.parcel("control_design"),
+        job=plan.payload("control_design"),
     script:
         "../src/run_job.py"
 
@@ -31,7 +31,7 @@ rule controls:
     resources:
         **plan.resources("controls"),
     params:
-        job=plan.parcel("controls"),
+        job=plan.payload("controls"),
     script:
         "../src/run_job.py"
 
@@ -52,6 +52,6 @@ rule control_tables:
     resources:
         **plan.resources("control_tables"),
     params:
-        job=plan.parcel("control_tables"),
+        job=plan.payload("control_tables"),
     script:
         "../src/run_job.py"

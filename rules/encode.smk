@@ -12,7 +12,7 @@ rule design:
     resources:
         **plan.resources("design"),
     params:
-        job=plan.parcel("design"),
+        job=plan.payload("design"),
     script:
         "../src/run_job.py"
 
@@ -31,7 +31,7 @@ rule joint_design:
     resources:
         **plan.resources("joint_design"),
     params:
-        job=plan.parcel("joint_design"),
+        job=plan.payload("joint_design"),
     script:
         "../src/run_job.py"
 
@@ -50,7 +50,7 @@ rule decompose:
     resources:
         **plan.resources("decompose"),
     params:
-        job=plan.parcel("decompose"),
+        job=plan.payload("decompose"),
     script:
         "../src/run_job.py"
 
@@ -69,7 +69,7 @@ rule fit:
     resources:
         **plan.resources("fit"),
     params:
-        job=plan.parcel("fit"),
+        job=plan.payload("fit"),
     script:
         "../src/run_job.py"
 
@@ -88,6 +88,6 @@ rule score:
     resources:
         **plan.resources("score"),
     params:
-        job=plan.parcel("score"),
+        job=plan.payload("score"),
     script:
         "../src/run_job.py"

@@ -17,7 +17,7 @@ rule download:
     resources:
         **plan.resources("download"),
     params:
-        job=plan.parcel("download"),
+        job=plan.payload("download"),
     script:
         "../src/run_job.py"
 
@@ -38,7 +38,7 @@ rule absent:
     resources:
         **plan.resources("absent"),
     params:
-        job=plan.parcel("absent"),
+        job=plan.payload("absent"),
     script:
         "../src/run_job.py"
 
@@ -57,7 +57,7 @@ rule simulate:
     resources:
         **plan.resources("simulate"),
     params:
-        job=plan.parcel("simulate"),
+        job=plan.payload("simulate"),
     script:
         "../src/run_job.py"
 
@@ -75,7 +75,7 @@ rule prefetch:
     resources:
         **plan.resources("prefetch"),
     params:
-        job=plan.parcel("prefetch"),
+        job=plan.payload("prefetch"),
     script:
         "../src/run_job.py"
 
@@ -95,7 +95,7 @@ rule prefetch_environment:
     resources:
         **plan.resources("prefetch_environment"),
     params:
-        job=plan.parcel("prefetch_environment"),
+        job=plan.payload("prefetch_environment"),
     script:
         "../src/run_job.py"
 
@@ -115,7 +115,7 @@ rule prefetch_model:
     resources:
         **plan.resources("prefetch_model"),
     params:
-        job=plan.parcel("prefetch_model"),
+        job=plan.payload("prefetch_model"),
     script:
         "../src/run_job.py"
 
@@ -157,6 +157,6 @@ rule responses:
     resources:
         **plan.resources("responses"),
     params:
-        job=plan.parcel("responses"),
+        job=plan.payload("responses"),
     script:
         "../src/run_job.py"

@@ -12,7 +12,7 @@ rule head_designs:
     resources:
         **plan.resources("head_designs"),
     params:
-        job=plan.parcel("head_designs"),
+        job=plan.payload("head_designs"),
     script:
         "../src/run_job.py"
 
@@ -31,7 +31,7 @@ rule head_fits:
     resources:
         **plan.resources("head_fits"),
     params:
-        job=plan.parcel("head_fits"),
+        job=plan.payload("head_fits"),
     script:
         "../src/run_job.py"
 
@@ -50,7 +50,7 @@ rule head_sets:
     resources:
         **plan.resources("head_sets"),
     params:
-        job=plan.parcel("head_sets"),
+        job=plan.payload("head_sets"),
     script:
         "../src/run_job.py"
 
@@ -71,7 +71,7 @@ rule head_tables:
     resources:
         **plan.resources("head_tables"),
     params:
-        job=plan.parcel("head_tables"),
+        job=plan.payload("head_tables"),
     script:
         "../src/run_job.py"
 
@@ -90,7 +90,7 @@ rule head_agreement:
     resources:
         **plan.resources("head_agreement"),
     params:
-        job=plan.parcel("head_agreement"),
+        job=plan.payload("head_agreement"),
     script:
         "../src/run_job.py"
 
@@ -109,7 +109,7 @@ rule head_agreement_table:
     resources:
         **plan.resources("head_agreement_table"),
     params:
-        job=plan.parcel("head_agreement_table"),
+        job=plan.payload("head_agreement_table"),
     script:
         "../src/run_job.py"
 
@@ -128,6 +128,6 @@ rule head_network:
     resources:
         **plan.resources("head_network"),
     params:
-        job=plan.parcel("head_network"),
+        job=plan.payload("head_network"),
     script:
         "../src/run_job.py"

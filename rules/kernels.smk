@@ -12,6 +12,6 @@ rule kernels:
     resources:
         **plan.resources("kernels"),
     params:
-        job=plan.parcel("kernels"),
+        job=plan.payload("kernels"),
     script:
         "../src/run_job.py"

@@ -13,6 +13,6 @@ rule lag_tables:
     resources:
         **plan.resources("lag_tables"),
     params:
-        job=plan.parcel("lag_tables"),
+        job=plan.payload("lag_tables"),
     script:
         "../src/run_job.py"

@@ -13,6 +13,6 @@ rule learning_curve:
     resources:
         **plan.resources("learning_curve"),
     params:
-        job=plan.parcel("learning_curve"),
+        job=plan.payload("learning_curve"),
     script:
         "../src/run_job.py"

@@ -13,6 +13,6 @@ rule parts:
     resources:
         **plan.resources("parts"),
     params:
-        job=plan.parcel("parts"),
+        job=plan.payload("parts"),
     script:
         "../src/run_job.py"

@@ -18,7 +18,7 @@ rule words:
     resources:
         **plan.resources("words"),
     params:
-        job=plan.parcel("words"),
+        job=plan.payload("words"),
     script:
         "../src/run_job.py"
 
@@ -39,7 +39,7 @@ rule align:
     resources:
         **plan.resources("align"),
     params:
-        job=plan.parcel("align"),
+        job=plan.payload("align"),
     script:
         "../src/run_job.py"
 
@@ -59,7 +59,7 @@ rule recording_size:
     resources:
         **plan.resources("recording_size"),
     params:
-        job=plan.parcel("recording_size"),
+        job=plan.payload("recording_size"),
     script:
         "../src/run_job.py"
 
@@ -79,7 +79,7 @@ rule prepare:
     resources:
         **plan.resources("prepare"),
     params:
-        job=plan.parcel("prepare"),
+        job=plan.payload("prepare"),
     script:
         "../src/run_job.py"
 
@@ -99,7 +99,7 @@ rule quality:
     resources:
         **plan.resources("quality"),
     params:
-        job=plan.parcel("quality"),
+        job=plan.payload("quality"),
     script:
         "../src/run_job.py"
 
@@ -120,7 +120,7 @@ rule regions:
     resources:
         **plan.resources("regions"),
     params:
-        job=plan.parcel("regions"),
+        job=plan.payload("regions"),
     script:
         "../src/run_job.py"
 
@@ -139,7 +139,7 @@ rule check_plots:
     resources:
         **plan.resources("check_plots"),
     params:
-        job=plan.parcel("check_plots"),
+        job=plan.payload("check_plots"),
     script:
         "../src/run_job.py"
 
@@ -157,6 +157,6 @@ rule check:
     resources:
         **plan.resources("check"),
     params:
-        job=plan.parcel("check"),
+        job=plan.payload("check"),
     script:
         "../src/run_job.py"

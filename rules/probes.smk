@@ -13,7 +13,7 @@ rule probe_items:
     resources:
         **plan.resources("probe_items"),
     params:
-        job=plan.parcel("probe_items"),
+        job=plan.payload("probe_items"),
     script:
         "../src/run_job.py"
 
@@ -32,7 +32,7 @@ rule probe_scores:
     resources:
         **plan.resources("probe_scores"),
     params:
-        job=plan.parcel("probe_scores"),
+        job=plan.payload("probe_scores"),
     script:
         "../src/run_job.py"
 
@@ -51,6 +51,6 @@ rule probe_table:
     resources:
         **plan.resources("probe_table"),
     params:
-        job=plan.parcel("probe_table"),
+        job=plan.payload("probe_table"),
     script:
         "../src/run_job.py"

@@ -16,7 +16,7 @@ rule figure:
     resources:
         **plan.resources("figure"),
     params:
-        job=plan.parcel("figure"),
+        job=plan.payload("figure"),
     script:
         "../src/run_job.py"
 
@@ -36,7 +36,7 @@ rule report:
     resources:
         **plan.resources("report"),
     params:
-        job=plan.parcel("report"),
+        job=plan.payload("report"),
     script:
         "../src/run_job.py"
 
@@ -56,6 +56,6 @@ rule index:
     resources:
         **plan.resources("index"),
     params:
-        job=plan.parcel("index"),
+        job=plan.payload("index"),
     script:
         "../src/run_job.py"

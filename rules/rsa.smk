@@ -14,6 +14,6 @@ rule rsa:
     resources:
         **plan.resources("rsa"),
     params:
-        job=plan.parcel("rsa"),
+        job=plan.payload("rsa"),
     script:
         "../src/run_job.py"

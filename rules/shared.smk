@@ -12,7 +12,7 @@ rule shared_table:
     resources:
         **plan.resources("shared_table"),
     params:
-        job=plan.parcel("shared_table"),
+        job=plan.payload("shared_table"),
     script:
         "../src/run_job.py"
 
@@ -31,6 +31,6 @@ rule shared_maps:
     resources:
         **plan.resources("shared_maps"),
     params:
-        job=plan.parcel("shared_maps"),
+        job=plan.payload("shared_maps"),
     script:
         "../src/run_job.py"

@@ -13,7 +13,7 @@ rule suite_items:
     resources:
         **plan.resources("suite_items"),
     params:
-        job=plan.parcel("suite_items"),
+        job=plan.payload("suite_items"),
     script:
         "../src/run_job.py"
 
@@ -32,7 +32,7 @@ rule suite_scores:
     resources:
         **plan.resources("suite_scores"),
     params:
-        job=plan.parcel("suite_scores"),
+        job=plan.payload("suite_scores"),
     script:
         "../src/run_job.py"
 
@@ -53,6 +53,6 @@ rule suite_tables:
     resources:
         **plan.resources("suite_tables"),
     params:
-        job=plan.parcel("suite_tables"),
+        job=plan.payload("suite_tables"),
     script:
         "../src/run_job.py"

@@ -13,6 +13,6 @@ rule surprisal_gain:
     resources:
         **plan.resources("surprisal_gain"),
     params:
-        job=plan.parcel("surprisal_gain"),
+        job=plan.payload("surprisal_gain"),
     script:
         "../src/run_job.py"

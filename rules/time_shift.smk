@@ -12,7 +12,7 @@ rule time_shift:
     resources:
         **plan.resources("time_shift"),
     params:
-        job=plan.parcel("time_shift"),
+        job=plan.payload("time_shift"),
     script:
         "../src/run_job.py"
 
@@ -34,6 +34,6 @@ rule time_shift_tables:
     resources:
         **plan.resources("time_shift_tables"),
     params:
-        job=plan.parcel("time_shift_tables"),
+        job=plan.payload("time_shift_tables"),
     script:
         "../src/run_job.py"

@@ -6,10 +6,10 @@ import site
 import sys
 
 job = globals()["snakemake"]
-parcel = job.params.job
+payload = job.params.job
 
 # Snakemake lends a conda environment its own libraries, which may be built for another Python.
-if os.path.realpath(sys.prefix) != parcel["python"]:
+if os.path.realpath(sys.prefix) != payload["python"]:
     prefixes = tuple(prefix + os.sep for prefix in (sys.prefix, sys.base_prefix))
     # Snakemake's may lie under this Python's prefix too, such as under /usr.
     lent = {folder for folder in sys.path if folder.endswith("site-packages")}
@@ -19,7 +19,7 @@ if os.path.realpath(sys.prefix) != parcel["python"]:
     ]
 
 # By their places, since a rule's environment has them not installed, or has another copy.
-for name, place in parcel["packages"].items():
+for name, place in payload["packages"].items():
     spec = importlib.util.spec_from_file_location(name, place)
     assert spec is not None
     assert spec.loader is not None

@@ -13,7 +13,7 @@ from brainalign.study.task import Call
 from brainalign.workflow.code import roots_of, software_of
 from brainalign.workflow.jobs import Job, paths_read
 from brainalign.workflow.ledger import Ledger
-from brainalign.workflow.parcel import Parcel
+from brainalign.workflow.payload import JobPayload
 from brainalign.workflow.perform import perform
 from brainalign.workflow.plan import plan_study
 from brainalign.workflow.reachable import Name, reachable
@@ -37,7 +37,7 @@ def run_tasks(folder, config, *targets, uses_conda=False):
         note_deployment(study.output, uses_conda)
         ledger = Ledger(study.output)
         for task in _in_order(study, targets):
-            if ledger.why_due(task, software_of(task, uses_conda)):
+            if ledger.why_stale(task, software_of(task, uses_conda)):
                 _check_needs(task.needs)
                 sent = _as_sent(task, study.output, uses_conda)
                 with _running_only_hashed_code(task):
@@ -47,17 +47,17 @@ def run_tasks(folder, config, *targets, uses_conda=False):
     return done
 
 
-def due_tasks(folder, config, *targets, uses_conda=False):
+def stale_tasks(folder, config, *targets, uses_conda=False):
     """By rule, those that are out of date or follow one that is. Some may turn out to be stored."""
     with chdir(folder):
-        study, due = plan_study(config), set()
+        study, stale = plan_study(config), set()
         ledger = Ledger(study.output)
         for task in _in_order(study, targets):
-            if due & set(_sources(study, task)) or ledger.why_due(
+            if stale & set(_sources(study, task)) or ledger.why_stale(
                 task, software_of(task, uses_conda)
             ):
-                due.add(task)
-    return Counter(task.rule for task in due)
+                stale.add(task)
+    return Counter(task.rule for task in stale)
 
 
 @contextmanager
@@ -126,8 +126,8 @@ def _check_needs(needs):
 
 def _as_sent(task, output, uses_conda):
     """The task and its software, as a job's script gets them."""
-    parcel = pickle.loads(pickle.dumps(Parcel(Job(task.rule, [task]), output, uses_conda)))
-    return pickle.loads(parcel["orders"])[1][0]
+    payload = pickle.loads(pickle.dumps(JobPayload(Job(task.rule, [task]), output, uses_conda)))
+    return pickle.loads(payload["orders"])[1][0]
 
 
 def _sources(study, task):

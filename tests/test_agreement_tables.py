@@ -7,7 +7,7 @@ from scipy import stats
 
 from brainalign.analyses.agreement.compute import agreement_table
 from brainalign.analyses.agreement.grid import agreement_page
-from brainalign.analyses.agreement.paired import cluster_interval, t_test_p
+from brainalign.stats.paired import cluster_interval, t_test_p
 
 NAME = "<b>|*x*"
 

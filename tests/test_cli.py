@@ -20,7 +20,7 @@ from brainalign.cli.forecast import Forecast, Work
 from brainalign.cli.init import examples
 from brainalign.cli.main import main
 from brainalign.core import progress
-from brainalign.workflow.claim import claim_output
+from brainalign.workflow.output_lock import lock_output
 from brainalign.workflow.plan import plan_study
 from small_study import ROOT, SCORES, tables, write_study
 from tasks import captured_log, run_tasks
@@ -297,7 +297,7 @@ def test_clean_asks_on_a_terminal_and_keeps_the_last_copy_of_lost_data(
 
 def test_clean_is_refused_while_a_run_holds_the_output(command, computed, tmp_path):
     before = files(tmp_path / "results")
-    claim_output(plan_study(computed))
+    lock_output(plan_study(computed))
     with pytest.raises(SystemExit, match="error: a run is writing to results"):
         command("clean", "--yes")
     assert files(tmp_path / "results") == before

@@ -8,7 +8,6 @@ from sklearn.linear_model import Ridge
 from sklearn.metrics import r2_score
 from sklearn.model_selection import KFold
 
-from brainalign.analyses.ceiling.compute import ceilings_of_subjects
 from brainalign.analyses.contrasts.compute import repeated_embeddings, usual_contrasts
 from brainalign.analyses.controls.design import with_controls
 from brainalign.analyses.controls.jobs import fit_with_controls
@@ -26,10 +25,11 @@ from brainalign.encoding.design import fold_design
 from brainalign.encoding.metrics import r_squared
 from brainalign.encoding.placement import Placement
 from brainalign.encoding.settings import Reduction, Search
+from brainalign.io.npz import layer_file, load_arrays, save_arrays
 from brainalign.io.regions.matching import match_channels
-from brainalign.io.storage import layer_file, load_arrays, save_arrays
-from brainalign.io.stored import save_recording
-from brainalign.study.stored import save_design
+from brainalign.io.stored_inputs import save_recording
+from brainalign.stats.ceiling import ceilings_of_subjects
+from brainalign.study.stored_fits import save_design
 from reference import PENALTIES
 
 

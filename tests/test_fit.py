@@ -11,7 +11,7 @@ from brainalign.core import devices
 from brainalign.core.arrays import on_device, to_numpy
 from brainalign.core.errors import InputError
 from brainalign.core.scaling import training_rows
-from brainalign.encoding.kept import KEPT
+from brainalign.encoding.ridge_cache import RIDGE_CACHE
 from reference import PENALTIES
 from shorthand import fit_ridge
 
@@ -174,12 +174,12 @@ def test_with_a_gpu_auto_is_cuda_unless_torch_cannot_use_it(monkeypatch, caplog)
 
 
 def test_a_kept_ridge_serves_only_the_same_design_and_search(monkeypatch):
-    monkeypatch.setattr(KEPT, "is_keeping", True)
-    monkeypatch.setattr(KEPT, "_megabytes", 0)
+    monkeypatch.setattr(RIDGE_CACHE, "is_keeping", True)
+    monkeypatch.setattr(RIDGE_CACHE, "_megabytes", 0)
     design = np.random.default_rng(0).standard_normal((60, 4), np.float32)
     usual = {"design": design, "penalties": [1, 10], "inner_folds": 3, "moments": None}
-    kept = KEPT.ridge(**usual)
-    assert KEPT.ridge(**usual | {"design": design.copy()}) is kept
+    kept = RIDGE_CACHE.ridge(**usual)
+    assert RIDGE_CACHE.ridge(**usual | {"design": design.copy()}) is kept
     changes = [
         {"design": design[::-1]},
         {"design": design.reshape(40, 6)},
@@ -188,4 +188,4 @@ def test_a_kept_ridge_serves_only_the_same_design_and_search(monkeypatch):
         {"moments": np.arange(60) // 2},
         {"search": "himalaya"},
     ]
-    assert [own for own in changes if KEPT.ridge(**usual | own) is kept] == []
+    assert [own for own in changes if RIDGE_CACHE.ridge(**usual | own) is kept] == []

@@ -8,8 +8,7 @@ from brainalign.analyses.controls.compute import nested_scores
 from brainalign.core.blocks import gpu_batch, with_shrinking_batch
 from brainalign.core.devices import resolve_device
 from brainalign.core.errors import InputError
-from brainalign.core.neighbours import searchlights
-from brainalign.core.recording import Recording
+from brainalign.core.recording import Recording, searchlights
 from brainalign.encoding import banded, fits, ridge, scores
 from brainalign.encoding.banded import Band, fit_banded
 from brainalign.encoding.costs import FitSize, himalaya_mb

@@ -11,7 +11,6 @@ import pytest
 from mne.decoding import ReceptiveField
 from scipy.io import savemat
 
-from brainalign.analyses.lags.compute import lag_tests
 from brainalign.analyses.time_shift.compute import shifted_scores
 from brainalign.core.errors import InputError
 from brainalign.core.features import Features
@@ -22,14 +21,15 @@ from brainalign.datasets.ieeg import Ieeg
 from brainalign.encoding import ridge
 from brainalign.encoding.circle import Circle
 from brainalign.encoding.design import fold_design
-from brainalign.encoding.kept import KEPT
 from brainalign.encoding.placement import Placement
+from brainalign.encoding.ridge_cache import RIDGE_CACHE
 from brainalign.encoding.settings import Reduction
 from brainalign.io.recordings.continuous import read_continuous
 from brainalign.io.recordings.epochs import Opening
 from brainalign.io.recordings.implants import positions_in_file
 from brainalign.io.recordings.sensor_runs import with_common_sensors
 from brainalign.io.recordings.sensors import Sensors
+from brainalign.stats.permutation import lag_tests
 from small_study import read_table, snakemake
 from tasks import run_tasks
 
@@ -115,7 +115,7 @@ def test_the_previous_words_explain_a_fit_before_onset(patients, tmp_path):
 
 def test_one_decomposition_serves_all_lags(patients, tmp_path, monkeypatch):
     patients["dataset"]["subjects"] = ["p1"]
-    monkeypatch.setattr(KEPT, "ridge", ridge.Ridge)
+    monkeypatch.setattr(RIDGE_CACHE, "ridge", ridge.Ridge)
     with patch.object(ridge, "decompose", wraps=ridge.decompose) as decompositions:
         run_tasks(tmp_path, patients, "fit")
     assert decompositions.call_count == 4  # one for each fold

@@ -18,7 +18,7 @@ from small_study import ROOT, write_study
 LEVELS = [
     {"core"},
     {"io"},
-    {"datasets", "models"},
+    {"datasets", "models", "stats"},
     {"encoding"},
     {"report"},
     {"study"},
@@ -127,7 +127,9 @@ def test_no_modules_import_each_other():
 def test_the_report_imports_no_statistics():
     reached = reached_from(modules_of("report"), IMPORTS)
     assert "brainalign.report.page" in reached
-    assert [module for module in reached if package_of(module) in ("encoding", "analyses")] == []
+    assert [
+        module for module in reached if package_of(module) in ("encoding", "stats", "analyses")
+    ] == []
     found = [(own, name) for own in reached for name in NAMES[own] if name.startswith(STATISTICAL)]
     assert found == []
 

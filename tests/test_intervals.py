@@ -6,7 +6,8 @@ from scipy import stats
 
 from brainalign.analyses.contrasts.compute import Measured, best_layers
 from brainalign.core.feature_set import FeatureSet
-from brainalign.encoding.intervals import (
+from brainalign.encoding.passages import PassageSums, correlation_terms
+from brainalign.stats.intervals import (
     as_correlation,
     estimate,
     held_out_choices,
@@ -14,7 +15,6 @@ from brainalign.encoding.intervals import (
     of_folds,
     with_deviations,
 )
-from brainalign.encoding.passages import PassageSums, correlation_terms
 from brainalign.study.by_passage import spread_of
 from many_stories import r_of
 

@@ -5,12 +5,12 @@ from nilearn import masking, signal
 from scipy.stats import zscore
 
 from brainalign.core.errors import InputError
-from brainalign.core.neighbours import searchlights
+from brainalign.core.recording import searchlights
 from brainalign.core.timeline import Timeline
 from brainalign.encoding.cleaning import clean
+from brainalign.io.npz import load_arrays
 from brainalign.io.recordings.masks import read_mask
-from brainalign.io.storage import load_arrays
-from brainalign.io.stored import load_recording, save_recording
+from brainalign.io.stored_inputs import load_recording, save_recording
 from small_study import AFFINE, INSIDE
 
 TIMELINE = Timeline(runs=[120, 150], tr=2, trim=(4, 2))

@@ -15,7 +15,7 @@ from brainalign.io.regions.aal import paper_groups
 from brainalign.io.regions.atlas import read_names
 from brainalign.io.regions.sources import RegionKeys
 from brainalign.io.regions.space import CommonSpace, space_name
-from brainalign.io.stored import load_regions, save_layout, save_recording
+from brainalign.io.stored_inputs import load_regions, save_layout, save_recording
 from brainalign.study.arguments import Prepared
 from brainalign.study.jobs import regions
 from small_study import AFFINE, INSIDE

@@ -11,9 +11,9 @@ from nibabel.affines import apply_affine
 from playwright.sync_api import expect
 
 import brainalign
-from brainalign.analyses.accuracy.shown import ShownBrain
+from brainalign.analyses.accuracy.displayed import DisplayedBrain
 from brainalign.core.regions import Regions
-from brainalign.io.stored import save_regions
+from brainalign.io.stored_inputs import save_regions
 from brainalign.report import page as page_module
 from brainalign.report.bibtex import bibtex
 from brainalign.report.cortex import BrainMap, brain_maps
@@ -21,7 +21,7 @@ from brainalign.report.page import Page
 from brainalign.study.arguments import Group
 from browser import go_away_and_back, opened, reading, written
 from small_study import AFFINE, read_table
-from tasks import due_tasks, run_tasks
+from tasks import run_tasks, stale_tasks
 from test_regions import volume_of
 
 # 24 parcels of 2 x 2 x 2 voxels, whose labels are not their places in the recording
@@ -179,7 +179,7 @@ def test_a_subjects_figure_is_drawn_only_on_request(parcels, monkeypatch):
     drawn = pd.read_csv("results/figures/maps/s1.tsv", sep="\t")["rate: Pearson r"]
     scores = read_table(folder / "results", "scores").query("subject == 's1' and region != 'all'")
     np.testing.assert_allclose(drawn, scores["r"], atol=6e-4)
-    assert not due_tasks(folder, config)
+    assert not stale_tasks(folder, config)
 
 
 @pytest.mark.parametrize(
@@ -196,7 +196,7 @@ def test_a_place_has_the_regions_of_most_subjects_who_are_shown(
     for subject, found in enumerate(members):
         save_regions(tmp_path, str(subject), Regions(found, space, []))
     layouts = [parcels[0] / "results/cache/layouts/s1.npz"] * 3
-    brain = ShownBrain(Group(["0", "1", "2"], layouts, [], "", tmp_path), {}, None, None)
+    brain = DisplayedBrain(Group(["0", "1", "2"], layouts, [], "", tmp_path), {}, None, None)
     assert (brain.label, brain.channel_regions()[:4]) == (label, regions)
 
 

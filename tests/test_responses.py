@@ -10,7 +10,7 @@ import yaml
 from brainalign import export_model
 from brainalign.core.errors import InputError
 from brainalign.io.responses import ResponseColumns, read_responses
-from brainalign.study.stored import load_placement
+from brainalign.study.stored_fits import load_placement
 from conftest import shared_folder
 from plain_study import LENGTH
 from small_study import ROOT, VOCABULARY, read_table, snakemake

@@ -6,12 +6,12 @@ from scipy import sparse, stats
 
 import reference
 from brainalign.core.arrays import on_device
-from brainalign.core.neighbours import searchlights
+from brainalign.core.recording import searchlights
 from brainalign.core.scaling import zscore
 from brainalign.encoding import on_gpu
-from brainalign.encoding.fdp import fdp_threshold
 from brainalign.encoding.metrics import correlation, searchlight_accuracy, searchlight_scorer
 from brainalign.encoding.trials import draw_trials
+from brainalign.stats.fdp import fdp_threshold
 
 RUNS = np.repeat([0, 1], [50, 40])
 NEIGHBOURHOODS = searchlights(np.argwhere(np.ones((5, 4, 3))), 1.5)

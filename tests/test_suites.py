@@ -13,7 +13,7 @@ from brainalign.analyses.suites.file import read_suite
 from brainalign.analyses.suites.formula import Region, evaluate, parse_formula
 from brainalign.analyses.suites.tables import verdicts
 from brainalign.core.errors import InputError
-from brainalign.io.storage import load_arrays, save_arrays
+from brainalign.io.npz import load_arrays, save_arrays
 from small_study import read_table
 from tasks import run_tasks
 

@@ -5,16 +5,16 @@ from sklearn.linear_model import Ridge
 
 from brainalign.analyses.time_shift.compute import shifted_r
 from brainalign.analyses.time_shift.shifts import Shifts
-from brainalign.analyses.time_shift.significance import (
+from brainalign.core.split import Folding
+from brainalign.core.timeline import Timeline
+from brainalign.encoding.circle import Circle
+from brainalign.encoding.design import Design
+from brainalign.stats.permutation import (
     familywise_p_values,
     p_values,
     q_values,
     selection_p_values,
 )
-from brainalign.core.split import Folding
-from brainalign.core.timeline import Timeline
-from brainalign.encoding.circle import Circle
-from brainalign.encoding.design import Design
 
 
 def designs_of(features, gap=3):

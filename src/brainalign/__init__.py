@@ -56,8 +56,7 @@ if TYPE_CHECKING:
     from brainalign.api.prediction import EncodingModel, load_model
     from brainalign.api.results import Results, open_results
     from brainalign.api.ridge import Ridge, fit_ridge
-    from brainalign.api.scoring import score_predictions
-    from brainalign.api.threshold import Threshold, fdp_threshold
+    from brainalign.api.scoring import Threshold, fdp_threshold, score_predictions
     from brainalign.core.bundle import SNAKEFILE
     from brainalign.core.errors import InputError
     from brainalign.core.features import Features
@@ -84,13 +83,13 @@ else:
         "Scores": "encoding.scores",
         "ShiftTest": "api.evidence",
         "Text": "models.text",
-        "Threshold": "api.threshold",
+        "Threshold": "api.scoring",
         "Variance": "api.evidence",
         "cross_validate": "api.encoding",
         "draw_figure": "api.drawing",
         "embed_words": "api.embedding",
         "export_model": "api.export",
-        "fdp_threshold": "api.threshold",
+        "fdp_threshold": "api.scoring",
         "fit_ridge": "api.ridge",
         "key": "core.keys",
         "load_model": "api.prediction",

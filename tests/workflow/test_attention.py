@@ -15,7 +15,7 @@ import reference
 from brainalign.analyses.agreement.pairs import Pair
 from brainalign.models.networks import hidden_states
 from small_study import VOCABULARY, read_table
-from tasks import due_tasks, run_tasks
+from tasks import run_tasks, stale_tasks
 
 ALTERATION = {"values": "learned", "heads": [1, 2, 4]}
 PAIRS = [
@@ -178,8 +178,8 @@ def test_kept_scores_never_outlive_the_alteration_or_the_models_files(altered_st
 def test_a_setting_leaves_the_learned_layers_alone(altered_study, section, change, expected):
     folder, config = altered_study
     (config["models"] if section == "tiny" else config)[section].update(change)
-    due = due_tasks(folder, config)
-    assert [due[name] for name in ("embed", "design", "fit", "agreement_scores")] == expected
+    stale = stale_tasks(folder, config)
+    assert [stale[name] for name in ("embed", "design", "fit", "agreement_scores")] == expected
 
 
 def test_a_causal_model_needs_no_dataset(tiny_models, tmp_path):

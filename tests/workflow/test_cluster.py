@@ -26,7 +26,7 @@ from small_study import (
     snakemake,
     write_study,
 )
-from tasks import due_tasks
+from tasks import stale_tasks
 
 EMBEDDINGS = "results/cache/embeddings/tiny/learned/context-3"
 FIT = "results/cache/fits/01/tiny/learned/context-3"
@@ -112,9 +112,9 @@ def test_slurm_gives_the_local_results_without_a_network(on_slurm, prefetched, f
 def test_another_revision_of_a_hub_model_redoes_all_that_depends_on_it(on_slurm, prefetched):
     config = copy.deepcopy(prefetched.config)
     config["models"]["tiny"]["revision"] = "v2"
-    due = due_tasks(on_slurm.whole.result()[0], config, SCORES)
+    stale = stale_tasks(on_slurm.whole.result()[0], config, SCORES)
     rules = ("prepare", "describe_model", "embed", "design", "fit", "score", "tables")
-    assert [due[rule] for rule in rules] == [0, 1, 1, 1, 2, 2, 1]
+    assert [stale[rule] for rule in rules] == [0, 1, 1, 1, 2, 2, 1]
 
 
 @pytest.mark.slow

@@ -18,7 +18,7 @@ from snakemake.common import get_snakemake_searchpaths
 
 from brainalign.study.task import Task, call
 from brainalign.workflow.jobs import Job
-from brainalign.workflow.parcel import Parcel
+from brainalign.workflow.payload import JobPayload
 from small_study import ROOT, only_error, write_study
 
 COMMAND = [sys.executable, "-m", "brainalign"]
@@ -199,7 +199,7 @@ def test_a_job_needs_no_variable_and_sees_only_its_own_pythons_libraries(
     libraries = importlib.import_module("job_probe").Libraries(["numpy", "snakemake"])
     task = Task("probe", call("job_probe:look", libraries=libraries), {"seen": tmp_path / "seen"})
     job = SimpleNamespace(
-        params=SimpleNamespace(job=Parcel(Job("probe", [task]), tmp_path)),
+        params=SimpleNamespace(job=JobPayload(Job("probe", [task]), tmp_path)),
         **{"rule": "probe", "log": ["log"], "wildcards": [], "output": []},
         **{"threads": 1, "resources": {}, "config": {}},
     )

@@ -13,10 +13,10 @@ import yaml
 import lab_files as lab
 import small_study as small
 from brainalign.core.errors import InputError
-from brainalign.io.storage import load_arrays
+from brainalign.io.npz import load_arrays
 from brainalign.workflow.plan import plan_study
 from small_study import ROOT, read_table
-from tasks import due_tasks, run_tasks
+from tasks import run_tasks, stale_tasks
 
 # With this one delay, a volume's error in the trimming leaves no signal.
 EXACT = {"models": lab.LENGTH, "encoding": {"delays": [lab.LAG]}, "scoring": {"trials": 100}}
@@ -160,7 +160,7 @@ def test_shared_accuracy_is_the_two_less_their_joint_fit(bids):
 def test_swapping_a_pairs_sets_fits_it_again(bids_copy):
     folder, config = bids_copy
     config["shared"]["both"].reverse()
-    assert due_tasks(folder, config)["fit"] == 2
+    assert stale_tasks(folder, config)["fit"] == 2
 
 
 def test_bids_runs_are_in_the_order_of_their_numbers_or_of_run_names(bids_copy, monkeypatch):

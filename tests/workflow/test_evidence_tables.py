@@ -15,7 +15,7 @@ from brainalign.core.errors import InputError
 from brainalign.workflow.plan import plan_study
 from browser import opened
 from small_study import read_table
-from tasks import due_tasks, run_tasks
+from tasks import run_tasks, stale_tasks
 
 LAYER = "tiny/learned/context-3/layer-2"
 
@@ -51,9 +51,9 @@ def test_the_analyses_refit_nothing_and_new_regions_or_q_redo_none_of_their_fits
     assert not done.keys() & {"design", "fit", "score", "describe_model", "time_shift"}
     assert (done["embed"], done["controls"]) == (3, 2)
     changed = config | {"regions": {}, "significance": config["significance"] | {"q": 0.1}}
-    due = due_tasks(folder, changed)
-    assert "time_shift_tables" in due
-    assert not due.keys() & {"time_shift", "controls", "control_design", "embed"}
+    stale = stale_tasks(folder, changed)
+    assert "time_shift_tables" in stale
+    assert not stale.keys() & {"time_shift", "controls", "control_design", "embed"}
 
 
 def test_the_time_shift_test_finds_the_planted_region_and_channels(examined):

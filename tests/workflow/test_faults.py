@@ -14,7 +14,7 @@ from small_study import (
     run_script,
     snakemake,
 )
-from tasks import due_tasks, run_tasks
+from tasks import run_tasks, stale_tasks
 
 
 def test_a_misspelt_key_stops_the_run_before_any_job(study):
@@ -88,8 +88,8 @@ def test_a_failed_check_costs_no_embeddings(study):
     folder, config = study
     with pytest.raises(InputError, match="words lie outside"):
         run_tasks(folder, {**config, "dataset": {**config["dataset"], "tr": 0.1}}, "align")
-    due = due_tasks(folder, config)
-    assert (due["align"], due["embed"]) == (1, 0)
+    stale = stale_tasks(folder, config)
+    assert (stale["align"], stale["embed"]) == (1, 0)
 
 
 def test_a_model_that_cannot_be_fetched_says_how_to_use_a_copy(study, monkeypatch):

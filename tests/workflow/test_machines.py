@@ -22,7 +22,7 @@ from brainalign.workflow.machine import Resources
 from brainalign.workflow.plan import plan_study
 from plain_study import write_two_subjects
 from small_study import ROOT, only_error, snakemake
-from tasks import due_tasks, run_tasks
+from tasks import run_tasks, stale_tasks
 
 FIT_JOBS = [f"results/cache/jobs/fit/{own}/tiny/learned/context-3.done" for own in ("01", "02")]
 AS_JOB = [FIT_JOBS[0], "--force", "--mode", "remote", "--no-hooks", "--nolock"]
@@ -152,7 +152,7 @@ def test_a_job_refuses_another_study_than_its_runs(study):
     assert message.startswith("The config or the subjects changed")
     assert message in (folder / "results/logs/run.log").read_text()
     assert claim.read_text() == "the digest of another config"
-    assert not due_tasks(folder, config)
+    assert not stale_tasks(folder, config)
 
 
 def test_a_lock_is_lifted_only_on_its_host_and_its_queued_jobs_then_refuse(tmp_path):

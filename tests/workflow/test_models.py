@@ -22,7 +22,7 @@ from small_study import (
     serving,
     snakemake,
 )
-from tasks import due_tasks, run_tasks
+from tasks import run_tasks, stale_tasks
 
 IMPORTED = "bert_length_3_layer_2.npy"
 
@@ -121,15 +121,15 @@ def test_perplexity_and_unknown_words_have_their_tables(mixed):
 def test_a_change_embeds_only_what_it_touches(mixed, tmp_path, change, n_embedded):
     folder, config = shutil.copytree(mixed[0], tmp_path / "copy"), copy.deepcopy(mixed[1])
     change(folder, config)
-    assert due_tasks(folder, config)["embed"] == n_embedded
+    assert stale_tasks(folder, config)["embed"] == n_embedded
 
 
 def test_the_papers_grid_passes_a_dry_run(tmp_path):
     config = yaml.safe_load((ROOT / "examples/paper.yaml").read_text())
     config["dataset"]["subjects"] = ["F"]
-    due = due_tasks(tmp_path, config)
-    assert (due["embed"], due["fit"], due["agreement_scores"]) == (5 * 9, 5 * 9, 1)
-    assert planned_jobs(tmp_path, config).keys() == {*due, "all"}
+    stale = stale_tasks(tmp_path, config)
+    assert (stale["embed"], stale["fit"], stale["agreement_scores"]) == (5 * 9, 5 * 9, 1)
+    assert planned_jobs(tmp_path, config).keys() == {*stale, "all"}
 
 
 @pytest.mark.skipif(not shutil.which("conda"), reason="needs conda")

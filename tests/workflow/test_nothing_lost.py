@@ -13,7 +13,7 @@ import yaml
 from brainalign.cli.clean import clean
 from brainalign.core.errors import InputError
 from brainalign.core.files import File
-from brainalign.io.storage import load_arrays, save_arrays
+from brainalign.io.npz import load_arrays, save_arrays
 from brainalign.study.task import Task, call
 from brainalign.workflow.collisions import refuse_occupied_output
 from brainalign.workflow.ledger import Ledger, Software
@@ -21,7 +21,7 @@ from brainalign.workflow.perform import perform
 from brainalign.workflow.plan import plan_study
 from plain_study import write_two_subjects
 from small_study import only_error, snakemake
-from tasks import due_tasks, run_tasks
+from tasks import run_tasks, stale_tasks
 
 WORDS = "results/tables/words.tsv"
 RECORDING = Path("results/cache/recordings/s02.npz")
@@ -189,7 +189,7 @@ def test_snakemake_keeps_the_users_files_in_the_studys_own_folder(tmp_path, conf
     assert (notes.read_text(), Path("check/s01.png").exists()) == ("mine", True)
     assert texts("set_aside") == {f"1/{log}": "my log"}
     assert f"moved to {tmp_path}/set_aside/1/{log}" in output
-    assert not due_tasks(tmp_path, config, "check_plots")
+    assert not stale_tasks(tmp_path, config, "check_plots")
 
 
 def test_snakemake_keeps_an_edited_table_if_its_job_fails(tmp_path, config):
@@ -209,7 +209,7 @@ def test_a_stored_recording_outlives_a_broken_input(tmp_path, config):
         run_tasks(tmp_path, config, "prepare")
     cleaned(config)
     assert RECORDING.read_bytes() == stored
-    assert due_tasks(tmp_path, config, "prepare") == {"prepare": 1}
+    assert stale_tasks(tmp_path, config, "prepare") == {"prepare": 1}
 
 
 @pytest.mark.parametrize("has_records", [True, False])

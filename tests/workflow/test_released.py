@@ -13,7 +13,7 @@ import yaml
 
 import brainalign
 from small_study import ROOT
-from tasks import due_tasks, run_tasks
+from tasks import run_tasks, stale_tasks
 
 # The release did not centre features that skip the PCA, so a sample without words stood out. In
 # these studies that concerns surprisal and RSA in fMRI.
@@ -66,7 +66,7 @@ def upgraded(request, released, tmp_path_factory):
     config = with_earlier_defaults(yaml.safe_load((folder / "study.yaml").read_text()))
     (folder / "results/tables/earlier.tsv").write_text("of\nanother config\n")
     run_tasks(folder, config)
-    assert not due_tasks(folder, config)
+    assert not stale_tasks(folder, config)
     return request.param, released / request.param / "results", folder / "results"
 
 

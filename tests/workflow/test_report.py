@@ -14,7 +14,7 @@ import small_study as small
 from brainalign.report.page import Page
 from browser import opened, sections, written
 from small_study import read_table, snakemake
-from tasks import due_tasks, run_tasks
+from tasks import run_tasks, stale_tasks
 
 MARKUP, FORMULA = "<b>rest</b> $a_{$", "=1+1 <img src=x onerror=alert(1)> $b_{$"
 MAP = "tiny/learned/context-3/layer-{}_{}.nii.gz"
@@ -28,8 +28,8 @@ def reported(finished, tmp_path_factory):
     nib.Nifti1Image(np.zeros((2, 2, 2), np.uint8), np.eye(4)).to_filename(folder / "void.nii")
     config["regions"] = {"channels": "names.txt", "masks": {"void": "void.nii"}}
     config["figures"] = {"voxels": FORMULA, "threshold": 0.7}
-    due = due_tasks(folder, config)
-    return folder, config, due, run_tasks(folder, config).log
+    stale = stale_tasks(folder, config)
+    return folder, config, stale, run_tasks(folder, config).log
 
 
 def volume(folder, subject, layer, name):
@@ -43,8 +43,8 @@ def figure_table(folder, name):
 def test_regions_and_figure_settings_refit_nothing(reported):
     assert not reported[2].keys() & {"prepare", "embed", "design", "fit", "score", "significance"}
     folder, config = reported[:2]
-    due = due_tasks(folder, config | {"figures": config["figures"] | {"threshold": 0.8}})
-    assert due == {"figure": 3, "report": 1, "index": 1}
+    stale = stale_tasks(folder, config | {"figures": config["figures"] | {"threshold": 0.8}})
+    assert stale == {"figure": 3, "report": 1, "index": 1}
 
 
 def test_an_empty_region_is_reported_and_a_formula_stays_text(reported):
@@ -204,7 +204,7 @@ def test_a_figure_is_drawn_onto_the_users_axes(reported, monkeypatch):
     np.testing.assert_allclose(right.lines[0].get_ydata(), expected, atol=1e-6)
     brainalign.draw_figure(config, "maps/01", left)
     assert len(figure.subfigs) == 1
-    assert not due_tasks(folder, config)
+    assert not stale_tasks(folder, config)
     with pytest.raises(brainalign.InputError, match="models_by_depth"):
         brainalign.draw_figure(config, "model_by_depth")
     with pytest.raises(brainalign.InputError, match="must be run first"):

@@ -14,7 +14,7 @@ from brainalign.workflow import code, ledger, reachable
 from brainalign.workflow.plan import plan_study
 from plain_study import scores, write_two_subjects
 from small_study import ROOT, SCORES, only_error, snakemake
-from tasks import due_tasks, run_tasks
+from tasks import run_tasks, stale_tasks
 
 STAGES = ["embed", "design", "fit", "score", "significance"]
 FIT = "results/cache/fits/s02/length/learned/context-1/layer-0_fold-2.npz"
@@ -93,7 +93,7 @@ def test_swapped_files_of_one_size_and_time_swap_their_scores(plain, done):
         os.utime(path, (0, 0))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(ledger, "_TICK_NS", 0)  # so that their hashes are remembered
-        assert not due_tasks(folder, config, SCORES)
+        assert not stale_tasks(folder, config, SCORES)
     contents = first.read_bytes(), second.read_bytes()
     for path, content in zip((second, first), contents, strict=True):
         path.write_bytes(content)
@@ -106,11 +106,11 @@ def test_swapped_files_of_one_size_and_time_swap_their_scores(plain, done):
 def test_a_file_is_read_once_after_a_touch_and_then_remembered(plain, monkeypatch):
     folder, config = plain
     monkeypatch.setattr(ledger, "_TICK_NS", 0)
-    assert not due_tasks(folder, config, SCORES)
+    assert not stale_tasks(folder, config, SCORES)
     read, hash_file = [], ledger._hash_file
     monkeypatch.setattr(ledger, "_hash_file", lambda path: read.append(path) or hash_file(path))
     (folder / "data/s01.npy").touch()
-    assert [due_tasks(folder, config, SCORES) for _ in range(2)] == [{}, {}]
+    assert [stale_tasks(folder, config, SCORES) for _ in range(2)] == [{}, {}]
     assert read == ["data/s01.npy"]
 
 
@@ -188,7 +188,7 @@ def test_without_kept_fits_the_scores_are_the_same_and_follow_their_settings(pla
     run_tasks(folder, config, SCORES)
     assert scores(folder) == done[2]
     assert not list(folder.glob("results/cache/fits/**/*.npz"))
-    assert not due_tasks(folder, config, SCORES)
+    assert not stale_tasks(folder, config, SCORES)
     config["encoding"]["inner_folds"] = 6
     assert stages(folder, config)[:4] == [0, 1, 0, 2]  # Inner folds also choose the components.
 
@@ -278,7 +278,9 @@ def test_planning_parses_no_words_file(plain):
     for subject in ("s01", "s02"):
         (folder / f"{subject}.tsv").write_bytes(b"\xff no table")
     config["dataset"]["words"] = "{subject}.tsv"
-    assert due_tasks(folder, config, SCORES)["align"] == 2 + 1  # Their timelines are then matched.
+    assert (
+        stale_tasks(folder, config, SCORES)["align"] == 2 + 1
+    )  # Their timelines are then matched.
 
 
 def rules_run(output):

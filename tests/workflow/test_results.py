@@ -13,7 +13,7 @@ import reference
 import small_study as small
 from brainalign import fdp_threshold
 from brainalign.encoding.trials import draw_trials
-from brainalign.io.storage import load_arrays
+from brainalign.io.npz import load_arrays
 from brainalign.study.jobs import fit, score
 from brainalign.workflow.plan import plan_study
 from small_study import SCORES, read_table

@@ -22,7 +22,7 @@ from small_study import (
     snakemake_command,
     tables,
 )
-from tasks import due_tasks, run_tasks
+from tasks import run_tasks, stale_tasks
 
 FITS = "results/cache/fits/01/tiny/learned/context-3"
 # Runs its arguments on a copy of the current folder, on a disk with $1 kB to spare.
@@ -89,8 +89,8 @@ def test_a_job_that_failed_under_new_settings_leaves_no_old_result_current(study
     config["encoding"]["penalties"] = [1e9]
     with pytest.raises(InputError, match="cuda was asked for"):
         run_tasks(folder, config | {"device": "cuda"}, FITS)
-    due = due_tasks(folder, config, SCORES)
-    assert (due["fit"], due["score"]) == (2, 2)
+    stale = stale_tasks(folder, config, SCORES)
+    assert (stale["fit"], stale["score"]) == (2, 2)
 
 
 def test_one_subjects_broken_file_costs_the_others_nothing(study, finished):

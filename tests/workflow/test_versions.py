@@ -12,7 +12,7 @@ from brainalign.workflow.jobs import require_current
 from brainalign.workflow.plan import plan_study
 from plain_study import write_two_subjects
 from small_study import snakemake
-from tasks import due_tasks, run_tasks
+from tasks import run_tasks, stale_tasks
 
 WORDS = "results/tables/words.tsv"
 
@@ -69,10 +69,10 @@ def test_an_upgrade_embeds_every_passage_again_and_only_once(tmp_path, config, i
     config["models"] = {"tiny": {"source": str(tiny_bert), "layers": [1], "contexts": [1]}}
     run_tasks(tmp_path, config, "embed")
     install("matplotlib")
-    assert not due_tasks(tmp_path, config, "embed")
+    assert not stale_tasks(tmp_path, config, "embed")
     install("sentencepiece")
     assert "360 of 360 words are new" in run_tasks(tmp_path, config, "embed").log
-    assert not due_tasks(tmp_path, config, "embed")
+    assert not stale_tasks(tmp_path, config, "embed")
 
 
 def test_snakemake_and_its_job_agree_on_an_upgrade(tmp_path, config, install):
@@ -80,7 +80,7 @@ def test_snakemake_and_its_job_agree_on_an_upgrade(tmp_path, config, install):
     run_tasks(tmp_path, config, WORDS)
     install("pandas", "3.1+local")
     assert "pandas has changed from 3.0 to 3.1" in snakemake(tmp_path, config, WORDS)
-    assert not due_tasks(tmp_path, config, WORDS)
+    assert not stale_tasks(tmp_path, config, WORDS)
 
 
 def test_a_switch_to_or_from_conda_counts_only_where_versions_differ(tmp_path, config, install):
@@ -88,11 +88,11 @@ def test_a_switch_to_or_from_conda_counts_only_where_versions_differ(tmp_path, c
     for name, version in software_of(words, uses_conda=True).libraries.items():
         install(name.replace("sklearn", "scikit_learn"), version)
     run_tasks(tmp_path, config, WORDS, uses_conda=True)
-    assert not due_tasks(tmp_path, config, WORDS)
+    assert not stale_tasks(tmp_path, config, WORDS)
     install("pandas")
-    assert not due_tasks(tmp_path, config, WORDS, uses_conda=True)
+    assert not stale_tasks(tmp_path, config, WORDS, uses_conda=True)
     assert run_tasks(tmp_path, config, WORDS) == {"words": 1}
-    assert due_tasks(tmp_path, config, WORDS, uses_conda=True) == {"words": 1}
+    assert stale_tasks(tmp_path, config, WORDS, uses_conda=True) == {"words": 1}
 
 
 def test_a_model_that_only_conda_can_run_keeps_its_results_without_it(config):

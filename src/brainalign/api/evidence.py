@@ -8,7 +8,6 @@ from typing import Literal, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from brainalign.analyses.ceiling.compute import ceilings_of_subjects
 from brainalign.analyses.controls.compute import nested_scores, variances
 from brainalign.analyses.controls.design import with_controls
 from brainalign.analyses.time_shift.compute import (
@@ -16,7 +15,6 @@ from brainalign.analyses.time_shift.compute import (
     shifted_test_scores,
 )
 from brainalign.analyses.time_shift.settings import TimeShift
-from brainalign.analyses.time_shift.significance import channel_tests
 from brainalign.api.arguments import by_subject
 from brainalign.api.experiment import SECTIONS, WITHOUT_TRIALS, Experiment
 from brainalign.api.options import (
@@ -32,6 +30,8 @@ from brainalign.core.errors import InputError
 from brainalign.core.features import Features
 from brainalign.encoding.circle import Circle
 from brainalign.encoding.fits import Fitter
+from brainalign.stats.ceiling import ceilings_of_subjects
+from brainalign.stats.permutation import channel_tests
 
 
 class _ShiftOptions(DesignOptions, RidgeOptions, total=False):

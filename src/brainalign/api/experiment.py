@@ -32,7 +32,7 @@ from brainalign.datasets.meg import Meg
 from brainalign.datasets.modality import EPOCHS, FMRI, Modality
 from brainalign.encoding.checks import check_folds
 from brainalign.encoding.cleaning import clean, clean_present, report_left_out
-from brainalign.encoding.components import Jury, chosen_design, judging_channels
+from brainalign.encoding.components import ComponentSelector, chosen_design, sampled_channels
 from brainalign.encoding.coverage import refuse_transposed
 from brainalign.encoding.design import Design
 from brainalign.encoding.placement import Placement, place_words
@@ -136,14 +136,14 @@ class Experiment:
         return [self.design(features, split) for split in self.placement.fits]
 
     def design(self, features: Features, split: Split) -> Design:
-        return chosen_design(features, self.placement, split, self.encoding, self._jury)
+        return chosen_design(features, self.placement, split, self.encoding, self._selector)
 
     @cached_property
-    def _jury(self) -> Jury | None:
+    def _selector(self) -> ComponentSelector | None:
         if self.encoding.components != "auto":
             return None
-        channels = [judging_channels(brain, len(self.brains)) for brain in self.brains]
-        return Jury(channels, self.brains[0].runs, self.encoding, numpy_threads())
+        channels = [sampled_channels(brain, len(self.brains)) for brain in self.brains]
+        return ComponentSelector(channels, self.brains[0].runs, self.encoding, numpy_threads())
 
 
 def _sections(options: Mapping[str, Any], modality: Modality) -> tuple[Encoding, Classification]:

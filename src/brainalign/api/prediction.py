@@ -26,8 +26,8 @@ from brainalign.encoding.coverage import uncovered_words, warn_of_uncovered
 from brainalign.encoding.drift import remove_drift
 from brainalign.encoding.placement import Placement
 from brainalign.encoding.projection import Projection
-from brainalign.io.storage import load_arrays, save_arrays
-from brainalign.io.stored import geometry_arrays, geometry_of
+from brainalign.io.npz import load_arrays, save_arrays
+from brainalign.io.stored_inputs import geometry_arrays, geometry_of
 from brainalign.io.words import read_words
 from brainalign.io.words.entries import WordFormat
 

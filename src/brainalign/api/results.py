@@ -13,7 +13,7 @@ import pandas as pd
 
 from brainalign.core.errors import InputError
 from brainalign.encoding.scores import Scores
-from brainalign.io.storage import load_arrays
+from brainalign.io.npz import load_arrays
 from brainalign.io.tsv import read_tsv
 
 # Beside the names that the workflow itself reads back.

@@ -1,12 +1,20 @@
 """The workflow's scores, for predictions of one's own."""
 
+from dataclasses import dataclass
 from typing import Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from brainalign.api.arguments import as_array, as_positions
-from brainalign.api.options import ScoringOptions, device_of, numpy_threads, settings_of, taking
+from brainalign.api.options import (
+    ScoringOptions,
+    device_of,
+    naming_arguments,
+    numpy_threads,
+    settings_of,
+    taking,
+)
 from brainalign.core.errors import InputError
 from brainalign.core.recording import Recording
 from brainalign.core.scaling import is_constant, zscore
@@ -14,8 +22,12 @@ from brainalign.encoding.cleaning import report_left_out
 from brainalign.encoding.fits import Fit
 from brainalign.encoding.scores import Scores, score_by_channel
 from brainalign.encoding.settings import Classification
+from brainalign.stats.fdp import fdp_threshold as find_threshold
+from brainalign.stats.fdp import warn_of_few_channels
+from brainalign.study.settings import Significance
 
 _FOLD = 1
+_FLOAT32_DECIMALS = 7
 
 
 @taking(ScoringOptions, Classification)
@@ -66,3 +78,34 @@ def _standardised(
     if not np.isfinite(guess).all():
         raise InputError("predicted holds NaN or infinity in a channel that was recorded.")
     return brain, ((guess - guess.mean(axis=0)) / truth.std(axis=0)).astype(np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class Threshold:
+    """What `fdp_threshold` returns.
+
+    value: the accuracy from which a channel passes, or NaN if none does.
+    significant: (channels,), which channels pass.
+    """
+
+    value: float
+    significant: np.ndarray
+
+
+@naming_arguments()
+def fdp_threshold(accuracy: ArrayLike, *, q: float = Significance.q) -> Threshold:
+    """Estimate the false discoveries above chance from the accuracies as far below it.
+
+    accuracy: (channels,), from 0 to 1. NaN is ignored.
+    q: the false discovery proportion to allow.
+    """
+    q = settings_of(Significance, {"q": q}).q
+    values = as_array(accuracy, "accuracy", "channels", may_lack=True).astype(np.float64)
+    if (is_outside := (values < 0) | (values > 1)).any():
+        raise InputError(
+            f"accuracy holds {values[is_outside][0]:g}. Give accuracies from 0 to 1, "
+            "not r or percentages."
+        )
+    warn_of_few_channels(values, q)
+    # A map holds float32, in which an accuracy right on the threshold may fall short of it.
+    return Threshold(*find_threshold(values.round(_FLOAT32_DECIMALS), q))

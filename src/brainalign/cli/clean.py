@@ -119,7 +119,7 @@ def _is_ours(file: Path, ledger: Ledger, makers: Mapping[str, Task]) -> bool:
 
 @contextmanager
 def _claimed(cache: Path) -> Iterator[None]:
-    """The lock of `claim_output`, which needs a planned study and so the data."""
+    """The lock of `lock_output`, which needs a planned study and so the data."""
     with (cache / "claim").open("ab") as file:
         try:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)

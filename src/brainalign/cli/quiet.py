@@ -18,8 +18,8 @@ from snakemake.logging import logger
 
 from brainalign.cli.bar import Bar
 from brainalign.cli.watcher import Watcher
-from brainalign.workflow.due import is_ours
 from brainalign.workflow.messages import logged
+from brainalign.workflow.stale import is_ours
 from brainalign.workflow.warning_kinds import Warned, is_note, once_a_kind
 
 _SECONDS_BETWEEN_DRAWS = 0.5

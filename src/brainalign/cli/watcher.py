@@ -16,8 +16,8 @@ from brainalign.cli.bar import Bar
 from brainalign.cli.forecast import Forecast, Work
 from brainalign.core.spelling import counted
 from brainalign.io.disk import full_folder
-from brainalign.workflow.due import is_ours
 from brainalign.workflow.messages import logged
+from brainalign.workflow.stale import is_ours
 
 _START_SECONDS = 2  # that each job takes before it computes
 _LONGEST_LINE = 600
@@ -125,9 +125,9 @@ class Watcher(logging.Handler):
 
 
 def _work(job: Any) -> Work:
-    parcel = job.params.get("job") if is_ours(job) else None
-    seconds = _START_SECONDS + parcel.job.seconds if parcel else 0 if job.is_norun else 1
-    return Work(job.rule.name, seconds, Path(job.log[0]) if parcel else None)
+    payload = job.params.get("job") if is_ours(job) else None
+    seconds = _START_SECONDS + payload.job.seconds if payload else 0 if job.is_norun else 1
+    return Work(job.rule.name, seconds, Path(job.log[0]) if payload else None)
 
 
 def _exit_status() -> int | None:

@@ -13,7 +13,7 @@ AND = "+"  # between the layers or contexts of a mean
 
 
 @dataclass(frozen=True)
-class Condition:
+class ModelVariant:
     """All layers of a model at one attention and context, which are computed together."""
 
     model: str
@@ -34,8 +34,8 @@ class FeatureSet(NamedTuple):
     context: int | str
 
     @property
-    def condition(self) -> Condition:
-        return Condition(self.model, self.attention, self.context)
+    def variant(self) -> ModelVariant:
+        return ModelVariant(self.model, self.attention, self.context)
 
 
 FEATURES = list(FeatureSet._fields)  # the columns that name a feature set in a table

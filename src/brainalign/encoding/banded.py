@@ -17,8 +17,8 @@ from brainalign.encoding.backend import backend_of, r2_gain
 from brainalign.encoding.bordered import Penalties, fit_bordered
 from brainalign.encoding.costs import FitSize
 from brainalign.encoding.decomposition import Decomposition, inner_blocks, principal_axes
-from brainalign.encoding.kept import KEPT
 from brainalign.encoding.ridge import channels_per_batch, try_himalaya
+from brainalign.encoding.ridge_cache import RIDGE_CACHE
 
 _MODEL_WEIGHTS = (0.03, 0.3, 10)  # against the heaviest control
 _MINOR_WEIGHT = 0.01
@@ -141,7 +141,7 @@ def _by_shortcut(
     coefficients = np.zeros((design.shape[1], targets.shape[1]), np.float32)
     best, gains = np.full(targets.shape[1], -np.inf), []
     for scale in np.repeat(np.sqrt(shares), widths, axis=1).astype(np.float32):
-        ridge = KEPT.ridge(
+        ridge = RIDGE_CACHE.ridge(
             design * scale,
             grid,
             inner_folds=inner_folds,

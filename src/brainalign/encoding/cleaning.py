@@ -16,8 +16,8 @@ from brainalign.core.recording import Recording
 from brainalign.core.scaling import column_products, is_constant, zscore
 from brainalign.core.split import Folding
 from brainalign.core.timeline import Timeline, run_labels, run_ranges
-from brainalign.encoding.agreement import NullVariance
 from brainalign.encoding.drift import n_cosines, remove_drift
+from brainalign.stats.reliability import NullVariance
 
 COPY_DISTANCE = 1e-2  # between the signatures of two runs; unrelated ones are about 1.4 apart
 

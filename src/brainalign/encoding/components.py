@@ -24,7 +24,7 @@ _MOST_CHANNELS = 2000  # of all subjects together
 _ROWS_PER_READ = 500
 
 
-def judging_channels(brain: Recording, n_subjects: int = 1) -> np.ndarray:
+def sampled_channels(brain: Recording, n_subjects: int = 1) -> np.ndarray:
     """(samples, channels): the subject's share, spread evenly over the brain."""
     n_samples, n_channels = brain.data.shape
     step = -(-n_channels * n_subjects // _MOST_CHANNELS)
@@ -33,8 +33,8 @@ def judging_channels(brain: Recording, n_subjects: int = 1) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Jury:
-    channels: Sequence[np.ndarray]  # each subject's `judging_channels`
+class ComponentSelector:
+    channels: Sequence[np.ndarray]  # each subject's `sampled_channels`
     runs: np.ndarray  # as in `Recording`
     penalties: Penalties
     threads: int = 1
@@ -52,11 +52,15 @@ class Jury:
 
 
 def chosen_design(
-    features: Features, placement: Placement, split: Split, reduction: Reduction, jury: Jury | None
+    features: Features,
+    placement: Placement,
+    split: Split,
+    reduction: Reduction,
+    selector: ComponentSelector | None,
 ) -> Design:
     """As `fold_design`. jury: for `components: auto`, which climbs until the gain falls, and then
     tries all dimensions. Candidates have at most half as many columns as samples."""
-    if reduction.components != "auto" or jury is None:
+    if reduction.components != "auto" or selector is None:
         return fold_design(features, placement, split, reduction)
     whole, width = replace(reduction, components=None), features.vectors.shape[1]
     if width <= _LADDER[0] or features.is_summed is not None:
@@ -70,13 +74,13 @@ def chosen_design(
         return best
     highest = -np.inf
     for design in _narrower(best, counts):
-        if (gain := jury.gain(design)) <= highest:
+        if (gain := selector.gain(design)) <= highest:
             break
         best, highest = design, gain
     if width > room:
         return best
     design = fold_design(features, placement, split, whole)
-    return design if jury.gain(design) > highest else best
+    return design if selector.gain(design) > highest else best
 
 
 def _narrower(design: Design, counts: Sequence[int]) -> Iterator[Design]:

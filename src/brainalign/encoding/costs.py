@@ -7,9 +7,9 @@ from brainalign.core.limits import MOST_VALUES_IN_MEMORY
 from brainalign.encoding.settings import Search
 
 CPU_BATCH = 2048  # channels
-KEPT_MB = 700  # for all the ridges that a job keeps
+RIDGE_CACHE_MB = 700  # for all the ridges that a job keeps
 
-_MOST_KEPT_MB = 10  # for one
+_MOST_CACHED_MB = 10  # for one
 _VALUES_PER_PART = 150_000_000  # of a recording that is too large for the memory
 _MOST_CURVES = 32  # that the shrinkages of any number of penalties are mixtures of
 _FEWEST_LONG_COLUMNS = 256
@@ -111,11 +111,11 @@ def banded_mb(size: FitSize, n_control_columns: int, n_weightings: int, search: 
     return 4 * values / 1e6
 
 
-def kept_mb(size: FitSize, n_folds: int, n_penalties: int) -> float:
+def cached_mb(size: FitSize, n_folds: int, n_penalties: int) -> float:
     """What a prepared `Ridge` holds, or 0 if that is too much to keep."""
     rank, curves = min(size.samples, size.columns), min(n_penalties, _MOST_CURVES)
     values = 5 * n_folds * rank**2 + (curves + 6) * size.samples * size.columns
-    return found if (found := 4 * values / 1e6) <= _MOST_KEPT_MB else 0
+    return found if (found := 4 * values / 1e6) <= _MOST_CACHED_MB else 0
 
 
 def ridge_seconds(size: FitSize) -> float:

@@ -141,10 +141,10 @@ class Fitter:
     ) -> "Solution":
         """The product of `rows` (n, columns) with the weights. The design must be `for_present`."""
         from brainalign.encoding.joining import Solution, fit_bands, fit_stack, fit_whole
-        from brainalign.encoding.kept import KEPT
+        from brainalign.encoding.ridge_cache import RIDGE_CACHE
 
         prepare = partial(
-            KEPT.ridge,
+            RIDGE_CACHE.ridge,
             penalties=self._search.penalties,
             inner_folds=self._search.inner_folds,
             moments=design.moments,

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 from brainalign.core.keys import key
-from brainalign.models.heard import LOW_PASS, Frames, Listener
+from brainalign.models.audio_model import LOW_PASS, AudioModel, Frames
 from brainalign.models.kind import Contexts, Machine
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ _DESCRIPTIONS = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class Acoustic(Listener):
+class Acoustic(AudioModel):
     heading = "Speech and sound"
     environment = "torch"
     without = ("contexts", "restart_each_run")

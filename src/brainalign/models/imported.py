@@ -14,7 +14,7 @@ from brainalign.core.files import File, Label
 from brainalign.core.keys import Count, DistinctOrNone, Filled, Positive, key
 from brainalign.core.spelling import composed
 from brainalign.io.patterns import fill, on_disk, paths_like, placeholders
-from brainalign.models.heard import LOW_PASS
+from brainalign.models.audio_model import LOW_PASS
 from brainalign.models.kind import Machine, ModelKind, TextSize, source_key
 from brainalign.models.text import Embedded, Text
 

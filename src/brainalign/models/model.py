@@ -6,7 +6,7 @@ from itertools import product
 from typing import Any
 
 from brainalign.core.errors import InputError
-from brainalign.core.feature_set import Condition, context_order
+from brainalign.core.feature_set import ModelVariant, context_order
 from brainalign.models.huggingface import HuggingFace
 from brainalign.models.kind import AlteredLayers, ModelKind
 from brainalign.models.layers import LayerRequest
@@ -45,10 +45,11 @@ class Model:
         return self.settings.altered_layers()
 
     @property
-    def conditions(self) -> list[Condition]:
+    def variants(self) -> list[ModelVariant]:
         attentions = ["learned", "uniform"] if self.altered else ["learned"]
         return [
-            Condition(self.name, *combination) for combination in product(attentions, self.contexts)
+            ModelVariant(self.name, *combination)
+            for combination in product(attentions, self.contexts)
         ]
 
     @property

@@ -20,8 +20,8 @@ from typing import NamedTuple
 import numpy as np
 
 from brainalign.core.timeline import run_ranges
+from brainalign.io.npz import EMBEDDED_TEXT, layer_file, load_arrays, save_arrays
 from brainalign.io.provenance import PROVENANCE, write_provenance
-from brainalign.io.storage import EMBEDDED_TEXT, layer_file, load_arrays, save_arrays
 from brainalign.models.embedding import embed_text, embed_together
 from brainalign.models.kind import Machine, ModelKind
 from brainalign.models.remote import MOST_WORDS_AT_ONCE

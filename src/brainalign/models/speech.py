@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated
 
 from brainalign.core.keys import Distinct, key, limits
-from brainalign.models.heard import LOW_PASS, Frames, Listener
+from brainalign.models.audio_model import LOW_PASS, AudioModel, Frames
 from brainalign.models.kind import Machine
 from brainalign.models.remote import TRANSFORMERS_REFERENCE, Transformer
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Speech(Listener, Transformer):
+class Speech(AudioModel, Transformer):
     heading = "Speech and sound"
     without = (
         *("lowercase", "spaces", "restart_each_run"),

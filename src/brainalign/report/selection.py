@@ -22,7 +22,7 @@ def rows_of_region(table: pd.DataFrame, region: str) -> pd.DataFrame:
     return rows
 
 
-def shown_regions(group: pd.DataFrame, given: Sequence[str] | None) -> tuple[list[str], str]:
+def displayed_regions(group: pd.DataFrame, given: Sequence[str] | None) -> tuple[list[str], str]:
     """The regions to draw, and what the title should say of those left out."""
     known = group["region"].unique().tolist()
     for name in given or []:
@@ -45,5 +45,5 @@ def shown_regions(group: pd.DataFrame, given: Sequence[str] | None) -> tuple[lis
 def rows_of_shown_regions(
     group: pd.DataFrame, voxels: str, regions: Sequence[str] | None
 ) -> tuple[pd.DataFrame, str]:
-    shown, note = shown_regions(group, regions)
+    shown, note = displayed_regions(group, regions)
     return group[group["region"].isin([voxels, *shown])], note

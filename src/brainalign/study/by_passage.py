@@ -7,7 +7,7 @@ import numpy as np
 
 from brainalign.core.blocks import split
 from brainalign.core.volume import OUTSIDE
-from brainalign.encoding.intervals import Bounding, Spread, estimate, with_deviations
+from brainalign.stats.intervals import Bounding, Spread, estimate, with_deviations
 from brainalign.study.cohort import Channels
 
 _CHANNELS_AT_ONCE = 2048

@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from brainalign.core.errors import InputError
-from brainalign.core.feature_set import Condition, FeatureSet, usual_layer
+from brainalign.core.feature_set import FeatureSet, ModelVariant, usual_layer
 from brainalign.io.maps import write_map
+from brainalign.io.npz import stored_layers
 from brainalign.io.regions.matching import channel_names, match_channels
 from brainalign.io.regions.space import CommonSpace
-from brainalign.io.storage import stored_layers
-from brainalign.io.stored import load_layout, load_regions, load_without_data
+from brainalign.io.stored_inputs import load_layout, load_regions, load_without_data
 from brainalign.io.tsv import write_tsv
 from brainalign.study.arguments import Group
 
@@ -55,20 +55,20 @@ class Cohort:
 
 
 def each_layer(
-    results: Mapping[Condition, Sequence[Path]],
-    wanted: Mapping[Condition, Sequence[int]] | None = None,
+    results: Mapping[ModelVariant, Sequence[Path]],
+    wanted: Mapping[ModelVariant, Sequence[int]] | None = None,
     key: str = "",
 ) -> Iterator[tuple[FeatureSet, Sequence[Path]]]:
-    """With each subject's folder. wanted: from `layers_by_condition`, as the config's key says."""
-    for condition, folders in results.items():
+    """With each subject's folder. wanted: from `layers_by_variant`, as the config's key says."""
+    for variant, folders in results.items():
         stored = stored_layers(folders[0])
         if wanted is None:
-            yield from ((condition.at(layer), folders) for layer in stored)
-        elif condition in wanted:
-            for layer in wanted[condition] or [usual_layer(stored)]:
+            yield from ((variant.at(layer), folders) for layer in stored)
+        elif variant in wanted:
+            for layer in wanted[variant] or [usual_layer(stored)]:
                 if layer not in stored:
                     raise InputError(f"{key}: its model has no layer {layer}. Choose another.")
-                yield condition.at(layer), folders
+                yield variant.at(layer), folders
 
 
 class Channels:
@@ -108,7 +108,7 @@ class Channels:
 
 
 def layer_folder(root: Path, features: FeatureSet) -> Path:
-    return root / f"{features.condition}/layer-{features.layer}"
+    return root / f"{features.variant}/layer-{features.layer}"
 
 
 def by_fold(values: Sequence[np.ndarray], folds: Sequence[np.ndarray]) -> np.ndarray:

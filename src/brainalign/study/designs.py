@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from brainalign.core.feature_set import Condition, FeatureSet
+from brainalign.core.feature_set import FeatureSet, ModelVariant
 from brainalign.core.files import Label
 from brainalign.core.keys import only
 from brainalign.encoding.costs import FitSize, decomposition_mb
@@ -31,9 +31,9 @@ class _Sources(Protocol):
     def models(self) -> Mapping[str, Model]: ...
     def recording(self, subject: str) -> Path: ...
     def alignment(self, subject: str) -> Path: ...
-    def selection(self, condition: Condition) -> Path: ...
-    def features(self, subject: str, condition: Condition) -> Path: ...
-    def n_fits(self, condition: Condition) -> int: ...
+    def selection(self, variant: ModelVariant) -> Path: ...
+    def features(self, subject: str, variant: ModelVariant) -> Path: ...
+    def n_fits(self, variant: ModelVariant) -> int: ...
 
 
 class _Join(NamedTuple):
@@ -43,7 +43,7 @@ class _Join(NamedTuple):
 
 
 class _Excerpt(NamedTuple):
-    of: Condition
+    of: ModelVariant
     layers: Sequence[int]
     n_training_runs: int
 
@@ -52,58 +52,60 @@ class Designs:
     def __init__(self, study: Study, stories: Stories, sources: _Sources) -> None:
         self._study, self._stories, self._sources = study, stories, sources
         self._encoding = study.config.encoding
-        self._joins: dict[Condition, _Join] = {}
-        self._excerpts: dict[Condition, _Excerpt] = {}
+        self._joins: dict[ModelVariant, _Join] = {}
+        self._excerpts: dict[ModelVariant, _Excerpt] = {}
         self._peers: dict[str, list[str]] = defaultdict(list)
         for subject, timeline in stories.timelines.items():
             self._peers[timeline].append(subject)
         for model in study.models.values():
             if isinstance(model.settings, Joined):
                 parts, key = parts_of(model, study.models), f"models.{model.name}.parts"
-                self._joins[model.conditions[0]] = _Join(parts, key, model.settings.method)
+                self._joins[model.variants[0]] = _Join(parts, key, model.settings.method)
 
-    def join(self, name: Condition, parts: Sequence[FeatureSet], key: str) -> None:
+    def join(self, name: ModelVariant, parts: Sequence[FeatureSet], key: str) -> None:
         """Let a name stand for feature sets side by side, which are then scored as its layer 0."""
         self._joins[name] = _Join(parts, key, None)
 
-    def shorten(self, name: Condition, of: Condition, layers: Sequence[int], n_runs: int) -> None:
+    def shorten(
+        self, name: ModelVariant, of: ModelVariant, layers: Sequence[int], n_runs: int
+    ) -> None:
         """Let a name stand for some layers, or the middle one, trained on the first runs alone."""
         self._excerpts[name] = _Excerpt(of, layers, n_runs)
 
-    def parts(self, condition: Condition) -> Sequence[FeatureSet]:
+    def parts(self, variant: ModelVariant) -> Sequence[FeatureSet]:
         """Those of a joined model. Any other has none."""
-        join = self._joins.get(condition)
+        join = self._joins.get(variant)
         return join.parts if join and join.method else []
 
-    def reduction(self, condition: Condition) -> Reduction:
-        excerpt, usual = self._excerpts.get(condition), only(Reduction, self._encoding)
-        model = self._sources.models.get((excerpt.of if excerpt else condition).model)
+    def reduction(self, variant: ModelVariant) -> Reduction:
+        excerpt, usual = self._excerpts.get(variant), only(Reduction, self._encoding)
+        model = self._sources.models.get((excerpt.of if excerpt else variant).model)
         if model is None or model.settings.components == "inherit":
             return usual
         return replace(usual, components=model.settings.components)
 
-    def judges(self, subject: str, condition: Condition) -> Judges | None:
+    def selector_inputs(self, subject: str, variant: ModelVariant) -> Judges | None:
         """For `components: auto`: all who share the subject's designs."""
-        if self.reduction(condition).components != "auto":
+        if self.reduction(variant).components != "auto":
             return None
         peers = self._peers[self._stories.timelines[subject]]
         return Judges(list(map(self._sources.recording, peers)), only(Penalties, self._encoding))
 
-    def of(self, subject: str, condition: Condition) -> Path:
+    def of(self, subject: str, variant: ModelVariant) -> Path:
         timeline = self._stories.timelines[subject]
-        path = self._study.cache / f"designs/{timeline}/{condition}"
+        path = self._study.cache / f"designs/{timeline}/{variant}"
         if not self._study.makes(path):
-            plan = self._joined if condition in self._joins else self._built
-            rule, work, needs = plan(subject, condition)
-            name = f"{timeline}/{condition}"
+            plan = self._joined if variant in self._joins else self._built
+            rule, work, needs = plan(subject, variant)
+            name = f"{timeline}/{variant}"
             self._study.add(Task(rule, work, {"designs": path}, name, timeline, needs=needs))
         return path
 
-    def decompositions(self, subject: str, condition: Condition) -> Path | None:
+    def decompositions(self, subject: str, variant: ModelVariant) -> Path | None:
         """Where several subjects will search the penalties of a design that may be wide."""
         timeline, search = self._stories.timelines[subject], self._encoding.penalty_search
-        count, join = self.reduction(condition).components, self._joins.get(condition)
-        model = self._sources.models.get(condition.model)
+        count, join = self.reduction(variant).components, self._joins.get(variant)
+        model = self._sources.models.get(variant.model)
         is_narrow = isinstance(count, int) and count < _FEWEST_WIDE_COMPONENTS
         is_by_himalaya = search == "himalaya" or (search, self._study.config.device) == _ON_GPU
         if (
@@ -115,7 +117,7 @@ class Designs:
             or not self._stories.modality.is_haemodynamic  # Each subject lacks other samples.
         ):
             return None
-        designs, n_folds = self.of(subject, condition), self._encoding.inner_folds
+        designs, n_folds = self.of(subject, variant), self._encoding.inner_folds
         work = call(f"{JOBS}.design:decompose_designs", designs=designs, inner_folds=n_folds)
 
         def size() -> FitSize:
@@ -123,30 +125,30 @@ class Designs:
 
         needs = Needs(
             lambda threads: largest_mb(designs) + decomposition_mb(size(), n_folds, threads),
-            seconds=self._sources.n_fits(condition),
+            seconds=self._sources.n_fits(variant),
             measured_seconds=lambda: megabytes(designs) / 2,
         )
-        name = f"{timeline}/{condition}"
+        name = f"{timeline}/{variant}"
         writes = {"decompositions": self._study.cache / f"decompositions/{name}"}
         return self._study.add(Task("decompose", work, writes, name, timeline, needs=needs))
 
-    def _built(self, subject: str, name: Condition) -> tuple[str, Call, Needs]:
+    def _built(self, subject: str, name: ModelVariant) -> tuple[str, Call, Needs]:
         sources, excerpt = self._sources, self._excerpts.get(name)
-        condition, reduction = excerpt.of if excerpt else name, self.reduction(name)
-        embeddings, alignment = sources.features(subject, condition), sources.alignment(subject)
-        judges = self.judges(subject, name)
+        variant, reduction = excerpt.of if excerpt else name, self.reduction(name)
+        embeddings, alignment = sources.features(subject, variant), sources.alignment(subject)
+        selector_inputs = self.selector_inputs(subject, name)
         work = call(
             f"{JOBS}.design:build_designs",
             embeddings=embeddings,
-            selection=sources.selection(condition),
+            selection=sources.selection(variant),
             alignment=alignment,
             reduction=reduction,
-            judges=judges,
-            model=Label(condition.model),
+            selector_inputs=selector_inputs,
+            model=Label(variant.model),
             layers=excerpt.layers if excerpt else None,
             n_training_runs=excerpt.n_training_runs if excerpt else None,
         )
-        effort, recordings = (10, judges.recordings) if judges else (1, [])
+        effort, recordings = (10, selector_inputs.recordings) if selector_inputs else (1, [])
         needs = Needs(
             lambda _: (
                 design_mb([embeddings], alignment, reduction.components)
@@ -157,9 +159,9 @@ class Designs:
         )
         return "design", work, needs
 
-    def _joined(self, subject: str, name: Condition) -> tuple[str, Call, Needs]:
+    def _joined(self, subject: str, name: ModelVariant) -> tuple[str, Call, Needs]:
         sets, key, method = self._joins[name]
-        parts = [(self.of(subject, features.condition), features.layer) for features in sets]
+        parts = [(self.of(subject, features.variant), features.layer) for features in sets]
         work = call(f"{JOBS}.design:join_designs", parts=parts, method=method, key=key)
         return (
             "joint_design",

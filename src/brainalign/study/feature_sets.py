@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 from brainalign.core.errors import InputError
 from brainalign.core.feature_set import (
-    Condition,
     FeatureSet,
+    ModelVariant,
     NamedSet,
     SetKeys,
     usual_context,
@@ -57,7 +57,7 @@ def usual_set(model: Model) -> FeatureSet:
     return FeatureSet(model.name, "learned", layer, usual_context(model.contexts))
 
 
-def shown_sets(study: Study) -> list[FeatureSet]:
+def displayed_sets(study: Study) -> list[FeatureSet]:
     """Each model's in the figures. A setting that it lacks is refused where they are drawn."""
     found, shown = [], study.config.figures
     for name, model in study.models.items():
@@ -96,12 +96,12 @@ def parts_of(model: Model, models: Mapping[str, Model]) -> list[FeatureSet]:
     return parts
 
 
-def layers_by_condition(sets: Iterable[FeatureSet]) -> dict[Condition, list[int]]:
+def layers_by_variant(sets: Iterable[FeatureSet]) -> dict[ModelVariant, list[int]]:
     """An empty list stands for the middle layer of a network that is yet to be described."""
-    layers: dict[Condition, set[int]] = defaultdict(set)
+    layers: dict[ModelVariant, set[int]] = defaultdict(set)
     for features in sets:
-        layers[features.condition] |= {features.layer} - {None}
-    return {condition: sorted(numbers) for condition, numbers in layers.items()}
+        layers[features.variant] |= {features.layer} - {None}
+    return {variant: sorted(numbers) for variant, numbers in layers.items()}
 
 
 def _choice(section: str, model: str, what: str, given: Any, scored: Sequence[Any] | None) -> Any:

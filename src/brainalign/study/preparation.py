@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
-from brainalign.core.feature_set import Condition
+from brainalign.core.feature_set import ModelVariant
 from brainalign.core.files import File, Label
 from brainalign.core.keys import only
 from brainalign.datasets.dataset import Subject
@@ -19,19 +19,19 @@ from brainalign.models.imported import Imported
 from brainalign.models.model import Model
 from brainalign.models.remote import RemoteModel, Transformer
 from brainalign.study.arguments import Prepared
-from brainalign.study.brain import Brain
+from brainalign.study.encoding_plan import EncodingPlan
 from brainalign.study.sizes import megabytes
 from brainalign.study.study import JOBS
 from brainalign.study.task import Call, Needs, Task, call
 
 # No user's model can have this name.
-_SIMULATION = Condition("_simulation", "learned", 10)
+_SIMULATION = ModelVariant("_simulation", "learned", 10)
 
 
-def plan_preparation(brain: Brain) -> None:
-    study, dataset = brain.study, brain.dataset
-    _plan_files(brain)
-    group, alignments = brain.group, [brain.alignment(subject) for subject in brain.subjects]
+def plan_preparation(planner: EncodingPlan) -> None:
+    study, dataset = planner.study, planner.dataset
+    _plan_files(planner)
+    group, alignments = planner.group, [planner.alignment(subject) for subject in planner.subjects]
     unplaced = Prepared(group.subjects, group.layouts, group.recordings, group.dataset)
     work = call(
         f"{JOBS}.quality:check_quality",
@@ -47,7 +47,7 @@ def plan_preparation(brain: Brain) -> None:
         channels=dataset.channels,
         encoding=study.config.encoding,
         scoring=study.config.scoring,
-        is_pooled=brain.is_pooled,
+        is_pooled=planner.is_pooled,
     )
     quality = study.add(Task("quality", work, {"table": study.table("quality")}))
 
@@ -55,7 +55,7 @@ def plan_preparation(brain: Brain) -> None:
         [subject.companions.get(name) for name in ("mask", "labels", "mesh", "affine")]
         for subject in dataset.subjects.values()
     ]
-    sources = map(study.config.regions.of_subject, brain.subjects)
+    sources = map(study.config.regions.of_subject, planner.subjects)
     work = call(
         f"{JOBS}.regions:find_regions",
         group=unplaced,
@@ -72,22 +72,24 @@ def plan_preparation(brain: Brain) -> None:
     work = call(
         f"{JOBS}.check:draw_coverage",
         group=unplaced,
-        words=brain.stories.words,
+        words=planner.stories.words,
         alignments=alignments,
     )
     plots = Task("check_plots", work, {"folder": study.output / "check"}, needs=Needs(500))
     study.checks += [study.add(plots), group.regions]
-    for condition in brain.conditions:
-        brain.selection(condition)
-        settings = study.models[condition.model].settings
+    for variant in planner.variants:
+        planner.selection(variant)
+        settings = study.models[variant.model].settings
         if isinstance(settings, Imported) or settings.read_columns():
-            study.checks += {brain.features(subject, condition): None for subject in brain.subjects}
-    _plan_first_words(brain)
-    _plan_model_tables(brain)
+            study.checks += {
+                planner.features(subject, variant): None for subject in planner.subjects
+            }
+    _plan_first_words(planner)
+    _plan_model_tables(planner)
 
 
-def _plan_first_words(brain: Brain) -> None:
-    study, models, descriptions = brain.study, {}, {}
+def _plan_first_words(planner: EncodingPlan) -> None:
+    study, models, descriptions = planner.study, {}, {}
     for name, model in study.models.items():
         if model.settings.reads() != "words":
             continue
@@ -98,7 +100,7 @@ def _plan_first_words(brain: Brain) -> None:
     if models:
         work = call(
             f"{JOBS}.first_words:read_first_words",
-            words=brain.stories.words,
+            words=planner.stories.words,
             models=models,
             descriptions=descriptions,
         )
@@ -112,29 +114,32 @@ def _is_bare(subject: Subject) -> bool:
     return len(subject.files) == 1 and not (subject.has_maps or subject.timing.runs)
 
 
-def _plan_model_tables(brain: Brain) -> None:
-    study, rows = brain.study, defaultdict(list)
-    for condition in brain.conditions:
-        settings = study.models[condition.model].settings
+def _plan_model_tables(planner: EncodingPlan) -> None:
+    study, rows = planner.study, defaultdict(list)
+    for variant in planner.variants:
+        settings = study.models[variant.model].settings
         if settings.table:
-            rows[settings.table].append((condition, settings, brain.embeddings(condition)))
+            rows[settings.table].append((variant, settings, planner.embeddings(variant)))
     for name, of_table in rows.items():
         work = call(
-            f"{JOBS}.words:summarise", words=brain.stories.words, rows=of_table, dataset=study.kind
+            f"{JOBS}.words:summarise",
+            words=planner.stories.words,
+            rows=of_table,
+            dataset=study.kind,
         )
         study.add(Task("model_table", work, {"table": study.table(name)}, name))
-    if chosen := [c for c in brain.embedded if brain.designs.reduction(c).components == "auto"]:
+    if chosen := [c for c in planner.embedded if planner.designs.reduction(c).components == "auto"]:
         work = call(
             f"{JOBS}.design:list_components",
-            subjects=brain.subjects,
-            designs=brain.of_subjects(brain.designs.of, chosen),
+            subjects=planner.subjects,
+            designs=planner.of_subjects(planner.designs.of, chosen),
             dataset=study.kind,
         )
         study.add(Task("model_table", work, {"table": study.table("components")}, "components"))
 
 
-def _plan_files(brain: Brain) -> None:
-    study, dataset = brain.study, brain.dataset
+def _plan_files(planner: EncodingPlan) -> None:
+    study, dataset = planner.study, planner.dataset
     files = dict.fromkeys(
         f for subject in dataset.subjects.values() for f in (*subject.words, *subject.files)
     )
@@ -146,34 +151,37 @@ def _plan_files(brain: Brain) -> None:
             work = call(f"{JOBS}.download:advise", advice=dataset.advice)
             study.add(Task("absent", work, {"file": Path(file)}, Path(file).name, ""))
     if isinstance(dataset.settings, Simulation):
-        _plan_simulation(brain, dataset.settings)
+        _plan_simulation(planner, dataset.settings)
     if isinstance(dataset.settings, ResponseTable):
-        _plan_responses(brain, dataset.settings)
+        _plan_responses(planner, dataset.settings)
 
 
-def _plan_responses(brain: Brain, settings: ResponseTable) -> None:
-    subjects, table = list(brain.dataset.subjects.values()), existing_file("table", settings.table)
+def _plan_responses(planner: EncodingPlan, settings: ResponseTable) -> None:
+    subjects, table = (
+        list(planner.dataset.subjects.values()),
+        existing_file("table", settings.table),
+    )
     work = call(
         f"{JOBS}.responses:split_table",
         table=table,
         how=only(ResponseColumns, settings),
         zeros=settings.zeros,
-        subjects=brain.subjects,
+        subjects=planner.subjects,
         imported=[
             name
-            for name, model in brain.study.models.items()
+            for name, model in planner.study.models.items()
             if isinstance(model.settings, Imported) and not placeholders(model.settings.source)
         ],
     )
     recordings = [Path(subject.runs[0][0]) for subject in subjects]
     needs = Needs(60 * megabytes(table), megabytes(table) / 2)
     writes = {"words": Path(subjects[0].words[0]), "recordings": recordings}
-    brain.study.add(Task("responses", work, writes, "table", "table", needs=needs))  # type: ignore[arg-type]
+    planner.study.add(Task("responses", work, writes, "table", "table", needs=needs))  # type: ignore[arg-type]
 
 
-def _plan_simulation(brain: Brain, settings: Simulation) -> None:
-    study, dataset, jobs = brain.study, brain.dataset, f"{JOBS}.simulate"
-    first, is_fmri = dataset.subjects[brain.subjects[0]], isinstance(settings, Simulated)
+def _plan_simulation(planner: EncodingPlan, settings: Simulation) -> None:
+    study, dataset, jobs = planner.study, planner.dataset, f"{JOBS}.simulate"
+    first, is_fmri = dataset.subjects[planner.subjects[0]], isinstance(settings, Simulated)
     tr = settings.tr if isinstance(settings, Simulated) else 2
 
     def add(name: str, work: Call, **writes: Path) -> None:
@@ -186,10 +194,10 @@ def _plan_simulation(brain: Brain, settings: Simulation) -> None:
         mask, regions = Path(first.companions["mask"][0]), Path(str(dataset.regions))
         truth = mask.with_name("planted.nii.gz")
         add("anatomy", call(f"{jobs}:plant_regions"), mask=mask, regions=regions, planted=truth)
-        vectors = _simulation_embeddings(brain, settings.source)
+        vectors = _simulation_embeddings(planner, settings.source)
         work = call(
             f"{jobs}:simulate_fmri",
-            words=brain.stories.words,
+            words=planner.stories.words,
             embeddings=vectors,
             mask=mask,
             regions=regions,
@@ -202,13 +210,13 @@ def _plan_simulation(brain: Brain, settings: Simulation) -> None:
         add(name, of_subject, recording=Path(subject.runs[0][0]))
 
 
-def _simulation_embeddings(brain: Brain, source: str) -> Path:
+def _simulation_embeddings(planner: EncodingPlan, source: str) -> Path:
     """Those of a scored model with the same settings if there is one, to embed only once."""
     settings = HuggingFace(source=source).located("dataset", tuple)
     planted = Model(_SIMULATION.model, "huggingface", settings, _SIMULATION.model)
     wanted = settings.narrowed(_SIMULATION.attention, _SIMULATION.context)
-    for model in (each for each in brain.models.values() if each.kind == planted.kind):
+    for model in (each for each in planner.models.values() if each.kind == planted.kind):
         if model.settings.narrowed(_SIMULATION.attention, _SIMULATION.context) == wanted:
-            return brain.embeddings(replace(_SIMULATION, model=model.name))
-    brain.models[planted.name] = planted
-    return brain.embeddings(_SIMULATION)
+            return planner.embeddings(replace(_SIMULATION, model=model.name))
+    planner.models[planted.name] = planted
+    return planner.embeddings(_SIMULATION)

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from brainalign.encoding.costs import (
-    KEPT_MB,
+    RIDGE_CACHE_MB,
     FitSize,
     banded_mb,
+    cached_mb,
     channels_at_once,
-    kept_mb,
     ridge_mb,
     ridge_seconds,
 )
@@ -145,8 +145,8 @@ def fit_mb(recording: Path, designs: Path, search: Search, threads: int) -> floa
     result = 4e-6 * (2 + n_parts) * n_test * size.channels
     ridges = (1 + bool(n_parts)) * (2 * megabytes(largest) + ridge_mb(part, search, threads))
     as_trained = size._replace(samples=stored_shape(largest, "train")[0])
-    is_kept = kept_mb(as_trained, search.inner_folds, len(search.penalties)) > 0
-    return 4.5 * held_mb(recording) + ridges + result + KEPT_MB * is_kept
+    is_kept = cached_mb(as_trained, search.inner_folds, len(search.penalties)) > 0
+    return 4.5 * held_mb(recording) + ridges + result + RIDGE_CACHE_MB * is_kept
 
 
 def controls_mb(

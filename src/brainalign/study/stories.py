@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from brainalign.core.errors import InputError
-from brainalign.core.feature_set import Condition
+from brainalign.core.feature_set import ModelVariant
 from brainalign.core.files import Aside, Label
 from brainalign.core.keys import only
 from brainalign.core.split import Folding
@@ -101,19 +101,19 @@ class Stories:
         return Task("align", work, {"alignment": path}, timeline, timeline, needs=needs)
 
     def embed(
-        self, model: Model, condition: Condition, path: Path, made: Callable[[Condition], Path]
+        self, model: Model, variant: ModelVariant, path: Path, made: Callable[[ModelVariant], Path]
     ) -> Task:
         """Of those that share a pass, the first task embeds for all. made: plans another's task."""
-        settings, layers, spares = self._companion(model, condition)
-        description, sharing = self._study.description(model), self._sharing(model, condition)
-        leader = next(iter(sharing), condition)
-        companions = list(sharing.values())[1:] if leader == condition else []
+        settings, layers, spares = self._companion(model, variant)
+        description, sharing = self._study.description(model), self._sharing(model, variant)
+        leader = next(iter(sharing), variant)
+        companions = list(sharing.values())[1:] if leader == variant else []
         work = call(
             f"{JOBS}.embed:embed_stories",
             words=self.words,
             description=description,
             model=settings,
-            context=condition.context,
+            context=variant.context,
             run_starts=self.restarts(settings),
             layers=layers,
             name=Label(model.name),
@@ -125,35 +125,35 @@ class Stories:
             "embed",
             work,
             {"embeddings": path},
-            str(condition),
+            str(variant),
             model.name,
             settings.needed_environment(),
-            embedding_needs(settings, self.words, description, condition.context, len(companions)),
-            after=[] if leader == condition else [made(leader)],
+            embedding_needs(settings, self.words, description, variant.context, len(companions)),
+            after=[] if leader == variant else [made(leader)],
             builds_on_outputs=True,
-            stage=int(leader != condition),
+            stage=int(leader != variant),
         )
 
     def restarts(self, model: ModelKind) -> list[RunStarts]:
         has_texts = any(subject.timing.texts for subject in self._dataset.subjects.values())
         return self._run_starts if model.restart_each_run or has_texts else []
 
-    def _sharing(self, model: Model, condition: Condition) -> dict[Condition, Companion]:
+    def _sharing(self, model: Model, variant: ModelVariant) -> dict[ModelVariant, Companion]:
         """All of the config's conditions that one pass serves along with this one."""
-        shared = model.settings.shared_pass(condition.context)
+        shared = model.settings.shared_pass(variant.context)
         return {
             companion: self._companion(other, companion)
             for other in self._study.models.values()
-            if shared is not None and other.settings.shared_pass(condition.context) == shared
-            for companion in other.conditions
-            if companion.context == condition.context
+            if shared is not None and other.settings.shared_pass(variant.context) == shared
+            for companion in other.variants
+            if companion.context == variant.context
         }
 
-    def _companion(self, model: Model, condition: Condition) -> Companion:
+    def _companion(self, model: Model, variant: ModelVariant) -> Companion:
         return Companion(
-            model.settings.narrowed(condition.attention, condition.context),
-            self._kept_layers(model, condition.attention),
-            Label(self._study.cache / f"passages/{condition}"),
+            model.settings.narrowed(variant.attention, variant.context),
+            self._kept_layers(model, variant.attention),
+            Label(self._study.cache / f"passages/{variant}"),
         )
 
     def _kept_layers(self, model: Model, attention: str) -> list[int] | None:

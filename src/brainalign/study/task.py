@@ -52,7 +52,7 @@ class Task:
     needs: Needs = Needs()
     after: Sequence[Path] = ()  # what must be made first, though it is not read
     builds_on_outputs: bool = False  # They are then left in place for it.
-    is_always_due: bool = False
+    is_always_stale: bool = False
     is_on_request: bool = False  # It runs only if one of its outputs is named as a target.
     stage: int = 0  # Tasks of one function that follow each other differ in it, and share no job.
 

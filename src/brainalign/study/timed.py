@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from brainalign.core.errors import InputError
-from brainalign.core.feature_set import Condition
+from brainalign.core.feature_set import ModelVariant
 from brainalign.core.files import File, Label
 from brainalign.datasets.dataset import Dataset
 from brainalign.io.patterns import existing_file, fill, placeholders
@@ -21,7 +21,7 @@ def plan_sampled(
     study: Study,
     dataset: Dataset,
     model: Model,
-    condition: Condition,
+    variant: ModelVariant,
     subject: str,
     alignment: Path,
     words: Path,
@@ -33,7 +33,7 @@ def plan_sampled(
         has_rate = not isinstance(settings.rows, str)
         if has_rate and dataset.subjects[subject].timing.texts:
             raise InputError(f"{model.title}.rows: a table of responses has no clock. Write words.")
-        patterns = settings.files[condition.context]
+        patterns = settings.files[variant.context]
         files = {n: _files(dataset, subject, model, pattern) for n, pattern in patterns.items()}
         work = call(
             f"{JOBS}.sample:sample_files",
@@ -50,30 +50,30 @@ def plan_sampled(
     else:
         if not (sounds := dataset.subjects[subject].audio):
             raise InputError(f"dataset.audio is missing. {model.title} needs the sound files.")
-        frames = [_frames(study, model, condition, sound) for sound in sounds]
+        frames = [_frames(study, model, variant, sound) for sound in sounds]
         starts = dataset.subjects[subject].starts_of_sound()
         work = call(f"{JOBS}.sample:sample_sounds", frames=frames, starts=starts, **common)
         needs = Needs(lambda _: (6 + len(frames) / 5) * largest_mb(*frames), 0.2 * len(frames))
-    writes = {"sampled": study.cache / f"sampled/{timeline}/{condition}"}
-    return study.add(Task("sample", work, writes, f"{timeline}/{condition}", timeline, needs=needs))
+    writes = {"sampled": study.cache / f"sampled/{timeline}/{variant}"}
+    return study.add(Task("sample", work, writes, f"{timeline}/{variant}", timeline, needs=needs))
 
 
-def _frames(study: Study, model: Model, condition: Condition, audio: File) -> Path:
-    settings = model.settings.narrowed(condition.attention, condition.context)
+def _frames(study: Study, model: Model, variant: ModelVariant, audio: File) -> Path:
+    settings = model.settings.narrowed(variant.attention, variant.context)
     layers, description = model.settings.layers, study.description(model)
     work = call(
         f"{JOBS}.listen:listen",
         audio=audio,
         model=settings,
         description=description,
-        context=condition.context,
+        context=variant.context,
         layers=None if layers == "all" else sorted(layers),
         name=Label(model.name),
     )
     # Two folders may hold sounds of one name.
     place = hashlib.sha256(os.path.dirname(audio).encode()).hexdigest()[:8]
-    name = f"{condition}/{Path(audio).stem}-{place}"
-    needs = listening_needs(settings, audio, description, int(condition.context))
+    name = f"{variant}/{Path(audio).stem}-{place}"
+    needs = listening_needs(settings, audio, description, int(variant.context))
     writes = {"frames": study.cache / f"frames/{name}"}
     return study.add(Task("listen", work, writes, name, model.name, "torch", needs))
 

@@ -78,7 +78,7 @@ class Variants:
 
         what: names the work in the log. items: all else that the results depend on, as for JSON.
         """
-        from brainalign.io.storage import save_arrays
+        from brainalign.io.npz import save_arrays
 
         stamp, files, found = self._digest([self._stamp, json.dumps(items)]), {}, {}
         for layer in self.altered:
@@ -86,9 +86,9 @@ class Variants:
             files[layer] = Path(self._tested.store, f"{name}.npz")
             with suppress(OSError, InputError):
                 found[layer] = _vouched(files[layer])
-        if due := [layer for layer in self.altered if not found.get(layer)]:
-            log.info("%s through %s on %s", what, ", ".join(map(variant_name, due)), self.device)
-            for layer, arrays in zip(due, compute(due), strict=True):
+        if stale := [layer for layer in self.altered if not found.get(layer)]:
+            log.info("%s through %s on %s", what, ", ".join(map(variant_name, stale)), self.device)
+            for layer, arrays in zip(stale, compute(stale), strict=True):
                 save_arrays(files[layer], **arrays, checksum=_checksum(files[layer], arrays))
                 found[layer] = _vouched(files[layer])
         return [found[layer] for layer in self.altered]
@@ -96,7 +96,7 @@ class Variants:
 
 def _vouched(file: Path) -> Arrays:
     """Empty unless these are the very arrays that were stored under this name."""
-    from brainalign.io.storage import load_arrays
+    from brainalign.io.npz import load_arrays
 
     arrays = load_arrays(file)
     return arrays if str(arrays.pop("checksum", "")) == _checksum(file, arrays) else {}

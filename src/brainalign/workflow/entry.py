@@ -13,12 +13,12 @@ from brainalign.core.errors import InputError
 from brainalign.io.disk import full_folder
 from brainalign.io.yaml_file import as_typed
 from brainalign.workflow.as_module import refuse_prefix
-from brainalign.workflow.claim import refuse_another_study
-from brainalign.workflow.due import follow_ledger, keep_others_files
 from brainalign.workflow.handlers import add_handlers, ending_on_faults
 from brainalign.workflow.lock import join_run, start_run
+from brainalign.workflow.output_lock import refuse_another_study
 from brainalign.workflow.plan import plan_study
 from brainalign.workflow.rules import Rules
+from brainalign.workflow.stale import follow_ledger, keep_others_files
 
 _ENTERED: dict[str, Rules] = {}
 

@@ -10,13 +10,13 @@ from brainalign.core.errors import InputError
 from brainalign.io.disk import unusable_path
 from brainalign.models.libraries import is_missing, remedy
 from brainalign.workflow.as_module import refuse_new_data
-from brainalign.workflow.claim import claim_output
 from brainalign.workflow.collisions import refuse_occupied_output
-from brainalign.workflow.due import is_ours, moves_told, planned_job
 from brainalign.workflow.messages import log_times, print_new_messages
+from brainalign.workflow.output_lock import lock_output
 from brainalign.workflow.outputs import clear
 from brainalign.workflow.plan import environments
 from brainalign.workflow.rules import Rules
+from brainalign.workflow.stale import is_ours, moves_told, planned_job
 from brainalign.workflow.versions import note_deployment
 
 
@@ -30,7 +30,7 @@ def add_handlers(workflow: Any, rules: Rules) -> None:
             if is_module:
                 refuse_new_data(workflow, rules)
             _forget_forced_tasks(workflow, rules)
-            if any(map(rules.why_due, rules.jobs.leading_to(rules.jobs.by_name["index", ""]))):
+            if any(map(rules.why_stale, rules.jobs.leading_to(rules.jobs.by_name["index", ""]))):
                 clear(study.output / "index.tsv", rules.ledger)  # A run may stop short.
         earlier_logs.update(log_times(logs))
 
@@ -51,7 +51,7 @@ def add_handlers(workflow: Any, rules: Rules) -> None:
         with ending_on_faults():
             if not executor.common_settings.dryrun_exec:
                 refuse_occupied_output(study)
-                claim_output(study)
+                lock_output(study)
                 note_deployment(study.output, rules.uses_conda)
         return execute(*arguments, **options)
 

@@ -100,7 +100,7 @@ def require_current(study: Study, paths: Iterable[str | Path]) -> None:
     while pending:
         if (task := study.makers.get(pending.pop())) is None or task in seen:
             continue
-        if reason := ledger.why_due(task, software_of(task, uses_conda)):
+        if reason := ledger.why_stale(task, software_of(task, uses_conda)):
             raise InputError(f"The study must be run first, since {reason}.")
         seen.add(task)
         pending += paths_read(task)

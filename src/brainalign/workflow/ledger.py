@@ -70,8 +70,8 @@ class Ledger:
         doubts = [file.read_text() for file in map(self._doubt, _inputs(value)) if file.exists()]
         return _hash([software, self._plain(value, inputs), inputs, doubts])
 
-    def why_due(self, task: Task, software: Software) -> str | None:
-        if task.is_always_due:
+    def why_stale(self, task: Task, software: Software) -> str | None:
+        if task.is_always_stale:
             return "it is always done"
         made = {path: self._entry(path).get("made") for path in map(str, task.outputs)}
         for path in made:

@@ -27,7 +27,7 @@ def perform(
     task: Task, software: Software, ledger: Ledger, threads: int = 1, device: str = "cpu"
 ) -> bool:
     """Whether there was anything to do."""
-    if not ledger.why_due(task, software):
+    if not ledger.why_stale(task, software):
         return False
     # These reach the work past its arguments, so that they rerun nothing.
     digest = partial(ledger.digest, software=software)
@@ -47,7 +47,7 @@ def perform(
 @contextmanager
 def _steady_inputs(task: Task, ledger: Ledger) -> Iterator[None]:
     """Or the result of one content would go on record as that of another."""
-    before = {} if task.is_always_due else ledger.states(task)
+    before = {} if task.is_always_stale else ledger.states(task)
     try:
         yield
     finally:

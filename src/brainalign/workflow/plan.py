@@ -3,10 +3,10 @@
 import os
 from collections.abc import Mapping
 from functools import cache
+from importlib import import_module
 from importlib.metadata import version
-from importlib.util import find_spec
 from pathlib import Path
-from pkgutil import resolve_name
+from types import ModuleType
 from typing import Any
 
 from brainalign import __version__
@@ -15,7 +15,7 @@ from brainalign.core.errors import InputError
 from brainalign.core.files import Aside, File
 from brainalign.core.keys import Schema, as_config, schema_of
 from brainalign.models.remote import RemoteModel
-from brainalign.study.brain import Brain
+from brainalign.study.encoding_plan import EncodingPlan
 from brainalign.study.preparation import plan_preparation
 from brainalign.study.settings import Config
 from brainalign.study.study import JOBS, Study
@@ -27,23 +27,23 @@ _TEMPLATE = Path(__file__).parents[1] / "report" / "report.html"
 _SHOWN = ("tables", "maps", "channels", "figures", "report.html", "references.bib")
 
 
-def plan_brain(given: Mapping[str, Any]) -> Brain:
+def plan_encoding(given: Mapping[str, Any]) -> EncodingPlan:
     """Without the analyses, for one who asks for single results."""
     study = Study(given, config_schema())
     if study.dataset is None:
         raise InputError("dataset is missing, so the config fits no recording.")
-    plan_preparation(brain := Brain(study, study.dataset))
-    return brain
+    plan_preparation(planner := EncodingPlan(study, study.dataset))
+    return planner
 
 
 def plan_study(given: Mapping[str, Any]) -> Study:
     study = Study(given, config_schema())
     if study.dataset:
-        plan_preparation(brain := Brain(study, study.dataset))
+        plan_preparation(planner := EncodingPlan(study, study.dataset))
         for name in OF_BRAINS:
-            resolve_name(f"brainalign.analyses.{name}.plan:plan")(brain)
+            _analysis(name).plan(planner)
     for name in OF_MODELS:
-        resolve_name(f"brainalign.analyses.{name}.plan:plan")(study)
+        _analysis(name).plan(study)
     if not study.tasks:
         meaning = config_schema()["properties"]["dataset"]["description"]
         raise InputError(f"dataset is missing. Add it, or agreement, suites or probes: {meaning}")
@@ -60,10 +60,16 @@ def plan_study(given: Mapping[str, Any]) -> Study:
 def config_schema() -> Schema:
     """That of `Config`, with the keys of each analysis that has any."""
     schema = schema_of(Config)
-    for module in (f"brainalign.analyses.{name}.settings" for name in ANALYSES):
-        if find_spec(module):
-            schema = _joined(schema, schema_of(resolve_name(f"{module}:Keys")))
+    for name in ANALYSES:
+        if keys := getattr(_analysis(name), "Keys", None):
+            schema = _joined(schema, schema_of(keys))
     return schema
+
+
+def _analysis(name: str) -> ModuleType:
+    """The module with its `plan`: the analysis itself, unless that is a package."""
+    module = import_module(f"brainalign.analyses.{name}")
+    return import_module(f"{module.__name__}.plan") if hasattr(module, "__path__") else module
 
 
 def _joined(first: Schema, second: Schema) -> Schema:
@@ -133,7 +139,7 @@ def _plan_check(study: Study) -> None:
             (task.outputs[0] for task in study.tasks if task.rule == "first_words"), None
         ),
     )
-    study.tasks.append(Task("check", work, {}, after=study.checks, is_always_due=True))
+    study.tasks.append(Task("check", work, {}, after=study.checks, is_always_stale=True))
 
 
 def _plan_prefetch(study: Study) -> None:
@@ -141,7 +147,7 @@ def _plan_prefetch(study: Study) -> None:
         writes = {"mark": study.output / f"logs/{rule}/{name}.done"}
         needs = Needs(2500 * (rule == "prefetch_model"))
         return study.add(
-            Task(rule, work, writes, name, name, environment, needs, is_always_due=True)
+            Task(rule, work, writes, name, name, environment, needs, is_always_stale=True)
         )
 
     needed = [path for task in study.tasks if task.rule == "download" for path in task.outputs]
@@ -166,7 +172,7 @@ def _plan_prefetch(study: Study) -> None:
             needed.append(add("prefetch_model", name, kind.needed_environment(), work))
     atlas = study.config.regions.remote_aal if study.dataset else None
     work = call(f"{JOBS}.prefetch:fetch_the_rest", atlas=atlas)
-    study.tasks.append(Task("prefetch", work, {}, after=needed, is_always_due=True))
+    study.tasks.append(Task("prefetch", work, {}, after=needed, is_always_stale=True))
 
 
 def environments(study: Study) -> list[str]:

@@ -20,7 +20,7 @@ from brainalign.workflow.code import software_of
 from brainalign.workflow.jobs import Job, Jobs
 from brainalign.workflow.ledger import Ledger
 from brainalign.workflow.machine import Resources
-from brainalign.workflow.parcel import Parcel
+from brainalign.workflow.payload import JobPayload
 from brainalign.workflow.versions import recipe_of
 
 _MOST_THREADS = 8
@@ -43,10 +43,11 @@ class Rules:
     def uses_conda(self) -> bool:
         return DeploymentMethod.CONDA in self._workflow.deployment_settings.deployment_method
 
-    def why_due(self, job: Job) -> str | None:
+    def why_stale(self, job: Job) -> str | None:
         if job not in self._reasons:
             reasons = (
-                self.ledger.why_due(task, software_of(task, self.uses_conda)) for task in job.tasks
+                self.ledger.why_stale(task, software_of(task, self.uses_conda))
+                for task in job.tasks
             )
             self._reasons[job] = next(filter(None, reasons), None)
         return self._reasons[job]
@@ -77,7 +78,7 @@ class Rules:
     def stored_paths(self, are_files: bool) -> str:
         """A pattern for what `maker` serves."""
         tasks = (
-            task for task in self.study.tasks if task.owner is not None and not task.is_always_due
+            task for task in self.study.tasks if task.owner is not None and not task.is_always_stale
         )
         places = {task.rule: task.outputs for task in tasks}.values()
         parts = (path.relative_to(self.output).parts for outputs in places for path in outputs)
@@ -96,8 +97,8 @@ class Rules:
             or "(?!)"
         )
 
-    def parcel(self, rule: str) -> Callable[[Any], Parcel]:
-        return lambda wildcards: Parcel(
+    def payload(self, rule: str) -> Callable[[Any], JobPayload]:
+        return lambda wildcards: JobPayload(
             self._job(rule, wildcards),
             self.study.output,
             self.uses_conda,
@@ -149,7 +150,7 @@ class Rules:
             return paths
         mark = Path(self.mark(job.rule).replace("{tasks}", job.name))
         # Its tasks may have been done in jobs that were cut otherwise.
-        if self._workflow.is_main_process and not mark.exists() and not self.why_due(job):
+        if self._workflow.is_main_process and not mark.exists() and not self.why_stale(job):
             with suppress(OSError):
                 mark.parent.mkdir(parents=True, exist_ok=True)
                 mark.touch()

@@ -30,7 +30,9 @@ def run_job(job: Any) -> int:
     try:
         _start_logging(job)
         join_run()
-        output, orders = pickle.loads(job.params.job["orders"])  # as our own `Parcel` wrote them
+        output, orders = pickle.loads(
+            job.params.job["orders"]
+        )  # as our own `JobPayload` wrote them
         ledger, environment = Ledger(output), orders[0][0].environment
         with _logged_usage(job):
             for task, software in orders:

@@ -10,15 +10,20 @@ import pandas as pd
 from brainalign.analyses.accuracy.by_region import bars_and_lines, compared_rows, explained_channels
 from brainalign.analyses.accuracy.comparison import choose, criterion
 from brainalign.analyses.accuracy.compute import changes_from_layer_1, classes, explained_percents
+from brainalign.analyses.accuracy.displayed import (
+    DisplayedBrain,
+    StoredScores,
+    is_explained,
+    stored_scores,
+)
 from brainalign.analyses.accuracy.jobs import SensorResults, sensor_rows
-from brainalign.analyses.accuracy.shown import ShownBrain, StoredScores, is_explained, stored_scores
 from brainalign.analyses.accuracy.significant import Significant
 from brainalign.core.volume import Volume
-from brainalign.io.stored import load_regions
+from brainalign.io.stored_inputs import load_regions
 from brainalign.io.tsv import read_tsv
 from brainalign.report.canvas import write_figure
 from brainalign.report.figures import accuracy_by_context, change_from_layer_1, layer_by_context
-from brainalign.report.selection import rows_of_region, shown_regions
+from brainalign.report.selection import displayed_regions, rows_of_region
 from brainalign.report.sensors import patients_apart, topographies
 from brainalign.report.style import CLASSES
 from brainalign.report.wording import dataset_title, subjects_text
@@ -48,7 +53,7 @@ def draw_regions(
     *, means: Path, layer: Any, context: Any, regions: list[str] | None, files: Sequence[Path]
 ) -> None:
     group = _learned(means)
-    shown, note = shown_regions(group, regions)
+    shown, note = displayed_regions(group, regions)
     rows = compared_rows(group, choose(group, layer, context), shown)
     write_figure(bars_and_lines(rows, note), rows, files)
 
@@ -68,7 +73,7 @@ def draw_word_vs_context(
 ) -> None:
     from brainalign.report.cortex import word_against_context  # nilearn takes seconds.
 
-    brain, drawn, parts = ShownBrain(group, scores, significance, subject), {}, []
+    brain, drawn, parts = DisplayedBrain(group, scores, significance, subject), {}, []
     places = {}
     if isinstance(brain.geometry, Volume):
         places = dict(zip("xyz", brain.geometry.positions.T, strict=True))
@@ -102,7 +107,7 @@ def draw_explained_by_region(
     files: Sequence[Path],
 ) -> None:
     table, rows = read_tsv(means), []
-    shown, note = shown_regions(table, regions)
+    shown, note = displayed_regions(table, regions)
     choices = [choice for choice in choose(table, layer, context) if choice.has_embedding]
     for n, subject in enumerate(group.subjects):
         masks = load_regions(group.regions, subject).masks
@@ -132,8 +137,8 @@ def draw_explained_by_region(
 def draw_sensors(
     *, results: SensorResults, dataset: str, is_implanted: bool, files: Sequence[Path]
 ) -> None:
-    rows, condition = sensor_rows(results, dataset), results[0][1]
-    title = f"{condition.model}, {condition.attention} attention, context {condition.context}"
+    rows, variant = sensor_rows(results, dataset), results[0][1]
+    title = f"{variant.model}, {variant.attention} attention, context {variant.context}"
     shown = patients_apart(rows) if is_implanted else rows
     write_figure(topographies(shown, "layer", "accuracy", "Accuracy", title), rows, files)
 

@@ -10,23 +10,23 @@ import numpy as np
 import pandas as pd
 
 from brainalign.analyses.accuracy.compute import region_rows, with_tests
-from brainalign.analyses.time_shift.significance import channel_tests
 from brainalign.analyses.time_shift.tables import group_mean
-from brainalign.core.feature_set import Condition, FeatureSet
+from brainalign.core.feature_set import FeatureSet, ModelVariant
 from brainalign.core.geometry import Locations, SensorBins
-from brainalign.encoding.fdp import fdp_threshold, warn_of_few_channels
-from brainalign.encoding.intervals import as_correlation, estimate, interval_columns
 from brainalign.io.maps import write_best_layer, write_layer_maps, write_map
+from brainalign.io.npz import layer_file, load_arrays, load_layer, save_arrays, stored_layers
 from brainalign.io.regions.space import CommonSpace
-from brainalign.io.storage import layer_file, load_arrays, load_layer, save_arrays, stored_layers
-from brainalign.io.stored import load_layout, load_regions
+from brainalign.io.stored_inputs import load_layout, load_regions
 from brainalign.io.tsv import read_tsv, write_tsv
+from brainalign.stats.fdp import fdp_threshold, warn_of_few_channels
+from brainalign.stats.intervals import as_correlation, estimate, interval_columns
+from brainalign.stats.permutation import channel_tests
 from brainalign.study.arguments import Group
 from brainalign.study.by_passage import r_by_passage, spread_of
 from brainalign.study.cohort import Cohort, each_layer
 from brainalign.study.means import ROW_KEYS, by_location_and_time, group_means
 
-SensorResults = Sequence[tuple[str, Condition, Path, Path]]  # with the scores and the thresholds
+SensorResults = Sequence[tuple[str, ModelVariant, Path, Path]]  # with the scores and the thresholds
 
 _INTERVALS = ("r_low", "r_high", "interval", "passages_low", "passages_high")
 _APART = (
@@ -74,8 +74,8 @@ def _passes_in_group(
 def gather_scores(
     *,
     group: Group,
-    scores: Mapping[Condition, Sequence[Path]],
-    thresholds: Mapping[Condition, Sequence[Path]],
+    scores: Mapping[ModelVariant, Sequence[Path]],
+    thresholds: Mapping[ModelVariant, Sequence[Path]],
     tests: Sequence[Path] | None,
     is_cross_validated: bool,
     table: Path,
@@ -87,12 +87,10 @@ def gather_scores(
     shares = {}
     for n, (subject, regions) in enumerate(zip(group.subjects, cohort.regions, strict=True)):
         for features, folders in each_layer(
-            {condition: [every[n]] for condition, every in scores.items()}
+            {variant: [every[n]] for variant, every in scores.items()}
         ):
             score = load_layer(folders[0], features.layer)
-            significant = load_layer(thresholds[features.condition][n], features.layer)[
-                "significant"
-            ]
+            significant = load_layer(thresholds[features.variant][n], features.layer)["significant"]
             labels = {"subject": subject, **features._asdict()}
             at_edges = dict(zip(("at_lowest", "at_highest"), score["penalty_edges"], strict=True))
             edges.append({**labels, **at_edges, "dataset": group.dataset})
@@ -194,10 +192,10 @@ def gather_sensors(*, results: SensorResults, dataset: str, table: Path) -> None
 
 def sensor_rows(results: SensorResults, dataset: str) -> pd.DataFrame:
     parts = []
-    for subject, condition, scores, thresholds in results:
+    for subject, variant, scores, thresholds in results:
         for layer in stored_layers(scores):
             rows = by_location_and_time(load_layer(scores, layer), ["accuracy", "r"])
             rows["significant"] = load_layer(thresholds, layer)["significant"].astype(int)
-            labels = {"subject": subject, **condition.at(layer)._asdict()}
+            labels = {"subject": subject, **variant.at(layer)._asdict()}
             parts.append(rows.assign(**labels)[[*labels, *rows.columns]])
     return pd.concat(parts).assign(dataset=dataset)

@@ -11,7 +11,7 @@ from brainalign.analyses.accuracy.facts import Facts, reduction_text
 from brainalign.analyses.accuracy.significant import Significant
 from brainalign.analyses.time_shift.plan import named_sets, plan_shifted, tests_every_set
 from brainalign.core.errors import InputError
-from brainalign.core.feature_set import Condition
+from brainalign.core.feature_set import ModelVariant
 from brainalign.core.keys import as_config
 from brainalign.core.spelling import listed, suggestion
 from brainalign.io.formats.suffixes import CIFTI, GIFTI, is_format
@@ -19,7 +19,7 @@ from brainalign.io.regions.sources import RegionKeys
 from brainalign.models.kind import ModelKind
 from brainalign.models.model import Model
 from brainalign.models.text import FULL
-from brainalign.study.brain import POOLED, Brain
+from brainalign.study.encoding_plan import POOLED, EncodingPlan
 from brainalign.study.sizes import largest_mb, megabytes
 from brainalign.study.task import Needs, Task, call
 
@@ -27,26 +27,26 @@ _JOBS, _FIGURES = "brainalign.analyses.accuracy.jobs", "brainalign.analyses.accu
 _FSAVERAGE = ("fsaverage", "fsaverage5", "fsaverage6", "fsaverage7")
 
 
-def plan(brain: Brain) -> None:
-    study, group = brain.study, brain.group
-    _check_figure_settings(brain)
-    scores = brain.of_subjects(brain.scores, brain.conditions)
+def plan(planner: EncodingPlan) -> None:
+    study, group = planner.study, planner.group
+    _check_figure_settings(planner)
+    scores = planner.of_subjects(planner.scores, planner.variants)
     tests = [study.table(name) for name in ("time_shift", "time_shift_group")]
     work = call(
         f"{_JOBS}:gather_scores",
         group=group,
         scores=scores,
-        thresholds=brain.of_subjects(partial(thresholds, brain), brain.conditions),
+        thresholds=planner.of_subjects(partial(thresholds, planner), planner.variants),
         tests=tests if tests_every_set(study) or named_sets(study) else None,
-        is_cross_validated=brain.is_cross_validated,
+        is_cross_validated=planner.is_cross_validated,
     )
     tables = {name: study.table(name) for name in ("scores", "group", "penalties")}
     writes = {"table": tables["scores"], "means": tables["group"], "penalties": tables["penalties"]}
-    n_rows = len(brain.subjects) * sum(map(brain.n_fits, brain.conditions))
+    n_rows = len(planner.subjects) * sum(map(planner.n_fits, planner.variants))
     study.add(Task("tables", work, writes, needs=Needs(200 + n_rows / 20, seconds=n_rows / 1000)))
-    if brain.has_maps:
-        _plan_maps(brain)
-    sensors = _plan_sensors(brain) if brain.modality.is_by_location else []
+    if planner.has_maps:
+        _plan_maps(planner)
+    sensors = _plan_sensors(planner) if planner.modality.is_by_location else []
     tables |= {
         name: study.table(name) for name in ("quality", "regions", "sensors")[: 2 + bool(sensors)]
     }
@@ -55,75 +55,74 @@ def plan(brain: Brain) -> None:
         "brainalign.analyses.accuracy.present:present",
         tables=tables,
         sensor_figures=sensors,
-        figures=_plan_figures(brain, scores),
+        figures=_plan_figures(planner, scores),
         scores=scores,
-        embeddings=[brain.features(brain.subjects[0], condition) for condition in brain.embedded],
+        embeddings=[planner.features(planner.subjects[0], variant) for variant in planner.embedded],
         config=replace(study.config, device="auto", dataset=None, models={}, regions=RegionKeys()),
         facts=Facts(
-            brain.dataset.settings.data_name(),
-            [*brain.dataset.settings.methods_details(), *_region_sentences(study.config.regions)],
+            planner.dataset.settings.data_name(),
+            [*planner.dataset.settings.methods_details(), *_region_sentences(study.config.regions)],
             [text for model in study.models.values() for text in _model_sentences(model)],
-            [*brain.dataset.settings.references, *chain(*(kind.citations() for kind in models))],
-            _searchlight(brain),
-            brain.modality,
+            [*planner.dataset.settings.references, *chain(*(kind.citations() for kind in models))],
+            _searchlight(planner),
+            planner.modality,
             has_vectors=any(map(_is_reduced_as_usual, models)),
-            has_texts=bool(brain.dataset.subjects[brain.subjects[0]].timing.texts[1:]),
-            is_pooled=brain.is_pooled,
-            is_implanted=brain.dataset.is_implanted,
+            has_texts=bool(planner.dataset.subjects[planner.subjects[0]].timing.texts[1:]),
+            is_pooled=planner.is_pooled,
+            is_implanted=planner.dataset.is_implanted,
         ),
     )
     study.report_parts.append(present)
 
 
-def thresholds(brain: Brain, subject: str, condition: Condition) -> Path:
-    study, name = brain.study, f"{subject}/{condition}"
+def thresholds(planner: EncodingPlan, subject: str, variant: ModelVariant) -> Path:
+    study, name = planner.study, f"{subject}/{variant}"
     if study.makes(path := study.cache / f"significance/{name}"):
         return path
     q, needs = study.config.significance.q, Needs(seconds=0.02)
     if not tests_every_set(study):
-        work = call(f"{_JOBS}:threshold", scores=brain.scores(subject, condition), q=q)
-    elif brain.is_pooled and subject == POOLED:
-        shifted = [plan_shifted(brain, subject, condition) for subject in brain.subjects]
-        work = call(f"{_JOBS}:apply_pooled_test", shifted=shifted, layouts=brain.group.layouts, q=q)
+        work = call(f"{_JOBS}:threshold", scores=planner.scores(subject, variant), q=q)
+    elif planner.is_pooled and subject == POOLED:
+        shifted = [plan_shifted(planner, subject, variant) for subject in planner.subjects]
+        work = call(
+            f"{_JOBS}:apply_pooled_test", shifted=shifted, layouts=planner.group.layouts, q=q
+        )
         needs = Needs(lambda _: 10 * largest_mb(*shifted), 0.5)
     else:
-        work = call(f"{_JOBS}:apply_test", shifted=plan_shifted(brain, subject, condition), q=q)
+        work = call(f"{_JOBS}:apply_test", shifted=plan_shifted(planner, subject, variant), q=q)
     return study.add(Task("significance", work, {"significance": path}, name, subject, needs=needs))
 
 
 def significant(
-    brain: Brain, conditions: Sequence[Condition], subjects: Sequence[str] = ()
+    planner: EncodingPlan, variants: Sequence[ModelVariant], subjects: Sequence[str] = ()
 ) -> Significant:
     """subjects: all, unless they are listed."""
-    names = subjects or brain.subjects
-    has_group = brain.has_maps and len(names) > 1
+    names = subjects or planner.subjects
+    has_group = planner.has_maps and len(names) > 1
     return Significant(
-        {
-            condition: [thresholds(brain, name, condition) for name in names]
-            for condition in conditions
-        },
-        {condition: [_of_group(brain, condition)] for condition in conditions if has_group},
+        {variant: [thresholds(planner, name, variant) for name in names] for variant in variants},
+        {variant: [_of_group(planner, variant)] for variant in variants if has_group},
     )
 
 
-def _of_group(brain: Brain, condition: Condition) -> Path:
-    return brain.study.cache / f"group_significance/{condition}"
+def _of_group(planner: EncodingPlan, variant: ModelVariant) -> Path:
+    return planner.study.cache / f"group_significance/{variant}"
 
 
-def _plan_maps(brain: Brain) -> None:
-    study = brain.study
+def _plan_maps(planner: EncodingPlan) -> None:
+    study = planner.study
     common = {"dataset": study.kind, "q": study.config.significance.q}
-    for condition in brain.conditions:
-        needs = Needs(500, seconds=0.02 * brain.n_fits(condition))
-        for subject in brain.subjects:
+    for variant in planner.variants:
+        needs = Needs(500, seconds=0.02 * planner.n_fits(variant))
+        for subject in planner.subjects:
             work = call(
                 f"{_JOBS}:write_maps",
-                scores=brain.scores(subject, condition),
-                significance=thresholds(brain, subject, condition),
-                layout=brain.layout(subject),
+                scores=planner.scores(subject, variant),
+                significance=thresholds(planner, subject, variant),
+                layout=planner.layout(subject),
                 **common,
             )
-            name = f"{subject}/{condition}"
+            name = f"{subject}/{variant}"
             study.add(
                 Task(
                     "maps",
@@ -134,18 +133,18 @@ def _plan_maps(brain: Brain) -> None:
                     needs=needs,
                 )
             )
-        if len(brain.subjects) > 1:
-            scores = [brain.scores(subject, condition) for subject in brain.subjects]
-            tested = brain.subjects if tests_every_set(study) else []
-            shifted = [plan_shifted(brain, subject, condition) for subject in tested]
+        if len(planner.subjects) > 1:
+            scores = [planner.scores(subject, variant) for subject in planner.subjects]
+            tested = planner.subjects if tests_every_set(study) else []
+            shifted = [plan_shifted(planner, subject, variant) for subject in tested]
             work = call(
                 f"{_JOBS}:write_group_maps",
                 scores=scores,
                 shifted=shifted,
-                group=brain.group,
+                group=planner.group,
                 q=common["q"],
             )
-            name = f"{condition.model}/{condition.attention}_context-{condition.context}"
+            name = f"{variant.model}/{variant.attention}_context-{variant.context}"
             needs = Needs(1000 + 30 * len(scores), needs.seconds + 0.1 * len(scores))
             study.add(
                 Task(
@@ -153,7 +152,7 @@ def _plan_maps(brain: Brain) -> None:
                     work,
                     {
                         "maps": study.output / f"maps/group/{name}",
-                        "significance": _of_group(brain, condition),
+                        "significance": _of_group(planner, variant),
                     },
                     name,
                     "",
@@ -162,61 +161,61 @@ def _plan_maps(brain: Brain) -> None:
             )
 
 
-def _plan_sensors(brain: Brain) -> list[list[Path]]:
+def _plan_sensors(planner: EncodingPlan) -> list[list[Path]]:
     """Returns the files of each condition's figure."""
-    study = brain.study
+    study = planner.study
 
-    def results(conditions: Sequence[Condition]) -> list[tuple[str, Condition, Path, Path]]:
+    def results(variants: Sequence[ModelVariant]) -> list[tuple[str, ModelVariant, Path, Path]]:
         return [
             (
                 subject,
-                condition,
-                brain.scores(subject, condition),
-                thresholds(brain, subject, condition),
+                variant,
+                planner.scores(subject, variant),
+                thresholds(planner, subject, variant),
             )
-            for subject, condition in product(brain.sensor_subjects, conditions)
+            for subject, variant in product(planner.sensor_subjects, variants)
         ]
 
-    every = results(brain.conditions)
+    every = results(planner.variants)
     work = call(f"{_JOBS}:gather_sensors", results=every, dataset=study.kind)
     needs = Needs(lambda _: 60 * megabytes(*(result[2] for result in every)))
     study.add(Task("sensor_table", work, {"table": study.table("sensors")}, needs=needs))
-    common = {"dataset": study.kind, "is_implanted": brain.dataset.is_implanted}
+    common = {"dataset": study.kind, "is_implanted": planner.dataset.is_implanted}
     return [
         study.figure(
-            f"sensors/{condition}",
-            call(f"{_FIGURES}:draw_sensors", results=results([condition]), **common),
+            f"sensors/{variant}",
+            call(f"{_FIGURES}:draw_sensors", results=results([variant]), **common),
             1500,
         )
-        for condition in brain.conditions
+        for variant in planner.variants
     ]
 
 
 def _plan_figures(
-    brain: Brain, scores: Mapping[Condition, Sequence[Path]]
+    planner: EncodingPlan, scores: Mapping[ModelVariant, Sequence[Path]]
 ) -> dict[str, list[Path]]:
     """Those that the config can fill. Each gets only the keys that it follows."""
-    study, shown = brain.study, brain.study.config.figures
+    study, shown = planner.study, planner.study.config.figures
     layers = [model.scored_layers for model in study.models.values()]
     of_words = (
         model.scored_layers for model in study.models.values() if not model.settings.first_layer
     )
     can_compare = any(scored is None or (0 in scored and len(scored) > 1) for scored in of_words)
-    companions = brain.dataset.subjects[brain.subjects[0]].companions
-    has_voxels = brain.has_maps or "neighbourhoods" in companions
+    companions = planner.dataset.subjects[planner.subjects[0]].companions
+    has_voxels = planner.has_maps or "neighbourhoods" in companions
     means = {"means": study.table("group")}
     curves = {**means, "voxels": shown.voxels}
     chosen = {**means, "layer": shown.layer, "context": shown.context}
-    classed: dict[str, Any] = {**chosen, "group": brain.group, "scores": scores}
+    classed: dict[str, Any] = {**chosen, "group": planner.group, "scores": scores}
     classed["threshold"] = shown.threshold
-    classed["significance"] = significant(brain, list(scores))
+    classed["significance"] = significant(planner, list(scores))
     classed["test"] = study.config.significance.test_name
     wanted: dict[str, dict[str, Any]] = {}
-    if can_compare and can_draw_brain(brain):
+    if can_compare and can_draw_brain(planner):
         wanted["word_vs_context"] = {**classed, "subject": shown.subject}
     if can_compare and has_voxels:
         wanted["explained_by_region"] = {**classed, "regions": shown.regions}
-    if not brain.modality.is_by_location and (
+    if not planner.modality.is_by_location and (
         "labels" in companions or not (has_voxels and can_compare)
     ):
         wanted["regions"] = {**chosen, "regions": shown.regions}
@@ -235,24 +234,24 @@ def _plan_figures(
     }
 
 
-def can_draw_brain(brain: Brain) -> bool:
+def can_draw_brain(planner: EncodingPlan) -> bool:
     """Any volume can be drawn, but of surfaces only those that hold fsaverage5."""
-    first = brain.dataset.subjects[brain.subjects[0]]
-    is_standard = brain.dataset.space in _FSAVERAGE and bool(first.hemispheres)
-    return brain.has_maps and (is_standard or not is_format(first.runs[0][0], GIFTI + CIFTI))
+    first = planner.dataset.subjects[planner.subjects[0]]
+    is_standard = planner.dataset.space in _FSAVERAGE and bool(first.hemispheres)
+    return planner.has_maps and (is_standard or not is_format(first.runs[0][0], GIFTI + CIFTI))
 
 
-def _searchlight(brain: Brain) -> str:
-    subject = brain.dataset.subjects[brain.subjects[0]]
+def _searchlight(planner: EncodingPlan) -> str:
+    subject = planner.dataset.subjects[planner.subjects[0]]
     keys, first = subject.companions.keys(), subject.runs[0][0]
-    if brain.modality.is_by_location:
+    if planner.modality.is_by_location:
         return "the sensors of each location in each time bin"
     if "neighbourhoods" in keys:
         return "searchlights given with the data"
     if "mesh" in keys:
         return "searchlights of two rings on the cortical mesh"
-    if brain.has_maps and "labels" not in keys and not is_format(first, GIFTI + CIFTI):
-        return f"spherical searchlights of {brain.study.config.scoring.radius:g} mm radius"
+    if planner.has_maps and "labels" not in keys and not is_format(first, GIFTI + CIFTI):
+        return f"spherical searchlights of {planner.study.config.scoring.radius:g} mm radius"
     return "each channel alone"
 
 
@@ -284,12 +283,12 @@ def _model_sentences(model: Model) -> list[str]:
     ]
 
 
-def _check_figure_settings(brain: Brain) -> None:
-    shown = brain.study.config.figures
-    named = [("subject", shown.subject, brain.subjects)] if shown.subject else []
+def _check_figure_settings(planner: EncodingPlan) -> None:
+    shown = planner.study.config.figures
+    named = [("subject", shown.subject, planner.subjects)] if shown.subject else []
     for setting, given in (("layer", shown.layer), ("context", shown.context)):
         if isinstance(given, Mapping):
-            named += [(setting, name, list(brain.study.models)) for name in given]
+            named += [(setting, name, list(planner.study.models)) for name in given]
     for setting, name, known in named:
         if name not in known:
             raise InputError(

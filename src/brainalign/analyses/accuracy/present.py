@@ -8,9 +8,9 @@ from typing import Any
 import pandas as pd
 
 from brainalign.analyses.accuracy.comparison import Choice, choose
+from brainalign.analyses.accuracy.displayed import StoredScores
 from brainalign.analyses.accuracy.facts import Facts
 from brainalign.analyses.accuracy.methods import describe_atlas, describe_methods
-from brainalign.analyses.accuracy.shown import StoredScores
 from brainalign.core.feature_set import FEATURES
 from brainalign.core.regions import FROM_AAL
 from brainalign.io.provenance import PROVENANCE

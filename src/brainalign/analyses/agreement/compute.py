@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import false_discovery_control
 
-from brainalign.analyses.agreement.paired import cluster_interval, mcnemar_p, t_test_p
+from brainalign.stats.paired import cluster_interval, mcnemar_p, t_test_p
 from brainalign.study.variants import BASE_VARIANT
 
 _COLUMNS = [

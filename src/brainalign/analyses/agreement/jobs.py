@@ -13,13 +13,13 @@ from brainalign.analyses.agreement.items.file import read_pair_file
 from brainalign.analyses.agreement.items.generated import generate_pairs
 from brainalign.analyses.agreement.items.marvin_linzen import read_marvin_linzen
 from brainalign.analyses.agreement.items.sampling import choose_pairs
-from brainalign.analyses.agreement.paired import FEWEST_CLUSTERS
 from brainalign.analyses.agreement.pairs import Pair
 from brainalign.analyses.agreement.settings import Sample
 from brainalign.core.errors import InputError
-from brainalign.io.storage import load_arrays, save_arrays
+from brainalign.io.npz import load_arrays, save_arrays
 from brainalign.io.tsv import write_tsv
 from brainalign.models.embedding import require_finite
+from brainalign.stats.paired import FEWEST_CLUSTERS
 from brainalign.study.variants import BASE_VARIANT, variant_name
 
 _READERS = {

@@ -9,7 +9,7 @@ from brainalign.analyses.agreement.compute import brain_and_agreement_changes
 from brainalign.analyses.agreement.grid import agreement_grid, agreement_legend
 from brainalign.analyses.agreement.settings import Agreement
 from brainalign.core.spelling import counted
-from brainalign.io.storage import load_arrays
+from brainalign.io.npz import load_arrays
 from brainalign.io.tsv import read_tsv
 from brainalign.report.canvas import write_figure
 from brainalign.report.figures import brain_and_agreement

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from brainalign.analyses.agreement.pairs import Pair, rows_by_condition
+from brainalign.io.npz import load_arrays, save_arrays
 from brainalign.io.provenance import provenance
-from brainalign.io.storage import load_arrays, save_arrays
 from brainalign.study.variants import Arrays, Tested, Variants
 
 

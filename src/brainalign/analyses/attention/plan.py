@@ -1,7 +1,7 @@
 """The figure of the altered layers, which are scored as any others are."""
 
 from brainalign.models.huggingface import HuggingFace
-from brainalign.study.brain import Brain
+from brainalign.study.encoding_plan import EncodingPlan
 from brainalign.study.task import call
 
 FIGURE = "uniform_attention"
@@ -9,8 +9,8 @@ FIGURE = "uniform_attention"
 _PRESENT = "brainalign.analyses.attention.present"
 
 
-def plan(brain: Brain) -> None:
-    study = brain.study
+def plan(planner: EncodingPlan) -> None:
+    study = planner.study
     alterations = {
         name: str(model.settings.uniform)
         for name, model in study.models.items()

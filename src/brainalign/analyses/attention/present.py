@@ -3,13 +3,21 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from brainalign.analyses.attention.compute import attention_changes
+import pandas as pd
+
 from brainalign.io.tsv import read_tsv
 from brainalign.report.canvas import write_figure
 from brainalign.report.figures import attention_change
 from brainalign.report.page import Page
 from brainalign.report.selection import rows_of_region
 from brainalign.report.wording import place_text, voxel_set
+from brainalign.study.means import paired_changes
+
+
+def attention_changes(scores: pd.DataFrame) -> pd.DataFrame:
+    """scores: the rows of one region."""
+    uniform, learned = (scores[scores["attention"] == kind] for kind in ("uniform", "learned"))
+    return paired_changes(uniform, learned, ["subject", "model", "layer", "context"])
 
 
 def draw(

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from brainalign.analyses.accuracy.comparison import Choice, choose
-from brainalign.analyses.accuracy.shown import ShownBrain, StoredScores
+from brainalign.analyses.accuracy.displayed import DisplayedBrain, StoredScores
 from brainalign.analyses.accuracy.significant import Significant
 from brainalign.core.feature_set import FeatureSet
 from brainalign.io.maps import best_layers
@@ -39,10 +39,10 @@ class Maps:
     def choices(self) -> list[Choice]:
         return choose(read_tsv(self.means), self.layer, self.context)
 
-    def brain(self, subject: str | None) -> ShownBrain:
-        return ShownBrain(self.group, self.scores, self.significance, subject)
+    def brain(self, subject: str | None) -> DisplayedBrain:
+        return DisplayedBrain(self.group, self.scores, self.significance, subject)
 
-    def of_model(self, brain: ShownBrain, choice: Choice) -> Iterator[BrainMap]:
+    def of_model(self, brain: DisplayedBrain, choice: Choice) -> Iterator[BrainMap]:
         """Those that have any value."""
         heading, r = choice.label(choice.layer), brain.measure("r", choice, choice.layer)
         passing = np.where(brain.is_significant(choice, choice.layer), r, np.nan)
@@ -69,6 +69,6 @@ class Maps:
         return (brain_map for brain_map in found if np.isfinite(brain_map.values).any())
 
 
-def _mean(brain: ShownBrain, folder: Path, column: str) -> np.ndarray:
+def _mean(brain: DisplayedBrain, folder: Path, column: str) -> np.ndarray:
     files = (folder / "subjects" / f"{subject}.tsv" for subject in brain.subjects)
     return brain.mean([read_tsv(file)[column].to_numpy(float) for file in files])

@@ -4,39 +4,39 @@ from dataclasses import replace
 
 from brainalign.analyses.accuracy.plan import can_draw_brain, significant
 from brainalign.analyses.ceiling.plan import is_from_repeats
-from brainalign.study.brain import Brain
+from brainalign.study.encoding_plan import EncodingPlan
 from brainalign.study.task import call
 
 _PRESENT = "brainalign.analyses.brain_maps.present"
 
 
-def plan(brain: Brain) -> None:
-    if not can_draw_brain(brain):
+def plan(planner: EncodingPlan) -> None:
+    if not can_draw_brain(planner):
         return
-    study, shown = brain.study, brain.study.config.figures
-    learned = [condition for condition in brain.conditions if condition.attention == "learned"]
-    scores, group = brain.of_subjects(brain.scores, learned), brain.group
+    study, shown = planner.study, planner.study.config.figures
+    learned = [variant for variant in planner.variants if variant.attention == "learned"]
+    scores, group = planner.of_subjects(planner.scores, learned), planner.group
     ceilings = study.output / "channels/ceiling"
     maps = {
         "group": group,
         "scores": scores,
         "means": study.table("group"),
         "ceilings": ceilings if study.makes(ceilings) else None,
-        "has_repeats": is_from_repeats(brain),
+        "has_repeats": is_from_repeats(planner),
         **{name: getattr(shown, name) for name in ("layer", "context", "threshold")},
-        "significance": significant(brain, learned),
+        "significance": significant(planner, learned),
         "test": study.config.significance.test_name,
     }
     work = call(f"{_PRESENT}:draw", maps=maps, subject=shown.subject)
     figure = study.figure("maps", work, 2500)
-    for at, name in enumerate(brain.subjects if brain.subjects[1:] else []):
+    for at, name in enumerate(planner.subjects if planner.subjects[1:] else []):
         one = slice(at, at + 1)
         arguments = {
             "group": replace(
                 group, subjects=[name], layouts=group.layouts[one], recordings=group.recordings[one]
             ),
-            "scores": {condition: folders[one] for condition, folders in scores.items()},
-            "significance": significant(brain, learned, [name]),
+            "scores": {variant: folders[one] for variant, folders in scores.items()},
+            "significance": significant(planner, learned, [name]),
         }
         work = call(f"{_PRESENT}:draw", maps=maps | arguments, subject=name)
         study.figure(f"maps/{name}", work, 2000, is_on_request=True)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from brainalign.analyses.accuracy.shown import ShownBrain
+from brainalign.analyses.accuracy.displayed import DisplayedBrain
 from brainalign.analyses.brain_maps.compute import Maps
 from brainalign.report.canvas import write_figure
 from brainalign.report.cortex import BrainMap, brain_maps
@@ -76,5 +76,5 @@ def _wanted_views(source: Maps, subject: str | None) -> Iterator[View]:
             yield from _views(alone, source.of_model(alone, first))
 
 
-def _views(brain: ShownBrain, maps: Iterable[BrainMap]) -> Iterator[View]:
+def _views(brain: DisplayedBrain, maps: Iterable[BrainMap]) -> Iterator[View]:
     return views(maps, brain.geometry, brain.space, brain.channel_regions(), brain.label)

@@ -10,23 +10,23 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from brainalign.analyses.ceiling.compute import (
+from brainalign.core.feature_set import ModelVariant
+from brainalign.io.npz import load_layer
+from brainalign.io.regions.matching import UNMATCHED
+from brainalign.io.stored_inputs import load_layout, load_recording, load_without_data
+from brainalign.io.tsv import write_tsv
+from brainalign.stats.ceiling import (
     Ceiling,
     ceiling_of_repeats,
     ceilings_of_subjects,
     repeated_folds,
 )
-from brainalign.core.feature_set import Condition
-from brainalign.encoding.intervals import as_correlation, estimate
-from brainalign.io.regions.matching import UNMATCHED
-from brainalign.io.storage import load_layer
-from brainalign.io.stored import load_layout, load_recording, load_without_data
-from brainalign.io.tsv import write_tsv
+from brainalign.stats.intervals import as_correlation, estimate
 from brainalign.study.arguments import Group
 from brainalign.study.by_passage import spread_of
 from brainalign.study.cohort import Channels, Cohort, each_layer, layer_folder
 from brainalign.study.means import ROW_KEYS, group_means
-from brainalign.study.stored import load_placement
+from brainalign.study.stored_fits import load_placement
 
 _ALONE = (
     "noise_ceiling: a subject has none if no other has the same words and timing. "
@@ -44,7 +44,7 @@ def set_beside_ceiling(
     *,
     group: Group,
     alignments: Sequence[Path],
-    scores: Mapping[Condition, Sequence[Path]],
+    scores: Mapping[ModelVariant, Sequence[Path]],
     has_repeats: bool,
     is_cross_validated: bool,
     table: Path,

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy import stats
 
 from brainalign.core.feature_set import BEST, FeatureSet, context_order
-from brainalign.encoding.intervals import (
+from brainalign.stats.intervals import (
     Spread,
     as_correlation,
     held_out_choices,

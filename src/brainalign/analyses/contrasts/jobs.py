@@ -18,15 +18,15 @@ from brainalign.analyses.contrasts.compute import (
     usual_contrasts,
 )
 from brainalign.core.errors import InputError
-from brainalign.core.feature_set import Condition, FeatureSet, mean_of
-from brainalign.encoding.intervals import Spread, as_correlation
-from brainalign.io.storage import load_arrays, load_layer
+from brainalign.core.feature_set import FeatureSet, ModelVariant, mean_of
+from brainalign.io.npz import load_arrays, load_layer
 from brainalign.io.tsv import write_tsv
+from brainalign.stats.intervals import Spread, as_correlation
 from brainalign.study.arguments import Group
 from brainalign.study.by_passage import r_by_passage, spread_of, write_intervals
 from brainalign.study.cohort import Channels, Cohort, by_fold, each_layer, layer_folder
 
-_Scores = Mapping[Condition, Sequence[Path]]
+_Scores = Mapping[ModelVariant, Sequence[Path]]
 _Pairs = Mapping[str, Sequence[Sequence[FeatureSet]]]  # Each side is the mean of its sets.
 
 
@@ -41,7 +41,7 @@ def compare(
     group: Group,
     scores: _Scores,
     pairs: _Pairs,
-    mapped: Mapping[Condition, Sequence[int]],
+    mapped: Mapping[ModelVariant, Sequence[int]],
     circles: Sequence[Path | None],
     is_cross_validated: bool,
     table: Path,
@@ -146,7 +146,7 @@ def _write_channels(
     intervals: Path,
 ) -> None:
     def r(sets: Sequence[FeatureSet]) -> Iterator[np.ndarray]:
-        for folders in zip(*(scores[features.condition] for features in sets), strict=True):
+        for folders in zip(*(scores[features.variant] for features in sets), strict=True):
             layers = map(load_layer, folders, (features.layer for features in sets))
             yield np.asarray(sum(map(r_by_passage, layers))) / len(sets)
 

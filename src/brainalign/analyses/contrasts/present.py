@@ -7,10 +7,10 @@ from typing import Any
 import pandas as pd
 
 from brainalign.core.spelling import counted
-from brainalign.encoding.intervals import OVER_SUBJECTS, quoted_interval
 from brainalign.io.tsv import read_tsv
 from brainalign.report.page import Page, Rank
 from brainalign.report.wording import features_text, interval_text
+from brainalign.stats.intervals import OVER_SUBJECTS, quoted_interval
 
 _CONTRAST_COLUMNS = {
     "second": ("Against", "{}"),

@@ -15,9 +15,9 @@ from brainalign.core.split import Split
 from brainalign.encoding.design import Design, NoVariation, fold_design
 from brainalign.encoding.placement import Placement
 from brainalign.encoding.settings import Reduction
-from brainalign.io.storage import folds_of_layer, layer_file, load_arrays, stored_folds
-from brainalign.io.stored import load_features
-from brainalign.study.stored import load_components, load_design, load_placement, save_design
+from brainalign.io.npz import folds_of_layer, layer_file, load_arrays, stored_folds
+from brainalign.io.stored_inputs import load_features
+from brainalign.study.stored_fits import load_components, load_design, load_placement, save_design
 
 
 def with_controls(

@@ -6,11 +6,11 @@ from pathlib import Path
 from brainalign.analyses.controls.compute import nested_scores
 from brainalign.core.devices import resolve_device
 from brainalign.encoding.decomposition import Decomposition
-from brainalign.encoding.kept import KEPT
+from brainalign.encoding.ridge_cache import RIDGE_CACHE
 from brainalign.encoding.settings import Search
-from brainalign.io.storage import fold_file, layer_file, layers_and_folds, load_arrays, save_arrays
-from brainalign.io.stored import load_recording
-from brainalign.study.stored import load_decomposition, load_design, load_passages
+from brainalign.io.npz import fold_file, layer_file, layers_and_folds, load_arrays, save_arrays
+from brainalign.io.stored_inputs import load_recording
+from brainalign.study.stored_fits import load_decomposition, load_design, load_passages
 
 
 def fit_with_controls(
@@ -26,7 +26,7 @@ def fit_with_controls(
 ) -> None:
     """decompositions: as in `fit_designs`."""
     device, brain = resolve_device(device), load_recording(recording)
-    KEPT.is_keeping = True
+    RIDGE_CACHE.is_enabled = True
     (layers, fits), labels = layers_and_folds(banded), load_passages(passages)
 
     def shared(layer: int, at: int) -> Decomposition | None:

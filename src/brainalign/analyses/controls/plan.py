@@ -7,7 +7,7 @@ from typing import Any
 from brainalign.analyses.controls.settings import PREVIOUS_WORDS, Keys
 from brainalign.analyses.time_shift.plan import named_sets
 from brainalign.core.errors import InputError
-from brainalign.core.feature_set import Condition, FeatureSet, NamedSet
+from brainalign.core.feature_set import FeatureSet, ModelVariant, NamedSet
 from brainalign.core.files import Label
 from brainalign.core.keys import only
 from brainalign.core.spelling import suggestion
@@ -15,8 +15,8 @@ from brainalign.encoding.settings import Search
 from brainalign.models.acoustic import Acoustic
 from brainalign.models.model import Model
 from brainalign.models.properties import Properties
-from brainalign.study.brain import Brain
-from brainalign.study.feature_sets import feature_set, layers_by_condition, shown_sets, usual_set
+from brainalign.study.encoding_plan import EncodingPlan
+from brainalign.study.feature_sets import displayed_sets, feature_set, layers_by_variant, usual_set
 from brainalign.study.sizes import controls_mb, design_mb, fit_seconds, largest_mb
 from brainalign.study.task import Needs, Task, call
 
@@ -30,30 +30,30 @@ _YIELDING = ("frequency", *_ACOUSTIC, PREVIOUS_WORDS)
 _PLAIN_KINDS = ("properties", "acoustic")  # They get controls only where they are named.
 
 
-def plan(brain: Brain) -> None:
-    study, settings = brain.study, brain.study.settings(Keys).controls
+def plan(planner: EncodingPlan) -> None:
+    study, settings = planner.study, planner.study.settings(Keys).controls
     if is_default := settings.features is None:
-        names = _simplest_rival(brain)
-        sets = _sets_with_rival(brain, names, settings.for_)
+        names = _simplest_rival(planner)
+        sets = _sets_with_rival(planner, names, settings.for_)
     else:
-        names = _control_names(brain, settings.features or [])
-        sets = _controlled_sets(brain, names, settings.for_)
-    if not (layers := layers_by_condition(sets)):
+        names = _control_names(planner, settings.features or [])
+        sets = _controlled_sets(planner, names, settings.for_)
+    if not (layers := layers_by_variant(sets)):
         return
 
-    def controlled(subject: str, condition: Condition) -> Path:
-        banded = _designs(brain, subject, condition, layers[condition], names, is_default)
-        return _fit(brain, subject, condition, banded, names)
+    def controlled(subject: str, variant: ModelVariant) -> Path:
+        banded = _designs(planner, subject, variant, layers[variant], names, is_default)
+        return _fit(planner, subject, variant, banded, names)
 
     work = call(
         f"{_PACKAGE}.tables:gather_variances",
-        group=brain.group,
-        controlled=brain.of_subjects(controlled, layers),
-        is_cross_validated=brain.is_cross_validated,
+        group=planner.group,
+        controlled=planner.of_subjects(controlled, layers),
+        is_cross_validated=planner.is_cross_validated,
     )
     means, folder = study.table("controls_group"), study.output / "channels/controls"
     writes = {"table": study.table("controls"), "means": means, "folder": folder}
-    first = [controlled(subject, next(iter(layers))) for subject in brain.subjects]
+    first = [controlled(subject, next(iter(layers))) for subject in planner.subjects]
     needs = Needs(lambda _: 1000 + 3 * sum(map(largest_mb, first)))
     study.add(Task("control_tables", work, writes, needs=needs))
     shown = study.config.figures
@@ -71,37 +71,37 @@ def plan(brain: Brain) -> None:
 
 
 def _designs(
-    brain: Brain,
+    planner: EncodingPlan,
     subject: str,
-    condition: Condition,
+    variant: ModelVariant,
     layers: list[int],
     names: Sequence[str],
     is_default: bool,
 ) -> Path:
-    timeline, alignment = brain.stories.timelines[subject], brain.alignment(subject)
-    if brain.study.makes(banded := brain.study.cache / f"control_designs/{timeline}/{condition}"):
+    timeline, alignment = planner.stories.timelines[subject], planner.alignment(subject)
+    if planner.study.makes(banded := planner.study.cache / f"control_designs/{timeline}/{variant}"):
         return banded
     reduction, scored = (
-        brain.designs.reduction(condition),
-        brain.models[condition.model].scored_layers,
+        planner.designs.reduction(variant),
+        planner.models[variant.model].scored_layers,
     )
     has_choice = scored is None or len(scored) > len(layers)
-    picks_best = is_default and has_choice and not brain.study.settings(Keys).controls.for_
+    picks_best = is_default and has_choice and not planner.study.settings(Keys).controls.for_
     if is_default:  # A model may bear any of its names.
-        sets = {name: FeatureSet(_plain_model(brain, name), "learned", 0, 1) for name in names}
+        sets = {name: FeatureSet(_plain_model(planner, name), "learned", 0, 1) for name in names}
     else:
-        sets = _bands(brain, names, condition)
+        sets = _bands(planner, names, variant)
     bands = {
-        name: (brain.features(subject, features.condition), features.layer)
+        name: (planner.features(subject, features.variant), features.layer)
         for name, features in sets.items()
     }
     counts: dict[str, int | Path | None] = {}
-    for name in (name for name in sets if name in brain.study.models and not is_default):
-        count = brain.designs.reduction(sets[name].condition).components
-        counts[name] = brain.designs.of(subject, sets[name].condition) if count == "auto" else count
+    for name in (name for name in sets if name in planner.study.models and not is_default):
+        count = planner.designs.reduction(sets[name].variant).components
+        counts[name] = planner.designs.of(subject, sets[name].variant) if count == "auto" else count
     work = call(
         f"{_PACKAGE}.design:add_controls",
-        designs=(designs := brain.designs.of(subject, condition)),
+        designs=(designs := planner.designs.of(subject, variant)),
         bands=bands,
         counts=counts,
         alignment=alignment,
@@ -109,55 +109,55 @@ def _designs(
         reduction=reduction,
         of_previous=[name for name in sets if name == PREVIOUS_WORDS and name not in counts],
         may_be_constant=is_default,
-        scores=[brain.scores(subject, condition) for subject in brain.subjects]
+        scores=[planner.scores(subject, variant) for subject in planner.subjects]
         if picks_best
         else [],
     )
-    folders, name = [folder for folder, _ in bands.values()], f"{timeline}/{condition}"
+    folders, name = [folder for folder, _ in bands.values()], f"{timeline}/{variant}"
     needs = Needs(
         lambda _: design_mb(folders, alignment, reduction.components) + 3 * largest_mb(designs), 2
     )
     writes = {"banded": banded}
-    return brain.study.add(Task("control_design", work, writes, name, timeline, needs=needs))
+    return planner.study.add(Task("control_design", work, writes, name, timeline, needs=needs))
 
 
 def _fit(
-    brain: Brain, subject: str, condition: Condition, banded: Path, names: Sequence[str]
+    planner: EncodingPlan, subject: str, variant: ModelVariant, banded: Path, names: Sequence[str]
 ) -> Path:
-    recording, name = brain.recording(subject), f"{subject}/{condition}"
-    search = only(Search, brain.study.config.encoding)
+    recording, name = planner.recording(subject), f"{subject}/{variant}"
+    search = only(Search, planner.study.config.encoding)
     work = call(
         f"{_PACKAGE}.jobs:fit_with_controls",
         recording=recording,
         banded=banded,
-        passages=brain.passages(subject),
+        passages=planner.passages(subject),
         search=search,
-        decompositions=Label((shared := brain.designs.decompositions(subject, condition)) or ""),
+        decompositions=Label((shared := planner.designs.decompositions(subject, variant)) or ""),
     )
-    designs = brain.designs.of(subject, condition)
+    designs = planner.designs.of(subject, variant)
     n_searches = 5 + 4 * len(names) * (len(names) > 1)
     needs = Needs(
         lambda threads: controls_mb(recording, designs, banded, len(names), search, threads),
-        4 * n_searches * brain.fit_seconds(subject, condition),
+        4 * n_searches * planner.fit_seconds(subject, variant),
         lambda: 5 * n_searches * fit_seconds(recording, banded),
         can_use_gpu=True,
     )
-    writes = {"controlled": brain.study.cache / f"controls/{name}"}
+    writes = {"controlled": planner.study.cache / f"controls/{name}"}
     after = [shared] if shared else []
-    return brain.study.add(Task("controls", work, writes, name, subject, "torch", needs, after))
+    return planner.study.add(Task("controls", work, writes, name, subject, "torch", needs, after))
 
 
-def _simplest_rival(brain: Brain) -> list[str]:
-    if not brain.dataset.has_words:
-        return ["envelope"] * bool(brain.dataset.subjects[brain.subjects[0]].audio)
-    return ["length", "frequency"] if brain.modality.samples_are_words else ["rate"]
+def _simplest_rival(planner: EncodingPlan) -> list[str]:
+    if not planner.dataset.has_words:
+        return ["envelope"] * bool(planner.dataset.subjects[planner.subjects[0]].audio)
+    return ["length", "frequency"] if planner.modality.samples_are_words else ["rate"]
 
 
 def _sets_with_rival(
-    brain: Brain, names: Sequence[str], named: Sequence[NamedSet] | None
+    planner: EncodingPlan, names: Sequence[str], named: Sequence[NamedSet] | None
 ) -> list[FeatureSet]:
     """Unless they are named, those of every model that is more than the rival itself."""
-    study = brain.study
+    study = planner.study
     if named and names:
         return [feature_set("controls.for", keys, study.models) for keys in named]
 
@@ -166,15 +166,15 @@ def _sets_with_rival(
             return not kind.columns and set(kind.properties) <= set(names)
         return isinstance(kind, Acoustic) and kind.feature in names
 
-    sets = [*named_sets(study), *shown_sets(study)] if names else []
+    sets = [*named_sets(study), *displayed_sets(study)] if names else []
     return [features for features in sets if not is_rival(study.models[features.model])]
 
 
-def _control_names(brain: Brain, given: Sequence[str]) -> list[str]:
-    for name in brain.study.models.keys() & given & {*_USUAL} - {*_YIELDING}:
+def _control_names(planner: EncodingPlan, given: Sequence[str]) -> list[str]:
+    for name in planner.study.models.keys() & given & {*_USUAL} - {*_YIELDING}:
         raise InputError(f"controls: {name} is a usual control and a model. Rename the model.")
-    if not brain.modality.samples_are_words:
-        if PREVIOUS_WORDS in set(given) - brain.study.models.keys():
+    if not planner.modality.samples_are_words:
+        if PREVIOUS_WORDS in set(given) - planner.study.models.keys():
             raise InputError(f"controls: {PREVIOUS_WORDS} needs a sample for each word. Remove it.")
         return list(given)
     if list(given) == ["rate"]:
@@ -183,14 +183,14 @@ def _control_names(brain: Brain, given: Sequence[str]) -> list[str]:
 
 
 def _controlled_sets(
-    brain: Brain, names: Sequence[str], named: Sequence[NamedSet] | None
+    planner: EncodingPlan, names: Sequence[str], named: Sequence[NamedSet] | None
 ) -> list[FeatureSet]:
-    models = brain.study.models
+    models = planner.study.models
 
     def has_controls(features: FeatureSet) -> bool:
         return any(
             (name, features.layer) != ("embedding", 0)
-            for name in _bands(brain, names, features.condition)
+            for name in _bands(planner, names, features.variant)
         )
 
     if named and not names:
@@ -207,7 +207,7 @@ def _controlled_sets(
     usual = [usual_set(model) for model in models.values() if model.kind not in _PLAIN_KINDS]
     sets = [
         features
-        for features in named_sets(brain.study) or usual
+        for features in named_sets(planner.study) or usual
         if features.model not in names and has_controls(features)
     ]
     if names and not sets:
@@ -215,37 +215,39 @@ def _controlled_sets(
     return sets
 
 
-def _bands(brain: Brain, names: Sequence[str], condition: Condition) -> dict[str, FeatureSet]:
+def _bands(
+    planner: EncodingPlan, names: Sequence[str], variant: ModelVariant
+) -> dict[str, FeatureSet]:
     """The controls that this model can have. One without a layer takes the model's.
 
     They are embedded under names that no user's model can have, and are never scored alone.
     """
-    model, bands = brain.models[condition.model], {}
+    model, bands = planner.models[variant.model], {}
     for name in names:
-        if name in brain.study.models or name not in _USUAL:
+        if name in planner.study.models or name not in _USUAL:
             if name != model.name:
-                bands[name] = _named_control(name, brain.study.models)
+                bands[name] = _named_control(name, planner.study.models)
         elif name not in _OF_THE_MODEL:
-            bands[name] = FeatureSet(_plain_model(brain, name), "learned", 0, 1)
+            bands[name] = FeatureSet(_plain_model(planner, name), "learned", 0, 1)
         elif name == PREVIOUS_WORDS and model.kind != "joined":
-            bands[name] = condition.at(None)
+            bands[name] = variant.at(None)
         elif name == "embedding" and model.has_word_embedding:
-            bands[name] = FeatureSet(model.name, "learned", 0, condition.context)
+            bands[name] = FeatureSet(model.name, "learned", 0, variant.context)
         elif name == "untrained" and (twin := model.untrained(f"_untrained-{model.name}")):
-            brain.models[twin.name] = twin
-            bands[name] = FeatureSet(twin.name, "learned", None, condition.context)
+            planner.models[twin.name] = twin
+            bands[name] = FeatureSet(twin.name, "learned", None, variant.context)
     return bands
 
 
-def _plain_model(brain: Brain, name: str) -> str:
+def _plain_model(planner: EncodingPlan, name: str) -> str:
     given: dict[str, Any] = {"kind": "acoustic", "feature": name}
     if name in _PROPERTIES:
         given = {"kind": "properties", "properties": [name]}
     if name == "frequency":
-        given["language"] = brain.study.settings(Keys).controls.language
+        given["language"] = planner.study.settings(Keys).controls.language
     model_name = f"_property-{name}"
-    if model_name not in brain.models:
-        brain.models[model_name] = Model.of(model_name, given)
+    if model_name not in planner.models:
+        planner.models[model_name] = Model.of(model_name, given)
     return model_name
 
 

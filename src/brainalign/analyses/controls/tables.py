@@ -8,11 +8,11 @@ import pandas as pd
 from scipy import stats
 
 from brainalign.analyses.controls.compute import variances
-from brainalign.core.feature_set import Condition
+from brainalign.core.feature_set import ModelVariant
 from brainalign.core.scaling import mean_of_scored
-from brainalign.encoding.intervals import estimate, interval_columns, with_deviations, within
-from brainalign.io.storage import load_layer
+from brainalign.io.npz import load_layer
 from brainalign.io.tsv import write_tsv
+from brainalign.stats.intervals import estimate, interval_columns, with_deviations, within
 from brainalign.study.arguments import Group
 from brainalign.study.by_passage import spread_of, write_intervals
 from brainalign.study.cohort import Channels, Cohort, each_layer, layer_folder
@@ -23,7 +23,7 @@ _AT_MOST_ALL = within(-np.inf, 1)
 def gather_variances(
     *,
     group: Group,
-    controlled: Mapping[Condition, Sequence[Path]],
+    controlled: Mapping[ModelVariant, Sequence[Path]],
     is_cross_validated: bool,
     table: Path,
     means: Path,

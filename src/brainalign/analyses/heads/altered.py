@@ -1,15 +1,32 @@
 """The jobs that take one set's network: its agreement scores, and its saved copy."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 
+import transformers
+
 from brainalign.analyses.agreement.pairs import Pair
-from brainalign.analyses.heads.arguments import Searched, load_heads
+from brainalign.analyses.heads.arguments import Head, Searched, load_heads
 from brainalign.core.devices import resolve_device
 from brainalign.core.errors import InputError, naming
-from brainalign.io.storage import load_arrays, save_arrays
+from brainalign.io.npz import load_arrays, save_arrays
+from brainalign.models.huggingface import HuggingFace
 from brainalign.models.layers import Uniform
+from brainalign.models.networks.alteration import overwrite_heads
 from brainalign.models.networks.description import as_described
+from brainalign.models.networks.likelihood import load_language_model
+from brainalign.models.networks.network import Network
+
+
+def load_altered(
+    model: HuggingFace, heads: Sequence[Head], values: str, device: str, predicts: bool = False
+) -> Network:
+    """predicts: with the part that predicts words."""
+    transformers.logging.set_verbosity_error()
+    network = (load_language_model if predicts else Network.load)(model.checkpoint(), device)
+    overwrite_heads(network, heads, values)
+    return network
 
 
 def score_agreement(
@@ -24,7 +41,6 @@ def score_agreement(
     """Without `heads`, for the network as it is."""
     model = as_described(searched.model, searched.description)
     from brainalign.analyses.agreement.scorer import scorer_of
-    from brainalign.analyses.heads.network import load_altered
 
     with naming("heads.model"):
         how = load_heads(heads), searched.values, resolve_device(device)
@@ -36,7 +52,6 @@ def score_agreement(
 
 def save_network(*, searched: Searched, heads: Path, folder: Path) -> None:
     model = as_described(searched.model, searched.description)
-    from brainalign.analyses.heads.network import load_altered
 
     how = load_heads(heads), searched.values, "cpu"
     try:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from brainalign.analyses.heads.arguments import Head
-from brainalign.encoding.intervals import Spread, interval_columns
+from brainalign.stats.intervals import Spread, interval_columns
 
 MEAN = "mean"  # in place of a layer
 

@@ -16,13 +16,13 @@ from brainalign.core.errors import InputError, naming
 from brainalign.core.features import Features
 from brainalign.core.progress import with_progress
 from brainalign.encoding.components import chosen_design
-from brainalign.io.stored import rows_of_stories
+from brainalign.io.stored_inputs import rows_of_stories
 from brainalign.models.embedding import require_finite
 from brainalign.models.layers import Uniform
 from brainalign.models.networks.description import Description, as_described
 from brainalign.study.jobs.embed import read_text
-from brainalign.study.jury import load_jury
-from brainalign.study.stored import load_placement, save_design
+from brainalign.study.selector import load_selector
+from brainalign.study.stored_fits import load_placement, save_design
 
 
 def build_designs(
@@ -37,7 +37,7 @@ def build_designs(
     """With `heads`, for the network in which all of them are uniform. Without, for each head
     alone at its own layer. designs: a folder for each timeline, with a subfolder for each head."""
     model = as_described(searched.model, searched.description)
-    from brainalign.analyses.heads.network import load_altered
+    from brainalign.analyses.heads.altered import load_altered
     from brainalign.models.networks.hidden_states import embed_variants, window_places
 
     facts = Description.load(searched.description).architecture
@@ -77,15 +77,18 @@ def _save_designs(
     threads: int,
 ) -> None:
     """Those of the test runs, or else of the last fold."""
-    for (alignment, judges), folder in zip(reading.timelines, folders, strict=True):
-        (placement, stories), jury = load_placement(alignment), load_jury(judges, threads)
+    for (alignment, selector_inputs), folder in zip(reading.timelines, folders, strict=True):
+        (placement, stories), selector = (
+            load_placement(alignment),
+            load_selector(selector_inputs, threads),
+        )
         split = placement.fits[-1]
         own_places = None if places is None else rows_of_stories(places, lengths, stories)
         for number, layer in with_progress(list(vectors), "designs"):
             rows = rows_of_stories(vectors[number, layer].load(), lengths, stories)
             require_finite(rows)
             features = Features(rows, places=own_places)
-            design = chosen_design(features, placement, split, reading.reduction, jury)
+            design = chosen_design(features, placement, split, reading.reduction, selector)
             save_design(folder / str(number), layer, split.number, design)
 
 

@@ -9,9 +9,9 @@ from brainalign.core.progress import with_progress
 from brainalign.encoding.fits import Fitter
 from brainalign.encoding.passages import PassageSums, correlation_terms
 from brainalign.encoding.settings import Search
-from brainalign.io.storage import layers_and_folds, save_arrays
-from brainalign.io.stored import load_recording
-from brainalign.study.stored import load_design, load_passages
+from brainalign.io.npz import layers_and_folds, save_arrays
+from brainalign.io.stored_inputs import load_recording
+from brainalign.study.stored_fits import load_design, load_passages
 
 
 def fit_designs(

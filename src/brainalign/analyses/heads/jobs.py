@@ -14,8 +14,8 @@ from brainalign.analyses.heads.arguments import CHOSEN, LEARNED, load_heads
 from brainalign.analyses.heads.compute import best_heads, change_rows, random_heads
 from brainalign.core.errors import InputError
 from brainalign.core.spelling import suggestion
-from brainalign.io.storage import load_arrays
-from brainalign.io.stored import load_layout
+from brainalign.io.npz import load_arrays
+from brainalign.io.stored_inputs import load_layout
 from brainalign.io.tsv import write_tsv
 from brainalign.study.arguments import Group
 from brainalign.study.by_passage import spread_of

@@ -9,7 +9,7 @@ from brainalign.analyses.agreement.settings import Keys as AgreementKeys
 from brainalign.analyses.heads.arguments import BY_OTHERS, CHOSEN, RANDOM, Reading, Searched
 from brainalign.analyses.heads.settings import Heads, Keys
 from brainalign.core.errors import InputError
-from brainalign.core.feature_set import Condition, usual_context
+from brainalign.core.feature_set import ModelVariant, usual_context
 from brainalign.core.files import Label
 from brainalign.core.keys import only
 from brainalign.encoding.settings import Search
@@ -17,7 +17,7 @@ from brainalign.io.formats.npy import stored_shape
 from brainalign.models.huggingface import HuggingFace
 from brainalign.models.layers import LayerRequest, Uniform
 from brainalign.models.text import FULL
-from brainalign.study.brain import Brain
+from brainalign.study.encoding_plan import EncodingPlan
 from brainalign.study.sizes import (
     embedding_needs,
     fit_mb,
@@ -36,11 +36,11 @@ _ROWS_PER_BATCH = 2 * 2048  # its tokens, which are copied once when the threads
 _USUAL_HEADS = 12  # in a layer, for guesses at the work
 
 
-def plan(brain: Brain) -> None:
-    study = brain.study
+def plan(planner: EncodingPlan) -> None:
+    study = planner.study
     if not (settings := study.settings(Keys).heads):
         return
-    search, everyone = _Search(brain, settings), brain.subjects
+    search, everyone = _Search(planner, settings), planner.subjects
     scores = search.scores(_EACH, None, everyone)
     chosen = search.chosen(CHOSEN, scores)
     files = {CHOSEN: chosen}
@@ -59,7 +59,7 @@ def plan(brain: Brain) -> None:
     labels = {"model": search.model.name, "context": search.context, "region": settings.region}
     work = call(
         f"{_PACKAGE}.jobs:write_tables",
-        group=brain.group,
+        group=planner.group,
         scores=scores,
         set_scores=set_scores,
         sets=sets,
@@ -90,11 +90,11 @@ def plan(brain: Brain) -> None:
 
 
 class _Search:
-    def __init__(self, brain: Brain, settings: Heads) -> None:
-        self._brain, self._study, self._settings = brain, brain.study, settings
-        (self.model,) = tested_models("heads", settings.model, brain.study.models)
+    def __init__(self, planner: EncodingPlan, settings: Heads) -> None:
+        self._planner, self._study, self._settings = planner, planner.study, settings
+        (self.model,) = tested_models("heads", settings.model, planner.study.models)
         name, network = self.model.name, self.model.settings
-        description = brain.study.description(self.model)
+        description = planner.study.description(self.model)
         assert isinstance(network, HuggingFace)
         assert description
         usual = usual_context(self.model.contexts)
@@ -106,16 +106,16 @@ class _Search:
             raise InputError(f"heads: layer 0 has no heads. Add others to models.{name}.layers.")
         uniform = Uniform(network.uniform_values)
         request = LayerRequest(name, f"heads, at models.{name}.layers", layers, None, uniform)
-        self._selection = brain.study.selection(self.model, "heads", request)
+        self._selection = planner.study.selection(self.model, "heads", request)
         unaltered = network.narrowed("learned", self.context)
         self.searched = Searched(Label(name), unaltered, uniform.values, description)
         self.tested = Tested(unaltered, uniform, description, self._selection, "")
-        self._folder = brain.study.cache / "heads"
+        self._folder = planner.study.cache / "heads"
 
     def chosen(self, name: str, scores: Mapping[str, Path]) -> Path:
         work = call(
             f"{_PACKAGE}.jobs:choose_heads",
-            group=self._brain.group,
+            group=self._planner.group,
             scores=scores,
             region=self._settings.region,
             size=self._settings.size,
@@ -128,7 +128,7 @@ class _Search:
         return self._set(f"{RANDOM}{number}", work, Needs(lambda _: megabytes(searched)))
 
     def scores(self, name: str, heads: Path | None, subjects: Sequence[str]) -> dict[str, Path]:
-        timelines = self._brain.stories.timelines
+        timelines = self._planner.stories.timelines
         designs = self._designs(name, heads, {timelines[subject]: subject for subject in subjects})
         return {
             subject: self._fits(name, subject, designs[timelines[subject]]) for subject in subjects
@@ -169,15 +169,21 @@ class _Search:
         self, name: str, heads: Path | None, members: Mapping[str, str]
     ) -> dict[str, Path]:
         """members: a subject of each timeline."""
-        brain, model = self._brain, self.searched.model
-        condition, words = Condition(self.model.name, "learned", self.context), brain.stories.words
+        planner, model = self._planner, self.searched.model
+        variant, words = (
+            ModelVariant(self.model.name, "learned", self.context),
+            planner.stories.words,
+        )
         reading = Reading(
             words,
             self.context,
-            brain.stories.restarts(model),
+            planner.stories.restarts(model),
             self._selection,
-            brain.designs.reduction(condition),
-            [(brain.alignment(n), brain.designs.judges(n, condition)) for n in members.values()],
+            planner.designs.reduction(variant),
+            [
+                (planner.alignment(n), planner.designs.selector_inputs(n, variant))
+                for n in members.values()
+            ],
         )
         work = call(
             f"{_PACKAGE}.designs:build_designs",
@@ -197,8 +203,10 @@ class _Search:
             )
             designing = max(
                 layer_design_mb(n_words, width, alignment, components)
-                + max(map(held_mb, judges.recordings if judges else []), default=0)
-                for alignment, judges in reading.timelines
+                + max(
+                    map(held_mb, selector_inputs.recordings if selector_inputs else []), default=0
+                )
+                for alignment, selector_inputs in reading.timelines
             )
             return model.network_mb(facts, _ROWS_PER_BATCH * n_variants) + designing
 
@@ -213,23 +221,23 @@ class _Search:
         return folders
 
     def _fits(self, name: str, subject: str, designs: Path) -> Path:
-        brain, recording = self._brain, self._brain.recording(subject)
+        planner, recording = self._planner, self._planner.recording(subject)
         search = only(Search, self._study.config.encoding)
         work = call(
             f"{_PACKAGE}.fits:fit_designs",
             recording=recording,
             designs=designs,
-            passages=brain.passages(subject),
+            passages=planner.passages(subject),
             search=search,
         )
-        condition = Condition(self.model.name, "learned", self.context)
+        variant = ModelVariant(self.model.name, "learned", self.context)
         n_variants = 1 + _USUAL_HEADS * (name == _EACH)
         needs = Needs(
             lambda threads: (
                 fit_mb(recording, designs / "0", search, threads)
                 + n_variants * megabytes(recording) / 10
             ),
-            n_variants * brain.n_fits(condition) * brain.fit_seconds(subject, condition),
+            n_variants * planner.n_fits(variant) * planner.fit_seconds(subject, variant),
             lambda: n_variants * fit_seconds(recording, designs / "0"),
             can_use_gpu=True,
         )

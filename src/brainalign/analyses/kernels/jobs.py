@@ -9,9 +9,9 @@ from brainalign.core.devices import resolve_device
 from brainalign.core.feature_set import usual_layer
 from brainalign.encoding.fits import Fitter
 from brainalign.encoding.settings import Search
-from brainalign.io.storage import folds_of_layer, layer_file, layers_and_folds, save_arrays
-from brainalign.io.stored import load_recording
-from brainalign.study.stored import load_design, load_placement
+from brainalign.io.npz import folds_of_layer, layer_file, layers_and_folds, save_arrays
+from brainalign.io.stored_inputs import load_recording
+from brainalign.study.stored_fits import load_design, load_placement
 
 
 def fit_kernels(

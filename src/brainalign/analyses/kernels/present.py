@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from brainalign.core.feature_set import FEATURES, Condition
-from brainalign.io.storage import load_layer
-from brainalign.io.stored import load_layout
+from brainalign.core.feature_set import FEATURES, ModelVariant
+from brainalign.io.npz import load_layer
+from brainalign.io.stored_inputs import load_layout
 from brainalign.report.canvas import new_figure, write_figure
 from brainalign.report.page import Page
 from brainalign.report.style import (
@@ -28,15 +28,15 @@ _LISTED, _DRAWN = 10, 3  # dimensions
 def draw(
     *,
     group: Group,
-    kernels: Mapping[Condition, Sequence[Path]],
-    scores: Mapping[Condition, Sequence[Path]],
+    kernels: Mapping[ModelVariant, Sequence[Path]],
+    scores: Mapping[ModelVariant, Sequence[Path]],
     subject: str,
     files: Sequence[Path],
 ) -> None:
     """subject: the one drawn. A component's sign is arbitrary, so subjects are not averaged."""
     parts = []
     for features, folders in each_layer(kernels):
-        each = zip(group.subjects, folders, group.layouts, scores[features.condition], strict=True)
+        each = zip(group.subjects, folders, group.layouts, scores[features.variant], strict=True)
         for name, folder, layout, scored in each:
             stored = load_layer(folder, features.layer)
             weights = stored["weights"][:, :_LISTED]

@@ -7,16 +7,16 @@ import numpy as np
 import pandas as pd
 
 from brainalign.analyses.controls.compute import variances
-from brainalign.analyses.lags.compute import lag_tests
-from brainalign.core.feature_set import Condition
+from brainalign.core.feature_set import ModelVariant
 from brainalign.core.geometry import SensorBins
-from brainalign.io.storage import layer_file, load_layer
-from brainalign.io.stored import load_layout
+from brainalign.io.npz import layer_file, load_layer
+from brainalign.io.stored_inputs import load_layout
 from brainalign.io.tsv import write_tsv
+from brainalign.stats.permutation import lag_tests
 from brainalign.study.arguments import Group
 from brainalign.study.cohort import each_layer
 
-Results = Mapping[Condition, Sequence[Path]]  # each subject's folder
+Results = Mapping[ModelVariant, Sequence[Path]]  # each subject's folder
 
 
 def gather_lags(
@@ -24,7 +24,7 @@ def gather_lags(
     group: Group,
     scores: Results,
     shifted: Results,
-    layers: Mapping[Condition, Sequence[int]],
+    layers: Mapping[ModelVariant, Sequence[int]],
     controlled: Results,
     table: Path,
     electrodes: Path,
@@ -32,17 +32,17 @@ def gather_lags(
     """controlled: of those conditions that have controls."""
     by_lag, by_electrode = [], []
     for features, folders in each_layer(shifted, layers, "lags.for"):
-        condition, layer = features.condition, features.layer
+        variant, layer = features.variant, features.layer
         for n, subject in enumerate(group.subjects):
             sensors = load_layout(group.layouts[n]).geometry
             assert isinstance(sensors, SensorBins)
             names = list(dict.fromkeys(sensors.sensor_locations))
             shape, labels = (len(names), -1), {"subject": subject, **features._asdict()}
-            r = load_layer(scores[condition][n], layer)["r"].reshape(shape)
+            r = load_layer(scores[variant][n], layer)["r"].reshape(shape)
             null = load_layer(folders[n], layer)["r"]
             tests, unique = lag_tests(null.reshape(len(null), *shape)), np.full(r.size, np.nan)
-            if condition in controlled and layer_file(controlled[condition][n], layer).exists():
-                stored = load_layer(controlled[condition][n], layer)
+            if variant in controlled and layer_file(controlled[variant][n], layer).exists():
+                stored = load_layer(controlled[variant][n], layer)
                 by_fold = variances(stored["fold_r2"], stored["fold_r"])["unique"]
                 unique = sensors.as_scored(by_fold.mean(axis=0))
             places = {

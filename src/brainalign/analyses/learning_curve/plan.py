@@ -1,45 +1,68 @@
 """A fit for each number of training runs, which is scored as any other is."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from brainalign.analyses.learning_curve.settings import Keys, LearningCurve
 from brainalign.core.errors import InputError
-from brainalign.core.feature_set import Condition, FeatureSet
-from brainalign.study.brain import Brain
-from brainalign.study.feature_sets import feature_set, layers_by_condition, usual_set
+from brainalign.core.feature_set import FeatureSet, ModelVariant, NamedSet
+from brainalign.core.keys import Count, Distinct, Some, key
+from brainalign.core.validation import true_as_defaults
+from brainalign.study.encoding_plan import EncodingPlan
+from brainalign.study.feature_sets import feature_set, layers_by_variant, usual_set
 from brainalign.study.task import Needs, Task, call
 
 _PACKAGE = "brainalign.analyses.learning_curve"
 
 
-def plan(brain: Brain) -> None:
-    study = brain.study
+@dataclass(frozen=True, kw_only=True)
+class LearningCurve:
+    runs: Distinct[Count] = key(
+        [1, 2, 5, 10, 20, 50],
+        "A list of the numbers of training runs to try, beside all of them.",
+        more="Each fit takes the first so many. Numbers beyond a subject's runs are left out.",
+    )
+    for_: Some[NamedSet] | None = key(
+        None, "A list of the feature sets to fit. `null` is each model's middle layer."
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Keys:
+    learning_curve: LearningCurve | None = key(
+        None,
+        "How r on the test runs grows with the number of training runs. `true` takes the defaults.",
+        more="It needs `encoding.test_runs`. See [the curve](stories.md#the-learning-curve).",
+        short_form=true_as_defaults,
+    )
+
+
+def plan(planner: EncodingPlan) -> None:
+    study = planner.study
     if not (settings := study.settings(Keys).learning_curve):
         return
     if not study.config.encoding.test_runs:
         raise InputError("learning_curve needs encoding.test_runs. Name the runs to test on.")
-    layers = layers_by_condition(_sets(brain, settings))
+    layers = layers_by_variant(_sets(planner, settings))
 
-    def points(subject: str, condition: Condition) -> dict[int, Path]:
-        described = brain.dataset.subjects[subject]
+    def points(subject: str, variant: ModelVariant) -> dict[int, Path]:
+        described = planner.dataset.subjects[subject]
         n_runs = len(described.timing.texts or described.timing.runs or described.runs)
-        most = n_runs - len(brain.stories.foldings[subject].held_out)
+        most = n_runs - len(planner.stories.foldings[subject].held_out)
         scores = {}
         for count in sorted(count for count in settings.runs if count < most):
-            name = replace(condition, model=f"_first-{count}-runs-{condition.model}")
-            brain.designs.shorten(name, condition, layers[condition], count)
-            scores[count] = brain.scores(subject, name)
-        return scores | {most: brain.scores(subject, condition)}
+            name = replace(variant, model=f"_first-{count}-runs-{variant.model}")
+            planner.designs.shorten(name, variant, layers[variant], count)
+            scores[count] = planner.scores(subject, name)
+        return scores | {most: planner.scores(subject, variant)}
 
     work = call(
         f"{_PACKAGE}.jobs:gather_curves",
-        group=brain.group,
-        alignments=list(map(brain.alignment, brain.subjects)),
+        group=planner.group,
+        alignments=list(map(planner.alignment, planner.subjects)),
         layers=layers,
         scores={
-            condition: [points(subject, condition) for subject in brain.subjects]
-            for condition in layers
+            variant: [points(subject, variant) for subject in planner.subjects]
+            for variant in layers
         },
     )
     writes = {"table": study.table("learning_curve"), "means": study.table("learning_curve_group")}
@@ -53,13 +76,13 @@ def plan(brain: Brain) -> None:
     )
 
 
-def _sets(brain: Brain, settings: LearningCurve) -> list[FeatureSet]:
-    models = brain.study.models
+def _sets(planner: EncodingPlan, settings: LearningCurve) -> list[FeatureSet]:
+    models = planner.study.models
     if not settings.for_:
         return [usual_set(model) for model in models.values() if model.kind != "joined"]
     sets = [feature_set("learning_curve.for", named, models) for named in settings.for_]
     for features in sets:
-        if brain.designs.parts(features.condition):
+        if planner.designs.parts(features.variant):
             raise InputError(
                 f"learning_curve.for: {features.model} is a joined model. Name its parts."
             )

@@ -5,14 +5,14 @@ from pathlib import Path
 from brainalign.analyses.ceiling.plan import is_from_repeats
 from brainalign.analyses.controls.settings import Keys as ControlKeys
 from brainalign.models.properties import Properties
-from brainalign.study.brain import Brain
+from brainalign.study.encoding_plan import EncodingPlan
 from brainalign.study.task import call
 
 _PACKAGE = "brainalign.analyses.overview"
 
 
-def plan(brain: Brain) -> None:
-    study, shown, models = brain.study, brain.study.config.figures, brain.study.models
+def plan(planner: EncodingPlan) -> None:
+    study, shown, models = planner.study, planner.study.config.figures, planner.study.models
 
     def table(name: str) -> Path | None:
         return study.table(name) if study.makes(study.table(name)) else None
@@ -35,7 +35,7 @@ def plan(brain: Brain) -> None:
                 else study.description(model)
                 for name, model in models.items()
             },
-            has_repeats=is_from_repeats(brain),
+            has_repeats=is_from_repeats(planner),
             rate=next(rates, None),
             context=shown.context,
             voxels=shown.voxels,
@@ -56,7 +56,7 @@ def plan(brain: Brain) -> None:
             figure=figure,
             lacks_controls=study.settings(ControlKeys).controls.features == [],
             embedded=[name for name, model in models.items() if model.has_word_embedding],
-            has_repeats=is_from_repeats(brain),
+            has_repeats=is_from_repeats(planner),
             tests_lags=bool(table("electrodes")),
         )
     )

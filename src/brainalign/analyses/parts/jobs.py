@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from brainalign.core.feature_set import Condition, FeatureSet
-from brainalign.io.storage import fold_file, load_arrays, stored_folds
-from brainalign.io.stored import load_without_data
+from brainalign.core.feature_set import FeatureSet, ModelVariant
+from brainalign.io.npz import fold_file, load_arrays, stored_folds
+from brainalign.io.stored_inputs import load_without_data
 from brainalign.io.tsv import write_tsv
 from brainalign.report.wording import features_text
 from brainalign.study.arguments import Group
@@ -19,21 +19,21 @@ from brainalign.study.means import group_means
 def gather_parts(
     *,
     group: Group,
-    fits: Mapping[Condition, Sequence[Path]],
-    parts: Mapping[Condition, Sequence[FeatureSet]],
+    fits: Mapping[ModelVariant, Sequence[Path]],
+    parts: Mapping[ModelVariant, Sequence[FeatureSet]],
     table: Path,
     means: Path,
 ) -> None:
     cohort = Cohort(group)
     channels, own_rows, group_rows = Channels(cohort, group), [], []
-    for condition, folders in fits.items():
+    for variant, folders in fits.items():
         by_region = [
             cohort.means(n, channels.as_scored(n, _part_r(folder, group.recordings[n])))
             for n, folder in enumerate(folders)
         ]
-        for at, part in enumerate(parts[condition]):
+        for at, part in enumerate(parts[variant]):
             rows = pd.concat(
-                cohort.rows(condition.at(0), n, r_part=by_part[:, at], r=by_part.sum(axis=1))
+                cohort.rows(variant.at(0), n, r_part=by_part[:, at], r=by_part.sum(axis=1))
                 for n, by_part in enumerate(by_region)
             )
             name = features_text(part._asdict())

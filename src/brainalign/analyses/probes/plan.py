@@ -38,7 +38,7 @@ def plan(study: Study) -> None:
         model.name: {name: _plan_scores(study, model, name, settings) for name in tasks}
         for model in models
     }
-    work = call(f"{_PACKAGE}.table:write_table", scores=scores)
+    work = call(f"{_PACKAGE}.present:write_table", scores=scores)
     table, figure = study.add(Task("probe_table", work, {"table": study.table("probes")})), None
     if study.dataset and any(task.kind != "swag" for task in tasks.values()):
         work = call(

@@ -6,11 +6,11 @@ from pathlib import Path
 import pandas as pd
 
 from brainalign.core.spelling import listed
-from brainalign.io.storage import load_arrays
-from brainalign.io.tsv import read_tsv
+from brainalign.io.npz import load_arrays
+from brainalign.io.tsv import read_tsv, write_tsv
 from brainalign.report.page import Page
 from brainalign.report.wording import PSEUDO_LIKELIHOOD_REFERENCE
-from brainalign.study.variants import BASE_VARIANT
+from brainalign.study.variants import BASE_VARIANT, variant_name
 
 MEASURE_NAMES = {
     "choice_accuracy": "accuracy",
@@ -61,6 +61,27 @@ _METHODS = {
         PSEUDO_LIKELIHOOD_REFERENCE,
     ),
 }
+_COLUMNS = [
+    "model",
+    "task",
+    "variant",
+    "layer",
+    "measure",
+    "score",
+    "baseline",
+    "n_train",
+    "n_test",
+]
+
+
+def write_table(*, scores: Mapping[str, Mapping[str, Path]], table: Path) -> None:
+    """scores: by model, and then by task."""
+    rows = pd.concat(
+        pd.DataFrame(load_arrays(path)).assign(model=model, task=task)
+        for model, tasks in scores.items()
+        for task, path in tasks.items()
+    )
+    write_tsv(rows.assign(variant=rows["altered"].map(variant_name))[_COLUMNS], table)
 
 
 def present(

@@ -10,8 +10,8 @@ import numpy as np
 
 from brainalign.analyses.probes.examples import Examples
 from brainalign.core.errors import naming
+from brainalign.io.npz import save_arrays
 from brainalign.io.provenance import provenance
-from brainalign.io.storage import save_arrays
 from brainalign.models.networks.description import Description
 from brainalign.study.variants import Arrays, Tested, Variants
 

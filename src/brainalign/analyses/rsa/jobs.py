@@ -10,19 +10,18 @@ import pandas as pd
 
 from brainalign.analyses.rsa.compute import Geometries
 from brainalign.analyses.rsa.settings import Rsa
-from brainalign.core.feature_set import Condition, FeatureSet
+from brainalign.core.feature_set import FeatureSet, ModelVariant
 from brainalign.core.progress import with_progress
 from brainalign.core.scaling import zscore, zscore_runs
 from brainalign.core.timeline import run_labels
-from brainalign.encoding.places import PlaceEffect
-from brainalign.encoding.projection import sample_features
+from brainalign.encoding.projection import PlaceEffect, sample_features
 from brainalign.encoding.settings import Reduction
-from brainalign.io.stored import load_features, load_recording
+from brainalign.io.stored_inputs import load_features, load_recording
 from brainalign.io.tsv import write_tsv
 from brainalign.study.arguments import Group
 from brainalign.study.cohort import Cohort
 from brainalign.study.means import group_means
-from brainalign.study.stored import load_placement
+from brainalign.study.stored_fits import load_placement
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +29,7 @@ log = logging.getLogger(__name__)
 def compare_geometries(
     *,
     group: Group,
-    layers: Mapping[Condition, tuple[Path, Path]],
+    layers: Mapping[ModelVariant, tuple[Path, Path]],
     alignments: Sequence[Path],
     settings: Rsa,
     reduction: Reduction,
@@ -40,8 +39,8 @@ def compare_geometries(
 ) -> None:
     """layers: each condition's embeddings, and the file that lists its layers."""
     sets = [
-        (condition.at(layer), folder)
-        for condition, (folder, selection) in layers.items()
+        (variant.at(layer), folder)
+        for variant, (folder, selection) in layers.items()
         for layer in json.loads(selection.read_text())
     ]
     cohort, rows = Cohort(group), {}

@@ -9,18 +9,18 @@ from brainalign.core.spelling import suggestion
 from brainalign.datasets.responses import ResponseTable
 from brainalign.encoding.settings import Reduction
 from brainalign.io.formats.npy import stored_shape
-from brainalign.study.brain import Brain
+from brainalign.study.encoding_plan import EncodingPlan
 from brainalign.study.sizes import design_mb, held_mb, megabytes
 from brainalign.study.task import Needs, Task, call
 
 _PRESENT = "brainalign.analyses.rsa.present"
 
 
-def plan(brain: Brain) -> None:
-    study, group = brain.study, brain.group
+def plan(planner: EncodingPlan) -> None:
+    study, group = planner.study, planner.group
     if not (settings := study.settings(Keys).rsa):
         return
-    if isinstance(brain.dataset.settings, ResponseTable):
+    if isinstance(planner.dataset.settings, ResponseTable):
         raise InputError("rsa compares patterns over channels, which a response is not. Remove it.")
     names = settings.models or list(study.models)
     for name in names:
@@ -30,13 +30,13 @@ def plan(brain: Brain) -> None:
     if not of_words or (settings.models and of_words != names):
         raise InputError("rsa.models: RSA takes only models that embed the study's list of words.")
     layers = {
-        condition: (brain.embeddings(condition), brain.selection(condition))
-        for condition in brain.embedded
-        if condition.model in of_words
+        variant: (planner.embeddings(variant), planner.selection(variant))
+        for variant in planner.embedded
+        if variant.model in of_words
     }
     if not layers:
         raise InputError("rsa.models: a joined model has no vectors of its own. Name its parts.")
-    alignments = [brain.alignment(subject) for subject in brain.subjects]
+    alignments = [planner.alignment(subject) for subject in planner.subjects]
     folders = [path for path, _ in layers.values()]
     work = call(
         "brainalign.analyses.rsa.jobs:compare_geometries",

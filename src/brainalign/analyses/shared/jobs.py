@@ -6,16 +6,23 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from brainalign.analyses.shared.compute import shared_accuracy
 from brainalign.core.feature_set import FeatureSet
 from brainalign.io.maps import write_map
-from brainalign.io.storage import load_layer
-from brainalign.io.stored import load_layout, load_regions
+from brainalign.io.npz import load_layer
+from brainalign.io.stored_inputs import load_layout, load_regions
 from brainalign.io.tsv import write_tsv
 from brainalign.study.arguments import Group
 
 PairScores = Sequence[tuple[FeatureSet, Path]]  # of the first set, the second, and both together
 PairResults = Sequence[tuple[str, str, PairScores]]  # with the subject and the pair's name
+
+
+def shared_accuracy(
+    first: np.ndarray, second: np.ndarray, joint: np.ndarray
+) -> dict[str, np.ndarray]:
+    """From the accuracies of two sets and of both together. Chance is 0.5."""
+    accuracies = {"accuracy_first": first, "accuracy_second": second, "accuracy_joint": joint}
+    return {"shared": first + second - joint, **accuracies}
 
 
 def stored_shared(scores: PairScores) -> dict[str, np.ndarray]:

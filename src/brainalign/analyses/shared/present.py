@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from brainalign.analyses.shared.jobs import PairResults, stored_shared
-from brainalign.io.storage import load_layer
+from brainalign.io.npz import load_layer
 from brainalign.io.tsv import read_tsv
 from brainalign.report.canvas import write_figure
 from brainalign.report.page import Page, Rank

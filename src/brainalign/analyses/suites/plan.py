@@ -1,17 +1,33 @@
 """The suites, their regions' surprisals under each network, and the tables."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
-from brainalign.analyses.suites.settings import Keys, Suites
+from brainalign.core.keys import REQUIRED, Filled, key
 from brainalign.io.patterns import file_or_folder
 from brainalign.models.model import Model
 from brainalign.study.sizes import megabytes
 from brainalign.study.study import Study
 from brainalign.study.task import Needs, Task, call
 from brainalign.study.tested import memory_mb, plan_variants, seconds, tested_models
+from brainalign.study.variants import ModelKeys
 
 _PACKAGE = "brainalign.analyses.suites"
 _BYTES_PER_TOKEN = 12  # in the stored suites
+
+
+@dataclass(frozen=True, kw_only=True)
+class Suites(ModelKeys):
+    path: Filled = key(REQUIRED, "A suite in SyntaxGym's JSON format, or a folder of them.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Keys:
+    suites: Suites | None = key(
+        None,
+        "Tests of whether a causal model is surprised where a reader would be.",
+        more="See [Test suites](knowledge.md#test-suites).",
+    )
 
 
 def plan(study: Study) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from brainalign.core.spelling import counted, listed
-from brainalign.io.storage import load_arrays
+from brainalign.io.npz import load_arrays
 from brainalign.io.tsv import read_tsv
 from brainalign.report.page import Page
 from brainalign.study.variants import BASE_VARIANT

@@ -8,7 +8,7 @@ import pandas as pd
 
 from brainalign.analyses.suites.file import Suite, load_suites
 from brainalign.analyses.suites.formula import WHOLE, Region, evaluate, parse_formula, regions_of
-from brainalign.io.storage import load_arrays
+from brainalign.io.npz import load_arrays
 from brainalign.io.tsv import write_tsv
 from brainalign.study.variants import variant_name
 

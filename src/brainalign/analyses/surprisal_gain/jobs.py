@@ -10,20 +10,20 @@ import pandas as pd
 from brainalign.analyses.surprisal_gain.compute import likelihood_gains, slopes
 from brainalign.analyses.surprisal_gain.settings import SurprisalGain
 from brainalign.core.errors import InputError, naming
-from brainalign.core.feature_set import Condition
+from brainalign.core.feature_set import ModelVariant
 from brainalign.core.stimulus import bare
 from brainalign.encoding.alignment import delayed_features
-from brainalign.encoding.intervals import interval_columns
 from brainalign.encoding.passages import PassageSums
 from brainalign.encoding.placement import Placement
-from brainalign.io.stored import load_features
+from brainalign.io.stored_inputs import load_features
 from brainalign.io.tsv import write_tsv
 from brainalign.io.words import read_words
 from brainalign.models.frequency import zipf_frequencies
 from brainalign.models.properties import column_numbers
 from brainalign.models.text import Text
+from brainalign.stats.intervals import interval_columns
 from brainalign.study.by_passage import spread_of
-from brainalign.study.stored import load_placement
+from brainalign.study.stored_fits import load_placement
 
 
 def gather_gains(
@@ -31,7 +31,7 @@ def gather_gains(
     words: str,
     recordings: Mapping[str, str],
     responses: Sequence[str],
-    surprisals: Mapping[Condition, Path],
+    surprisals: Mapping[ModelVariant, Path],
     alignment: Path,
     settings: SurprisalGain,
     dataset: str,
@@ -42,10 +42,10 @@ def gather_gains(
     placement, rows, group_rows = load_placement(alignment)[0], [], []
     baseline = _baseline(Path(words), placement, settings)
     values = {name: np.load(path) for name, path in recordings.items()}
-    for condition, folder in surprisals.items():
+    for variant, folder in surprisals.items():
         nats = _with_spill_over(load_features(folder, 1).vectors * math.log(2), placement)
         for column, response in enumerate(responses):
-            labels = {"model": condition.model, "context": condition.context, "region": response}
+            labels = {"model": variant.model, "context": variant.context, "region": response}
             by_passage, shares, found = [], [], []
             for name, of_model in values.items():
                 gains = likelihood_gains(of_model[:, column], baseline, nats, placement.splits)

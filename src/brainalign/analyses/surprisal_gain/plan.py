@@ -4,19 +4,19 @@ from brainalign.analyses.surprisal_gain.settings import Keys, SurprisalGain
 from brainalign.core.errors import InputError
 from brainalign.datasets.responses import ResponseTable
 from brainalign.models.surprisal import Surprisal
-from brainalign.study.brain import Brain
+from brainalign.study.encoding_plan import EncodingPlan
 from brainalign.study.task import Needs, Task, call
 
 _PACKAGE = "brainalign.analyses.surprisal_gain"
 
 
-def plan(brain: Brain) -> None:
-    study, subjects, table = brain.study, brain.dataset.subjects, brain.dataset.settings
+def plan(planner: EncodingPlan) -> None:
+    study, subjects, table = planner.study, planner.dataset.subjects, planner.dataset.settings
     settings = study.settings(Keys).surprisal_gain
     scored = [
-        condition
-        for condition in brain.conditions
-        if isinstance(study.models[condition.model].settings, Surprisal)
+        variant
+        for variant in planner.variants
+        if isinstance(study.models[variant.model].settings, Surprisal)
     ]
     if not (scored and isinstance(table, ResponseTable)):
         if settings != SurprisalGain():
@@ -26,11 +26,11 @@ def plan(brain: Brain) -> None:
         return
     work = call(
         f"{_PACKAGE}.jobs:gather_gains",
-        words=subjects[brain.subjects[0]].words[0],
+        words=subjects[planner.subjects[0]].words[0],
         recordings={name: subject.runs[0][0] for name, subject in subjects.items()},
         responses=table.responses,
-        surprisals={condition: brain.embeddings(condition) for condition in scored},
-        alignment=brain.alignment(brain.subjects[0]),
+        surprisals={variant: planner.embeddings(variant) for variant in scored},
+        alignment=planner.alignment(planner.subjects[0]),
         settings=settings,
         dataset=study.kind,
     )

@@ -15,7 +15,6 @@ import numpy as np
 from scipy import fft, linalg, sparse
 
 from brainalign.analyses.time_shift.shifts import Shifts
-from brainalign.analyses.time_shift.significance import widen_null
 from brainalign.core.blocks import for_each_block, split
 from brainalign.core.recording import Recording
 from brainalign.core.scaling import zscore
@@ -24,6 +23,7 @@ from brainalign.encoding.costs import channels_at_once, shift_count
 from brainalign.encoding.decomposition import NATIVE_THREADS
 from brainalign.encoding.design import Design
 from brainalign.encoding.fits import Fit
+from brainalign.stats.permutation import widen_null
 
 _CHANNELS_PER_BLOCK = 64
 _VALUES_PER_TRANSFORM = 100_000  # shifts x directions x channels, which stay in the cache

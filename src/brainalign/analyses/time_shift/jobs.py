@@ -9,13 +9,11 @@ import numpy as np
 import pandas as pd
 
 from brainalign.analyses.time_shift.compute import shifted_scores, shifted_test_scores
-from brainalign.analyses.time_shift.significance import channel_tests
 from brainalign.analyses.time_shift.tables import GroupMean, RegionTest, group_mean, region_table
-from brainalign.core.feature_set import Condition, usual_layer
+from brainalign.core.feature_set import ModelVariant, usual_layer
 from brainalign.core.progress import with_progress
 from brainalign.encoding.circle import Circle
-from brainalign.encoding.fdp import fdp_threshold
-from brainalign.io.storage import (
+from brainalign.io.npz import (
     folds_of_layer,
     layer_file,
     layers_and_folds,
@@ -23,11 +21,13 @@ from brainalign.io.storage import (
     load_layer,
     save_arrays,
 )
-from brainalign.io.stored import load_layout, load_recording
+from brainalign.io.stored_inputs import load_layout, load_recording
 from brainalign.io.tsv import write_tsv
+from brainalign.stats.fdp import fdp_threshold
+from brainalign.stats.permutation import channel_tests
 from brainalign.study.arguments import Group
 from brainalign.study.cohort import Channels, Cohort, each_layer, layer_folder
-from brainalign.study.stored import load_design, load_fit, load_placement
+from brainalign.study.stored_fits import load_design, load_fit, load_placement
 
 _KEY = "significance.time_shift"
 _TESTS = ("p", "q", "p_familywise")
@@ -87,9 +87,9 @@ def score_shifted(
 def gather_tests(
     *,
     group: Group,
-    shifted: Mapping[Condition, Sequence[Path]],
-    scores: Mapping[Condition, Sequence[Path]],
-    drawn: Mapping[Condition, Sequence[int]],
+    shifted: Mapping[ModelVariant, Sequence[Path]],
+    scores: Mapping[ModelVariant, Sequence[Path]],
+    drawn: Mapping[ModelVariant, Sequence[int]],
     is_named: bool,
     q: float,
     table: Path,
@@ -115,7 +115,7 @@ def gather_tests(
             stored = load_arrays(of_subjects[subject])
             by_region = cohort.means(subject, stored["r"])
             pooled[features].add(stored, by_region.T)
-            accuracy = load_layer(scores[features.condition][subject], features.layer)["accuracy"]
+            accuracy = load_layer(scores[features.variant][subject], features.layer)["accuracy"]
             by_paper = fdp_threshold(accuracy, q)[1]
             counted = {
                 "n_channels": ~np.isnan(stored["p"]),

@@ -5,13 +5,13 @@ from itertools import chain
 from pathlib import Path
 
 from brainalign.analyses.time_shift.settings import Keys
-from brainalign.core.feature_set import Condition, FeatureSet
+from brainalign.core.feature_set import FeatureSet, ModelVariant
 from brainalign.datasets.responses import ResponseTable
 from brainalign.encoding.costs import shift_count
 from brainalign.encoding.settings import Classification
 from brainalign.io.formats.npy import stored_shape
-from brainalign.study.brain import Brain
-from brainalign.study.feature_sets import feature_set, layers_by_condition, shown_sets
+from brainalign.study.encoding_plan import EncodingPlan
+from brainalign.study.feature_sets import displayed_sets, feature_set, layers_by_variant
 from brainalign.study.sizes import fit_size, held_mb, largest_mb, megabytes, score_mb
 from brainalign.study.study import Study
 from brainalign.study.task import Needs, Task, call
@@ -28,25 +28,25 @@ def tests_every_set(study: Study) -> bool:
     return study.config.significance.rule == "time_shift"
 
 
-def plan(brain: Brain) -> None:
-    study, named = brain.study, named_sets(brain.study)
+def plan(planner: EncodingPlan) -> None:
+    study, named = planner.study, named_sets(planner.study)
     if not (named or tests_every_set(study)):
         return
-    q, drawn = study.config.significance.q, layers_by_condition(named or shown_sets(study))
+    q, drawn = study.config.significance.q, layers_by_variant(named or displayed_sets(study))
     if tests_every_set(study):
-        shifted = brain.of_subjects(
-            lambda *subject_and_condition: plan_shifted(brain, *subject_and_condition),
-            brain.conditions,
+        shifted = planner.of_subjects(
+            lambda *subject_and_condition: plan_shifted(planner, *subject_and_condition),
+            planner.variants,
         )
     else:
-        shifted = brain.of_subjects(
-            lambda name, condition: plan_shifted(brain, name, condition, drawn[condition]), drawn
+        shifted = planner.of_subjects(
+            lambda name, variant: plan_shifted(planner, name, variant, drawn[variant]), drawn
         )
     work = call(
         f"{_JOBS}:gather_tests",
-        group=brain.group,
+        group=planner.group,
         shifted=shifted,
-        scores=brain.of_subjects(brain.scores, shifted),
+        scores=planner.of_subjects(planner.scores, shifted),
         drawn=drawn,
         is_named=bool(named),
         q=q,
@@ -61,40 +61,40 @@ def plan(brain: Brain) -> None:
     study.add(
         Task("time_shift_tables", work, {**tables, "curves": curves, "folder": folder}, needs=needs)
     )
-    voxels, unit = study.config.figures.voxels, brain.modality.shift_unit
+    voxels, unit = study.config.figures.voxels, planner.modality.shift_unit
     work = call(f"{_PRESENT}:draw", means=tables["means"], curves=curves, voxels=voxels, unit=unit)
     figure = study.figure("time_shift", work)
-    how = {"q": q, "is_refitted": _refits(brain), "is_named": bool(named)}
+    how = {"q": q, "is_refitted": _refits(planner), "is_named": bool(named)}
     study.report_parts.append(call(f"{_PRESENT}:present", **tables, figure=figure, **how))
 
 
 def plan_shifted(
-    brain: Brain,
+    planner: EncodingPlan,
     subject: str,
-    condition: Condition,
+    variant: ModelVariant,
     layers: Sequence[int] | None = None,
     purpose: str = "time_shift",
 ) -> Path:
     """layers: None is all, and an empty list the middle one."""
-    study, name = brain.study, f"{subject}/{condition}"
+    study, name = planner.study, f"{subject}/{variant}"
     if study.makes(shifted := study.cache / f"{purpose}/{name}"):
         return shifted
-    recording, designs = brain.recording(subject), brain.designs.of(subject, condition)
+    recording, designs = planner.recording(subject), planner.designs.of(subject, variant)
     holds_fits, most = (
-        not _refits(brain),
+        not _refits(planner),
         study.settings(Keys).significance.shifts,
     )
     work = call(
         f"{_JOBS}:score_shifted",
         recording=recording,
-        layout=brain.layout(subject),
-        alignment=brain.alignment(subject),
-        circle=brain.circle(subject),
-        folder=brain.fits(subject, condition) if holds_fits else designs,
+        layout=planner.layout(subject),
+        alignment=planner.alignment(subject),
+        circle=planner.circle(subject),
+        folder=planner.fits(subject, variant) if holds_fits else designs,
         holds_fits=holds_fits,
         layers=layers,
         n_shifts=most,
-        period=brain.longest_period,
+        period=planner.longest_period,
     )
 
     def n_values() -> float:
@@ -117,13 +117,13 @@ def plan_shifted(
         )
 
     guess = (
-        (0.2 if holds_fits else 3) * brain.n_fits(condition) * brain.fit_seconds(subject, condition)
+        (0.2 if holds_fits else 3) * planner.n_fits(variant) * planner.fit_seconds(subject, variant)
     )
     label = name if purpose == "time_shift" else f"{purpose}/{name}"
     needs = Needs(memory, guess, seconds)
     return study.add(Task("time_shift", work, {"shifted": shifted}, label, subject, needs=needs))
 
 
-def _refits(brain: Brain) -> bool:
+def _refits(planner: EncodingPlan) -> bool:
     """A fit to responses predicts only the words that its reader has, and a shift needs all."""
-    return brain.is_cross_validated or isinstance(brain.dataset.settings, ResponseTable)
+    return planner.is_cross_validated or isinstance(planner.dataset.settings, ResponseTable)

@@ -8,15 +8,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from brainalign.analyses.time_shift.significance import (
+from brainalign.core.feature_set import FeatureSet
+from brainalign.core.volume import OUTSIDE
+from brainalign.io.npz import load_arrays
+from brainalign.stats.permutation import (
     p_values,
     q_values,
     selection_p_values,
     widen_null,
 )
-from brainalign.core.feature_set import FeatureSet
-from brainalign.core.volume import OUTSIDE
-from brainalign.io.storage import load_arrays
 from brainalign.study.cohort import Cohort
 
 

@@ -10,7 +10,7 @@ from scipy.signal import resample_poly
 from brainalign.core.blocks import gpu_batch, split, with_shrinking_batch
 from brainalign.core.progress import with_progress
 from brainalign.io.audio import Sound
-from brainalign.models.heard import Frames
+from brainalign.models.audio_model import Frames
 from brainalign.models.networks.checkpoint import Checkpoint
 from brainalign.models.networks.pooling import a_part_per_thread
 from brainalign.models.networks.products import use_fastest_products

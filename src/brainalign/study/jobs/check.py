@@ -10,8 +10,8 @@ import pandas as pd
 
 from brainalign.core.volume import Volume
 from brainalign.io.maps import write_map
-from brainalign.io.storage import load_arrays
-from brainalign.io.stored import load_layout, load_without_data
+from brainalign.io.npz import load_arrays
+from brainalign.io.stored_inputs import load_layout, load_without_data
 from brainalign.io.tsv import read_tsv, write_tsv
 from brainalign.study.arguments import Prepared
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from brainalign.core.errors import naming
-from brainalign.core.feature_set import Condition, usual_layer
+from brainalign.core.feature_set import ModelVariant, usual_layer
 from brainalign.core.progress import with_progress
 from brainalign.encoding.components import chosen_design
 from brainalign.encoding.costs import is_long
@@ -16,12 +16,12 @@ from brainalign.encoding.decomposition import decompose, inner_blocks
 from brainalign.encoding.design import WHOLE, Design
 from brainalign.encoding.settings import Reduction
 from brainalign.io.formats.npy import stored_shape
-from brainalign.io.storage import fold_file, folds_of_layer, stored_folds
-from brainalign.io.stored import load_features
+from brainalign.io.npz import fold_file, folds_of_layer, stored_folds
+from brainalign.io.stored_inputs import load_features
 from brainalign.io.tsv import write_tsv
 from brainalign.study.arguments import Judges
-from brainalign.study.jury import load_jury
-from brainalign.study.stored import (
+from brainalign.study.selector import load_selector
+from brainalign.study.stored_fits import (
     load_components,
     load_design,
     load_placement,
@@ -36,7 +36,7 @@ def build_designs(
     selection: Path,
     alignment: Path,
     reduction: Reduction,
-    judges: Judges | None,
+    selector_inputs: Judges | None,
     model: str,
     designs: Path,
     threads: int,
@@ -46,13 +46,16 @@ def build_designs(
     """layers: some of the selection. An empty list is its middle one."""
     (placement, stories), selected = load_placement(alignment), json.loads(selection.read_text())
     folding = replace(placement.folding, n_training_runs=n_training_runs)
-    placement, jury = replace(placement, folding=folding), load_jury(judges, threads)
+    placement, selector = (
+        replace(placement, folding=folding),
+        load_selector(selector_inputs, threads),
+    )
     layers = selected if layers is None else layers or [usual_layer(selected)]
     for layer in with_progress(layers, "layers"):
         features = load_features(embeddings, layer, stories)
         for split in placement.fits:
             with naming(f"models.{model}, layer {layer}"):
-                design = chosen_design(features, placement, split, reduction, jury)
+                design = chosen_design(features, placement, split, reduction, selector)
             save_design(designs, layer, split.number, design)
 
 
@@ -88,7 +91,7 @@ def decompose_designs(
 def list_components(
     *,
     subjects: Sequence[str],
-    designs: Mapping[Condition, Sequence[Path]],
+    designs: Mapping[ModelVariant, Sequence[Path]],
     dataset: str,
     table: Path,
 ) -> None:
@@ -101,9 +104,9 @@ def list_components(
         for folder in {folder for folders in designs.values() for folder in folders}
     }
     rows = [
-        {"subject": subject, **condition.at(layer)._asdict(), "fold": fold}
+        {"subject": subject, **variant.at(layer)._asdict(), "fold": fold}
         | {"components": "all" if count == WHOLE else count, "dataset": dataset}
-        for condition, folders in designs.items()
+        for variant, folders in designs.items()
         for subject, folder in zip(subjects, folders, strict=True)
         for (layer, fold), count in counts[folder].items()
     ]

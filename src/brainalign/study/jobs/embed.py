@@ -9,7 +9,7 @@ import numpy as np
 
 from brainalign.core.devices import resolve_device
 from brainalign.core.errors import InputError, naming
-from brainalign.io.storage import load_arrays
+from brainalign.io.npz import load_arrays
 from brainalign.models.kind import Machine, ModelKind
 from brainalign.models.networks.description import as_described
 from brainalign.models.passages import Store, update_embeddings, write_embeddings

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from brainalign.core.errors import naming
-from brainalign.io.storage import load_arrays
+from brainalign.io.npz import load_arrays
 from brainalign.models.capitals import capitals_warning
 from brainalign.models.networks.description import Description, as_described, is_fetched
 from brainalign.models.remote import RemoteModel, Transformer

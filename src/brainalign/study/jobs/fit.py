@@ -5,12 +5,12 @@ from pathlib import Path
 from brainalign.core.devices import resolve_device
 from brainalign.core.progress import with_progress
 from brainalign.encoding.fits import Fitter
-from brainalign.encoding.kept import KEPT
+from brainalign.encoding.ridge_cache import RIDGE_CACHE
 from brainalign.encoding.settings import Search
+from brainalign.io.npz import fold_file, save_arrays, stored_folds
 from brainalign.io.provenance import write_provenance
-from brainalign.io.storage import fold_file, save_arrays, stored_folds
-from brainalign.io.stored import load_recording
-from brainalign.study.stored import load_decomposition, load_design
+from brainalign.io.stored_inputs import load_recording
+from brainalign.study.stored_fits import load_decomposition, load_design
 
 
 def fit_designs(
@@ -24,7 +24,7 @@ def fit_designs(
     threads: int,
 ) -> None:
     """decompositions: a folder of those that subjects share, if any. They only save time."""
-    device, KEPT.is_keeping = resolve_device(device), True
+    device, RIDGE_CACHE.is_enabled = resolve_device(device), True
     fitter = Fitter(load_recording(recording), search, device, threads)
     order = sorted((fold, layer) for layer, fold in stored_folds(designs))
     for fold, layer in with_progress(order, "fits"):

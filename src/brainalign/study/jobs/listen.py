@@ -7,10 +7,10 @@ from brainalign.core.devices import resolve_device
 from brainalign.core.errors import naming
 from brainalign.io.audio import Sound
 from brainalign.io.large import appending_rows
+from brainalign.io.npz import layer_file, save_arrays
 from brainalign.io.provenance import write_provenance
-from brainalign.io.storage import layer_file, save_arrays
+from brainalign.models.audio_model import AudioModel
 from brainalign.models.embedding import require_finite
-from brainalign.models.heard import Listener
 from brainalign.models.kind import Machine
 from brainalign.models.networks.description import as_described
 
@@ -18,7 +18,7 @@ from brainalign.models.networks.description import as_described
 def listen(
     *,
     audio: str,
-    model: Listener,
+    model: AudioModel,
     description: Path | None,
     context: int,
     layers: list[int] | None,

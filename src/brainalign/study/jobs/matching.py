@@ -8,8 +8,8 @@ import numpy as np
 from brainalign.core.stimulus import Stimulus
 from brainalign.encoding.circle import match_timelines
 from brainalign.encoding.passages import PassageLength
-from brainalign.io.storage import load_arrays, save_arrays
-from brainalign.study.stored import load_placement
+from brainalign.io.npz import load_arrays, save_arrays
+from brainalign.study.stored_fits import load_placement
 
 
 def match_stimuli(

@@ -31,7 +31,7 @@ from brainalign.io.recordings.neighbourhoods import read_pairs
 from brainalign.io.recordings.presentation import refuse_one_clock, start_time
 from brainalign.io.recordings.scans import Companions, Scans, read_scans, read_stacked_repeats
 from brainalign.io.recordings.steady_state import read_flags
-from brainalign.io.stored import save_layout, writing_recording
+from brainalign.io.stored_inputs import save_layout, writing_recording
 from brainalign.io.words import read_words
 from brainalign.study.jobs.copies import refuse_copies
 

@@ -23,7 +23,7 @@ from brainalign.io.recordings.implants import electrode_names, positions_in_tabl
 from brainalign.io.recordings.sensor_runs import with_common_sensors
 from brainalign.io.recordings.sensors import Sensors
 from brainalign.io.recordings.sidecars import read_sidecar
-from brainalign.io.stored import save_layout, save_recording
+from brainalign.io.stored_inputs import save_layout, save_recording
 from brainalign.io.words import read_words
 from brainalign.study.jobs.copies import refuse_copies
 

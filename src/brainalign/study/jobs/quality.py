@@ -20,11 +20,11 @@ from brainalign.encoding.checks import check_folds
 from brainalign.encoding.cleaning import COPY_DISTANCE
 from brainalign.encoding.coverage import refuse_transposed
 from brainalign.encoding.settings import Encoding, Scoring
-from brainalign.io.storage import load_arrays
-from brainalign.io.stored import load_layout, load_without_data
+from brainalign.io.npz import load_arrays
+from brainalign.io.stored_inputs import load_layout, load_without_data
 from brainalign.io.tsv import write_tsv
 from brainalign.study.arguments import Prepared
-from brainalign.study.stored import load_placement
+from brainalign.study.stored_fits import load_placement
 
 log = logging.getLogger(__name__)
 

@@ -15,7 +15,7 @@ from brainalign.io.regions.aal import PAPER_REGIONS, has_aal_names
 from brainalign.io.regions.members import find_members, read_channel_regions
 from brainalign.io.regions.sources import RegionFiles
 from brainalign.io.regions.space import space_name
-from brainalign.io.stored import load_layout, load_without_data, save_regions
+from brainalign.io.stored_inputs import load_layout, load_without_data, save_regions
 from brainalign.io.tsv import write_tsv
 from brainalign.study.arguments import Prepared
 

@@ -18,7 +18,7 @@ from brainalign.datasets.dataset import Subject
 from brainalign.datasets.modality import ResponseReading
 from brainalign.encoding.cleaning import run_signature
 from brainalign.io.responses import ResponseColumns, read_responses
-from brainalign.io.stored import save_layout, save_recording
+from brainalign.io.stored_inputs import save_layout, save_recording
 
 _SHORTEST_MILLISECONDS = 20
 

@@ -14,11 +14,11 @@ from brainalign.encoding.frames import by_word, low_passed
 from brainalign.encoding.placement import Placement
 from brainalign.io.checks import ALL_CHECKS, Checks
 from brainalign.io.formats.arrays import read_array
+from brainalign.io.npz import layer_file, load_arrays, save_arrays, stored_layers
 from brainalign.io.provenance import PROVENANCE, write_provenance
-from brainalign.io.storage import layer_file, load_arrays, save_arrays, stored_layers
 from brainalign.models.imported_rows import refuse_moved_runs
 from brainalign.study.jobs.sound_length import check_lengths
-from brainalign.study.stored import load_placement
+from brainalign.study.stored_fits import load_placement
 
 _Part = TypeVar("_Part")
 

@@ -20,11 +20,11 @@ from brainalign.encoding.scores import (
     score_by_location,
 )
 from brainalign.encoding.settings import Classification
+from brainalign.io.npz import layer_file, layers_and_folds, save_arrays
 from brainalign.io.provenance import PROVENANCE, write_provenance
-from brainalign.io.storage import layer_file, layers_and_folds, save_arrays
-from brainalign.io.stored import load_layout, load_recording
+from brainalign.io.stored_inputs import load_layout, load_recording
 from brainalign.study.arguments import Fitted
-from brainalign.study.stored import load_design, load_fit, load_passages
+from brainalign.study.stored_fits import load_design, load_fit, load_passages
 
 
 def score_channels(

@@ -12,11 +12,11 @@ from brainalign.datasets.simulation.anatomy import CONTEXT, WORD, grey_matter, p
 from brainalign.datasets.simulation.bold import context_features, simulate_bold, word_features
 from brainalign.datasets.simulation.meg import simulate_meg
 from brainalign.datasets.simulation.story import story_runs, story_words
+from brainalign.io.npz import load_arrays, stored_layers
 from brainalign.io.recordings.epochs import Bins
 from brainalign.io.recordings.masks import read_mask
 from brainalign.io.recordings.sensors import read_sensors
-from brainalign.io.storage import load_arrays, stored_layers
-from brainalign.io.stored import load_features
+from brainalign.io.stored_inputs import load_features
 from brainalign.io.tsv import write_tsv
 from brainalign.io.words import read_words
 

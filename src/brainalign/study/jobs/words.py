@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from brainalign.core.errors import InputError
-from brainalign.core.feature_set import Condition
+from brainalign.core.feature_set import ModelVariant
 from brainalign.core.split import Folding
 from brainalign.core.stimulus import Stimulus, word_numbers
 from brainalign.core.timeline import Timeline
@@ -16,8 +16,8 @@ from brainalign.core.timing import Timing
 from brainalign.encoding.placement import place_words
 from brainalign.encoding.settings import Lags
 from brainalign.io.audio import Sound
-from brainalign.io.storage import load_arrays, save_arrays
-from brainalign.io.stored import load_layout
+from brainalign.io.npz import load_arrays, save_arrays
+from brainalign.io.stored_inputs import load_layout
 from brainalign.io.tsv import write_tsv
 from brainalign.io.words import read_words
 from brainalign.io.words.entries import WordFormat
@@ -25,7 +25,7 @@ from brainalign.io.words.runs import Source
 from brainalign.models.kind import ModelKind
 from brainalign.models.passages import NOTES
 from brainalign.study.jobs.sound_length import check_lengths
-from brainalign.study.stored import save_placement
+from brainalign.study.stored_fits import save_placement
 
 
 def read_stories(
@@ -122,16 +122,16 @@ def align_words(
 
 
 def summarise(
-    *, words: Path, rows: Sequence[tuple[Condition, ModelKind, Path]], dataset: str, table: Path
+    *, words: Path, rows: Sequence[tuple[ModelVariant, ModelKind, Path]], dataset: str, table: Path
 ) -> None:
     """What models say of the text, such as its perplexity."""
     text = load_arrays(words, without=["cells"])["words"].tolist()
     summaries = [
         {
-            "model": condition.model,
-            "context": condition.context,
+            "model": variant.model,
+            "context": variant.context,
             **model.summary(text, load_arrays(folder / NOTES)),
         }
-        for condition, model, folder in rows
+        for variant, model, folder in rows
     ]
     write_tsv(pd.DataFrame(summaries).assign(dataset=dataset), table)

@@ -19,7 +19,7 @@ from brainalign.core.regions import Regions
 from brainalign.core.timeline import Timeline, run_ranges
 from brainalign.io.formats.npy import stored_shape
 from brainalign.io.large import StoredMatrix, appending_rows
-from brainalign.io.storage import EMBEDDED_TEXT, layer_file, load_arrays, save_arrays
+from brainalign.io.npz import EMBEDDED_TEXT, layer_file, load_arrays, save_arrays
 
 
 def save_recording(path: Path, recording: Recording) -> None:

@@ -17,7 +17,7 @@ LOW_PASS = "Its frames were low-pass filtered to the recording's rate with a Lan
 
 
 @dataclass(frozen=True, kw_only=True)
-class Listener(ModelKind):
+class AudioModel(ModelKind):
     def reads(self) -> str:
         return "audio"
 

@@ -11,7 +11,7 @@ from brainalign.core.recording import Recording
 from brainalign.core.scaling import column_products
 from brainalign.core.timeline import run_ranges
 from brainalign.core.volume import OUTSIDE
-from brainalign.encoding.agreement import NullVariance, is_reliable
+from brainalign.stats.reliability import NullVariance, is_reliable
 
 _LEAST_OF_OTHERS = 0.1  # their agreement, as a share of that of all pairs
 

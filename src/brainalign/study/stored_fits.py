@@ -13,7 +13,7 @@ from brainalign.encoding.decomposition import Decomposition, FoldAxes
 from brainalign.encoding.design import Design
 from brainalign.encoding.fits import Fit
 from brainalign.encoding.placement import Placement
-from brainalign.io.storage import fold_file, load_arrays, save_arrays
+from brainalign.io.npz import fold_file, load_arrays, save_arrays
 
 
 def save_placement(path: Path, placement: Placement, **more: Any) -> None:

@@ -25,7 +25,7 @@ from brainalign.workflow.rules import Rules
 _STUDIES: list[Rules] = []
 
 
-class _Due(Reason):  # type: ignore[misc]
+class _Stale(Reason):  # type: ignore[misc]
     def __init__(self, why: str) -> None:
         super().__init__()
         self._why = why
@@ -51,8 +51,8 @@ def is_ours(job: Any) -> bool:
 
 def planned_job(job: Any, rules: Rules) -> Job | None:
     """What one of Snakemake's jobs stands for in this study, if anything."""
-    parcel = job.params.get("job") if is_ours(job) else None
-    return parcel.job if parcel and parcel.output == rules.study.output else None
+    payload = job.params.get("job") if is_ours(job) else None
+    return payload.job if payload and payload.output == rules.study.output else None
 
 
 @cache
@@ -61,27 +61,27 @@ def keep_others_files() -> None:
     remove_output, clean_up = SnakemakeJob.remove_existing_output, SnakemakeJob.cleanup
 
     async def before(job: Any) -> None:
-        if parcel := job.params.get("job") if is_ours(job) else None:
+        if payload := job.params.get("job") if is_ours(job) else None:
             for log in map(Path, job.log):
                 if log.is_file() and log.stat().st_size and not is_job_log(log):
                     with moves_told():
-                        set_aside(log, parcel.output)
-            if not parcel.job.is_batch:
-                Ledger(parcel.output).forget(parcel.job.tasks[0])  # So the job makes room itself.
+                        set_aside(log, payload.output)
+            if not payload.job.is_batch:
+                Ledger(payload.output).forget(payload.job.tasks[0])  # So the job makes room itself.
                 for log in map(Path, job.log):
                     log.unlink(missing_ok=True)
                 return
         await remove_output(job)
 
     async def after_failure(job: Any, *arguments: Any, **options: Any) -> None:
-        parcel = job.params.get("job") if is_ours(job) else None
-        if not parcel or parcel.job.is_batch:
+        payload = job.params.get("job") if is_ours(job) else None
+        if not payload or payload.job.is_batch:
             await clean_up(job, *arguments, **options)
             return
-        ledger = Ledger(parcel.output)
+        ledger = Ledger(payload.output)
         # On a full disk nothing can be noted, and the task is due as it is.
         with moves_told(), suppress(OSError):
-            for path in parcel.job.tasks[0].outputs:
+            for path in payload.job.tasks[0].outputs:
                 if not ledger.is_cached(path):
                     clear(path, ledger)
 
@@ -111,19 +111,22 @@ def _wrap_snakemake() -> None:
 
     update_needrun, oldest_output = DAG.update_needrun, SnakemakeJob.output_mintime
 
-    async def with_due_jobs(dag: Any, *arguments: Any, **options: Any) -> None:
+    async def with_stale_jobs(dag: Any, *arguments: Any, **options: Any) -> None:
         for rules in _STUDIES:
             # For a path in the cache, Snakemake forces only the rule that waits for its job.
             forced = {rules.jobs.making(str(path)) for path in dag.forcefiles}
             for job in [job for job in dag.jobs if not dag.finished(job)]:
                 planned = planned_job(job, rules)
                 if why := planned and (
-                    "Forced execution" if planned in forced else rules.why_due(planned)
+                    "Forced execution" if planned in forced else rules.why_stale(planned)
                 ):
-                    dag._reason[job] = _Due(why)
+                    dag._reason[job] = _Stale(why)
         await update_needrun(dag, *arguments, **options)
 
     async def newer_than_any_input(job: Any) -> Any:
         return math.inf if is_ours(job) else await oldest_output.fget(job)
 
-    DAG.update_needrun, SnakemakeJob.output_mintime = with_due_jobs, property(newer_than_any_input)
+    DAG.update_needrun, SnakemakeJob.output_mintime = (
+        with_stale_jobs,
+        property(newer_than_any_input),
+    )

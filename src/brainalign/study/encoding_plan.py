@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from brainalign.core.errors import InputError
-from brainalign.core.feature_set import Condition
+from brainalign.core.feature_set import ModelVariant
 from brainalign.core.files import Label
 from brainalign.core.keys import only
 from brainalign.datasets.dataset import Dataset, Subject
@@ -31,14 +31,12 @@ POOLED = "pooled"  # in place of a subject
 _USUAL_DEPTH, _USUAL_WIDTH = 13, 768  # for guesses at the work, before a network is described
 
 
-class Brain:
+class EncodingPlan:
     def __init__(self, study: Study, dataset: Dataset) -> None:
         self.study, self.dataset, self._config = study, dataset, study.config
         self.subjects, self.modality = list(dataset.subjects), dataset.modality
         self.has_maps = all(subject.has_maps for subject in dataset.subjects.values())
-        self.conditions = [
-            condition for model in study.models.values() for condition in model.conditions
-        ]
+        self.variants = [variant for model in study.models.values() for variant in model.variants]
         self.models = dict(study.models)  # with those that analyses add, such as controls
         self.is_cross_validated = not self._config.encoding.test_runs
         self.stories = Stories(study, dataset)
@@ -83,38 +81,38 @@ class Brain:
         """None where all subjects have one timeline."""
         return self._matched(subject, "circles")
 
-    def selection(self, condition: Condition) -> Path:
-        model = self.models[condition.model]
-        return self.study.selection(model, condition.attention, model.request(condition.attention))
+    def selection(self, variant: ModelVariant) -> Path:
+        model = self.models[variant.model]
+        return self.study.selection(model, variant.attention, model.request(variant.attention))
 
-    def embeddings(self, condition: Condition) -> Path:
-        model = self.models[condition.model]
+    def embeddings(self, variant: ModelVariant) -> Path:
+        model = self.models[variant.model]
         if not self.dataset.has_words:
             raise InputError(f"dataset.words is missing. {model.title} needs the words.")
-        task = partial(self.stories.embed, model, condition, made=self.embeddings)
-        return self._once("embeddings", condition, task)
+        task = partial(self.stories.embed, model, variant, made=self.embeddings)
+        return self._once("embeddings", variant, task)
 
-    def features(self, subject: str, condition: Condition) -> Path:
+    def features(self, subject: str, variant: ModelVariant) -> Path:
         """The embeddings of the words, or the features that were put on the subject's timeline."""
-        model = self.models[condition.model]
+        model = self.models[variant.model]
         if model.settings.reads() == "words":
-            return self.embeddings(condition)
+            return self.embeddings(variant)
         alignment = self.alignment(subject)
-        if (name := ("sampled", f"{alignment.stem}/{condition}")) not in self._asked:
+        if (name := ("sampled", f"{alignment.stem}/{variant}")) not in self._asked:
             self._asked[name] = plan_sampled(
-                self.study, self.dataset, model, condition, subject, alignment, self.stories.words
+                self.study, self.dataset, model, variant, subject, alignment, self.stories.words
             )
         return self._asked[name]
 
-    def keeps_fits(self, condition: Condition) -> bool:
+    def keeps_fits(self, variant: ModelVariant) -> bool:
         """Those of test runs are few, and those of a joined model hold its parts' shares."""
         encoding = self._config.encoding
-        return bool(encoding.keep_fits or encoding.test_runs or self.designs.parts(condition))
+        return bool(encoding.keep_fits or encoding.test_runs or self.designs.parts(variant))
 
-    def fits(self, subject: str, condition: Condition) -> Path:
+    def fits(self, subject: str, variant: ModelVariant) -> Path:
         def task(path: Path) -> Task:
-            recording, designs = self.recording(subject), self.designs.of(subject, condition)
-            shared = self.designs.decompositions(subject, condition)
+            recording, designs = self.recording(subject), self.designs.of(subject, variant)
+            shared = self.designs.decompositions(subject, variant)
             work = call(
                 f"{JOBS}.fit:fit_designs",
                 recording=recording,
@@ -124,26 +122,25 @@ class Brain:
             )
             needs = Needs(
                 lambda threads: fit_mb(recording, designs, self._search, threads),
-                self.n_fits(condition) * self.fit_seconds(subject, condition),
+                self.n_fits(variant) * self.fit_seconds(subject, variant),
                 lambda: fit_seconds(recording, designs),
                 can_use_gpu=True,
             )
-            name, after = f"{subject}/{condition}", [shared] if shared else []
+            name, after = f"{subject}/{variant}", [shared] if shared else []
             return Task("fit", work, {"fits": path}, name, subject, "torch", needs, after)
 
-        return self._once("fits", f"{subject}/{condition}", task)
+        return self._once("fits", f"{subject}/{variant}", task)
 
-    def scores(self, subject: str, condition: Condition) -> Path:
+    def scores(self, subject: str, variant: ModelVariant) -> Path:
         return self._once(
-            "scores", f"{subject}/{condition}", lambda path: self._score(subject, condition, path)
+            "scores", f"{subject}/{variant}", lambda path: self._score(subject, variant, path)
         )
 
     def of_subjects(
-        self, result: Callable[[str, Condition], Path], conditions: Iterable[Condition]
-    ) -> dict[Condition, list[Path]]:
+        self, result: Callable[[str, ModelVariant], Path], variants: Iterable[ModelVariant]
+    ) -> dict[ModelVariant, list[Path]]:
         return {
-            condition: [result(subject, condition) for subject in self.subjects]
-            for condition in conditions
+            variant: [result(subject, variant) for subject in self.subjects] for variant in variants
         }
 
     @property
@@ -157,9 +154,9 @@ class Brain:
         return max(subject.timing.tr for subject in self.dataset.subjects.values())
 
     @property
-    def embedded(self) -> list[Condition]:
+    def embedded(self) -> list[ModelVariant]:
         """The conditions that have vectors of their own."""
-        return [condition for condition in self.conditions if not self.designs.parts(condition)]
+        return [variant for variant in self.variants if not self.designs.parts(variant)]
 
     @cached_property
     def group(self) -> Group:
@@ -167,18 +164,18 @@ class Brain:
         regions = self.study.cache / "regions"
         return Group(self.subjects, list(layouts), list(recordings), self.study.kind, regions)
 
-    def n_fits(self, condition: Condition) -> int:
+    def n_fits(self, variant: ModelVariant) -> int:
         """A guess, for one subject."""
-        model, folds = self.models.get(condition.model), self._config.encoding.folds
+        model, folds = self.models.get(variant.model), self._config.encoding.folds
         layers = model.scored_layers or range(_USUAL_DEPTH) if model else [0]
         first = self.dataset.subjects[self.subjects[0]]
         n_runs = len(first.timing.texts or first.runs)
         n_folds = folds if isinstance(folds, int) else max(4, n_runs)
         return len(layers) * (1 if self._config.encoding.test_runs else n_folds)
 
-    def fit_seconds(self, subject: str, condition: Condition) -> float:
+    def fit_seconds(self, subject: str, variant: ModelVariant) -> float:
         """A guess, for one layer and fold."""
-        count = self.designs.reduction(condition).components
+        count = self.designs.reduction(variant).components
         width = count if isinstance(count, int) else 100 if count else _USUAL_WIDTH
         n_channels = int(self.dataset.subjects[subject].n_values / 1000)
         encoding, tr = self._config.encoding, self.dataset.subjects[subject].timing.tr
@@ -252,19 +249,17 @@ class Brain:
         writes = {"size": self.study.cache / f"recording_sizes/{name}.json"}
         return self.study.add(Task("recording_size", work, writes, name, name, needs=needs))
 
-    def _score(self, name: str, condition: Condition, path: Path) -> Task:
+    def _score(self, name: str, variant: ModelVariant, path: Path) -> Task:
         """Without `keep_fits` the same task fits, and so the pool fits everyone once more."""
         members = self.subjects if self.is_pooled and name == POOLED else [name]
-        is_stored, how = self.keeps_fits(condition), self._classification
-        read = [
-            (self.recording(subject), self.designs.of(subject, condition)) for subject in members
-        ]
+        is_stored, how = self.keeps_fits(variant), self._classification
+        read = [(self.recording(subject), self.designs.of(subject, variant)) for subject in members]
         subjects = [
             Fitted(
                 recording,
                 self.layout(subject),
                 self.passages(subject),
-                self.fits(subject, condition),
+                self.fits(subject, variant),
                 None,
             )
             if is_stored
@@ -280,7 +275,7 @@ class Brain:
                 work.function,
                 {
                     **work.arguments,
-                    "outdated": Label(self.study.cache / f"fits/{name}/{condition}"),
+                    "outdated": Label(self.study.cache / f"fits/{name}/{variant}"),
                 },
             )
 
@@ -292,11 +287,11 @@ class Brain:
                 for paths in read
             )
 
-        seconds = sum(self.fit_seconds(subject, condition) for subject in members)
-        seconds *= self.n_fits(condition) * (1 if is_stored else 2)
+        seconds = sum(self.fit_seconds(subject, variant) for subject in members)
+        seconds *= self.n_fits(variant) * (1 if is_stored else 2)
         on_gpu = not (is_stored and self.modality.is_by_location)
         needs = Needs(
             memory, seconds, lambda: 2 * sum(fit_seconds(*paths) for paths in read), on_gpu
         )
         after = [self.study.table("quality")] if members[1:] else []  # It checks that they match.
-        return Task("score", work, writes, f"{name}/{condition}", name, "torch", needs, after)
+        return Task("score", work, writes, f"{name}/{variant}", name, "torch", needs, after)

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from brainalign.encoding.costs import KEPT_MB, FitSize, kept_mb
+from brainalign.encoding.costs import RIDGE_CACHE_MB, FitSize, cached_mb
 from brainalign.encoding.ridge import Ridge
 
 
-class _KeptRidges:
+class _RidgeCache:
     def __init__(self) -> None:
-        self.is_keeping = False  # A notebook would never get the memory back.
+        self.is_enabled = False  # A notebook would never get the memory back.
         self._ridges: dict[tuple[Any, ...], Ridge] = {}
         self._megabytes = 0.0
 
@@ -30,17 +30,17 @@ class _KeptRidges:
         new = Ridge(
             design, penalties, inner_folds=inner_folds, moments=moments, device=device, **options
         )
-        size = kept_mb(FitSize(len(design), design.shape[1], 0), inner_folds, len(penalties))
-        if not (self.is_keeping and size and device == "cpu") or options.get("decomposition"):
+        size = cached_mb(FitSize(len(design), design.shape[1], 0), inner_folds, len(penalties))
+        if not (self.is_enabled and size and device == "cpu") or options.get("decomposition"):
             return new
         content = hashlib.sha256(design.tobytes()).digest(), design.shape, design.dtype
         folds = inner_folds, None if moments is None else moments.tobytes()
         key = (*content, *folds, tuple(penalties), *sorted(options.items()))
         # The first ones stay. Subjects ask in turn, so the oldest is the next to be needed.
-        if key not in self._ridges and self._megabytes + size <= KEPT_MB:
+        if key not in self._ridges and self._megabytes + size <= RIDGE_CACHE_MB:
             self._ridges[key] = new
             self._megabytes += size
         return self._ridges.get(key, new)
 
 
-KEPT = _KeptRidges()
+RIDGE_CACHE = _RidgeCache()

@@ -12,7 +12,7 @@ from brainalign.study.study import Study
 _FILE = "cache/claim"  # It holds a hash of the study that last ran.
 
 
-def claim_output(study: Study) -> None:
+def lock_output(study: Study) -> None:
     """For as long as this process lives."""
     path = study.output / _FILE
     path.parent.mkdir(parents=True, exist_ok=True)

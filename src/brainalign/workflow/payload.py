@@ -15,7 +15,7 @@ from brainalign.workflow.jobs import Job
 from brainalign.workflow.reachable import package_place
 
 
-class Parcel:
+class JobPayload:
     """Snakemake pickles the params before the script can import brainalign. So this becomes a dict
     of plain values, with the tasks pickled apart. As no plain value, it triggers no rerun either.
     """

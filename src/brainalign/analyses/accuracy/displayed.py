@@ -9,16 +9,16 @@ from scipy import sparse
 
 from brainalign.analyses.accuracy.comparison import Choice
 from brainalign.analyses.accuracy.significant import Significant
-from brainalign.core.feature_set import Condition
+from brainalign.core.feature_set import ModelVariant
 from brainalign.core.regions import Regions
 from brainalign.core.volume import OUTSIDE
+from brainalign.io.npz import load_layer, stored_layers
 from brainalign.io.regions.matching import channel_names
 from brainalign.io.regions.space import CommonSpace
-from brainalign.io.storage import load_layer, stored_layers
-from brainalign.io.stored import load_layout, load_regions
+from brainalign.io.stored_inputs import load_layout, load_regions
 from brainalign.study.arguments import Group
 
-StoredScores = Mapping[Condition, Sequence[Path]]  # each subject's folder
+StoredScores = Mapping[ModelVariant, Sequence[Path]]  # each subject's folder
 
 
 def stored_scores(
@@ -42,8 +42,8 @@ def is_explained(
 
 
 def _folders(scores: StoredScores, choice: Choice) -> Sequence[Path]:
-    wanted = str(Condition(choice.model, "learned", choice.context))
-    return next(folders for condition, folders in scores.items() if str(condition) == wanted)
+    wanted = str(ModelVariant(choice.model, "learned", choice.context))
+    return next(folders for variant, folders in scores.items() if str(variant) == wanted)
 
 
 def _membership(regions: Regions, names: Sequence[str], channels: np.ndarray) -> sparse.csr_array:
@@ -56,7 +56,7 @@ def _membership(regions: Regions, names: Sequence[str], channels: np.ndarray) ->
     return sparse.csr_array((np.ones(len(rows)), (rows, columns)), shape)[channels]
 
 
-class ShownBrain:
+class DisplayedBrain:
     def __init__(
         self, group: Group, scores: StoredScores, significance: Significant, chosen: str | None
     ) -> None:

@@ -1,0 +1,1 @@
+"""Tests, intervals and noise ceilings, as functions of arrays."""
