@@ -6,7 +6,7 @@ import pytest
 from brainalign.encoding.banded import Band, nested_predictions
 from brainalign.encoding.costs import FitSize, banded_mb, is_bordered, ridge_mb
 from brainalign.encoding.decomposition import decompose, inner_blocks
-from brainalign.encoding.kept import KEPT
+from brainalign.encoding.ridge_cache import RIDGE_CACHE
 from brainalign.encoding.settings import Search
 from shorthand import fit_ridge, peak_mb
 
@@ -38,7 +38,9 @@ def test_the_estimate_covers_the_fit_and_is_of_its_order(size, n_penalties, meth
 
 @pytest.mark.parametrize("widths", [(256, 4, 4), (40, 40)], ids=["bordered", "plain"])
 def test_so_does_that_of_a_banded_fit(widths, monkeypatch):
-    monkeypatch.setattr(KEPT, "is_keeping", False)  # A job that an earlier test ran has set it.
+    monkeypatch.setattr(
+        RIDGE_CACHE, "is_keeping", False
+    )  # A job that an earlier test ran has set it.
     rng, size = np.random.default_rng(0), FitSize(1500, sum(widths), 500)
     targets, *columns = (rng.standard_normal((1500, n), np.float32) for n in (500, *widths))
     (model, *controls), search = (Band(own, own[:10]) for own in columns), Search(inner_folds=3)

@@ -22,7 +22,7 @@ from brainalign.encoding import costs
 from brainalign.encoding.circle import Circle
 from brainalign.encoding.decomposition import inner_blocks
 from brainalign.encoding.fits import Fit
-from brainalign.io import large, stored
+from brainalign.io import large, stored_inputs
 from brainalign.study.jobs import embed
 from many_stories import MINE, N_SAMPLES, STORIES, TESTED, r_of, table, uncleaned, write_stories
 from plain_study import LENGTH, TR
@@ -202,14 +202,14 @@ def test_a_control_keeps_its_own_components_beside_a_narrow_model(tmp_path):
 
 def test_a_recording_too_large_for_the_memory_gives_the_same(study, tmp_path, monkeypatch):
     folder = shutil.copytree(study[0], tmp_path / "large", ignore=shutil.ignore_patterns("results"))
-    for module in (costs, stored):
+    for module in (costs, stored_inputs):
         monkeypatch.setattr(module, "MOST_VALUES_IN_MEMORY", 100)
     monkeypatch.setattr(costs, "_VALUES_PER_PART", 2400)
     monkeypatch.setattr(large, "_MOST_HELD_BYTES", 3000)
     names = ("scores", "controls", "time_shift", "ceiling", "rsa")
     run_tasks(folder, study[1], *(f"results/tables/{name}.tsv" for name in names))
     assert not isinstance(
-        stored.load_recording(folder / "results/cache/recordings/s1.npz").data, np.ndarray
+        stored_inputs.load_recording(folder / "results/cache/recordings/s1.npz").data, np.ndarray
     )
     for name in names:
         pd.testing.assert_frame_equal(table(folder, name), table(study[0], name), atol=1e-4)

@@ -61,9 +61,10 @@ def find_runs(settings: OwnFiles, planned: Collection[str] = ()) -> dict[str, li
         if later and (
             "" in by_repeat or len({any(map(str.isdigit, name)) for name in by_repeat}) > 1
         ):
+            files = listed(repeat.file for repeat in by_repeat.values())
             raise InputError(
-                f"dataset.recordings: {listed(each.file for each in by_repeat.values())} are not named "
-                "alike, so one may be no repeat, but their mean. Number it, or move it away."
+                f"dataset.recordings: {files} are not named alike, so one may be no repeat, but "
+                "their mean. Number it, or move it away."
             )
         found.setdefault(subject, {})[run] = first._replace(repeats=later)
     chosen = choose_subjects(settings, found, pattern)
@@ -132,7 +133,7 @@ def make_subject(
             f"dataset.run_names: the subject {name} has none of them. List dataset.subjects."
         )
     hemispheres = sorted(runs[0].files)
-    for run in (hearing for run in runs for hearing in (run, *run.repeats)):
+    for run in (hearing for first in runs for hearing in (first, *first.repeats)):
         if len(run.files) != (1 if hemispheres == [""] else len(hemispheres)):
             raise InputError(f"{run.file}: the subject's runs differ in hemispheres.")
     files = dict(given or {})

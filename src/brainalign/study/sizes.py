@@ -160,7 +160,7 @@ def controls_mb(
     n_weightings = 3 * (n_controls + (n_controls > 1))
     bands = megabytes(banded) + banded_mb(part, n_control_columns, n_weightings, search)
     # The ridges of single bands may be kept even where that of all is too large.
-    bands += KEPT_MB * (not kept_mb(part, search.inner_folds, len(search.penalties)))
+    bands += RIDGE_CACHE_MB * (not cached_mb(part, search.inner_folds, len(search.penalties)))
     return fit_mb(recording, banded, search, threads) + 3 * held_mb(recording) + bands
 
 

@@ -1,8 +1,8 @@
 """The definitions that a function can reach, read from the source without importing it.
 
-A definition is a function, a class or a constant. A class counts whole, since a library may call any
-of its methods. But one of config keys counts by the members that the reached code names, since most
-of them serve planning or the report. Another package's modules count whole.
+A definition is a function, a class or a constant. A class counts whole, since a library may call
+any of its methods. But one of config keys counts by the members that the reached code names, since
+most of them serve planning or the report. Another package's modules count whole.
 """
 
 import ast

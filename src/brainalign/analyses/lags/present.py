@@ -48,7 +48,8 @@ def present(
         each = of_set.drop_duplicates(_ELECTRODE)
         passed = each[each["q"] <= q]
         finding = (
-            f"For {page.name_of(of_set.iloc[0])}, {len(passed)} of {counted(len(each), 'electrode')} "
+            f"For {page.name_of(of_set.iloc[0])}, "
+            f"{len(passed)} of {counted(len(each), 'electrode')} "
             f"pass the time-shift test over all lags, at q = {q:g}"
         )
         if len(passed):
