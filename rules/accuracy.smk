@@ -1,5 +1,10 @@
 rule significance:
-    """Threshold the accuracies by the paper's false discovery rule, into cache/significance."""
+    """Threshold the accuracies by the paper's false discovery rule.
+    Runs: analyses.accuracy.jobs:apply_pooled_test, analyses.accuracy.jobs:apply_test,
+        analyses.accuracy.jobs:threshold
+    Reads: cache/layouts, cache/scores, cache/time_shift
+    Writes: cache/significance
+    """
     input:
         plan.inputs("significance"),
     output:
@@ -18,7 +23,10 @@ rule significance:
 
 
 rule tables:
-    """Average the scores over regions, and over subjects."""
+    """Average the scores over regions, and over subjects.
+    Runs: analyses.accuracy.jobs:gather_scores
+    Reads: cache/layouts, cache/recordings, cache/regions, cache/scores, cache/significance, tables
+    """
     input:
         plan.inputs("tables"),
     output:
@@ -39,7 +47,11 @@ rule tables:
 
 
 rule maps:
-    """Write each subject's accuracy, r and thresholded accuracy as images in maps/."""
+    """Write each subject's accuracy, r and thresholded accuracy as images in maps/.
+    Runs: analyses.accuracy.jobs:write_maps
+    Reads: cache/layouts, cache/scores, cache/significance
+    Writes: maps
+    """
     input:
         plan.inputs("maps"),
     output:
@@ -58,7 +70,11 @@ rule maps:
 
 
 rule group_maps:
-    """Write the mean over subjects as images in maps/group, where they share a space."""
+    """Write the mean over subjects as images in maps/group, where they share a space.
+    Runs: analyses.accuracy.jobs:write_group_maps
+    Reads: cache/layouts, cache/recordings, cache/regions, cache/scores, cache/time_shift
+    Writes: cache/group_significance, maps
+    """
     input:
         plan.inputs("group_maps"),
     output:
@@ -77,7 +93,10 @@ rule group_maps:
 
 
 rule sensor_table:
-    """Gather the scores of every location and time, in MEG and EEG."""
+    """Gather the scores of every location and time, in MEG and EEG.
+    Runs: analyses.accuracy.jobs:gather_sensors
+    Reads: cache/scores, cache/significance
+    """
     input:
         plan.inputs("sensor_table"),
     output:

@@ -1,5 +1,8 @@
 rule ceiling:
-    """Set r beside the ceiling of a subject's repeats, or of the other subjects' mean."""
+    """Set r beside the ceiling of a subject's repeats, or of the other subjects' mean.
+    Runs: analyses.ceiling.jobs:set_beside_ceiling
+    Reads: cache/alignments, cache/layouts, cache/recordings, cache/regions, cache/scores
+    """
     input:
         plan.inputs("ceiling"),
     output:

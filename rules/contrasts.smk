@@ -1,5 +1,8 @@
 rule contrasts:
-    """Compare layers, contexts, models and kinds of attention."""
+    """Compare layers, contexts, models and kinds of attention.
+    Runs: analyses.contrasts.jobs:compare
+    Reads: cache/layouts, cache/recordings, cache/regions, cache/scores
+    """
     input:
         plan.inputs("contrasts"),
     output:

@@ -1,5 +1,9 @@
 rule control_design:
-    """Put a model's designs beside those of its controls, in cache/control_designs."""
+    """Put a model's designs beside those of its controls.
+    Runs: analyses.controls.design:add_controls
+    Reads: cache/alignments, cache/designs, cache/embeddings, cache/scores
+    Writes: cache/control_designs
+    """
     input:
         plan.inputs("control_design"),
     output:
@@ -18,7 +22,11 @@ rule control_design:
 
 
 rule controls:
-    """Fit a model, its controls, and both by banded ridge, into cache/controls."""
+    """Fit a model, its controls, and both by banded ridge.
+    Runs: analyses.controls.jobs:fit_with_controls
+    Reads: cache/alignments, cache/control_designs, cache/decompositions, cache/recordings
+    Writes: cache/controls
+    """
     input:
         plan.inputs("controls"),
     output:
@@ -37,7 +45,10 @@ rule controls:
 
 
 rule control_tables:
-    """Split the explained variance into unique and shared."""
+    """Split the explained variance into unique and shared.
+    Runs: analyses.controls.tables:gather_variances
+    Reads: cache/controls, cache/layouts, cache/recordings, cache/regions
+    """
     input:
         plan.inputs("control_tables"),
     output:

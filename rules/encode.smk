@@ -1,5 +1,9 @@
 rule design:
-    """Reduce, align and delay each layer's vectors for each fold, into cache/designs."""
+    """Reduce, align and delay each layer's vectors for each fold.
+    Runs: study.jobs.design:build_designs
+    Reads: cache/alignments, cache/embeddings, cache/models, cache/recordings, cache/sampled
+    Writes: cache/designs
+    """
     input:
         plan.inputs("design"),
     output:
@@ -18,7 +22,11 @@ rule design:
 
 
 rule joint_design:
-    """Put the designs of several feature sets side by side, in cache/designs."""
+    """Put the designs of several feature sets side by side.
+    Runs: study.jobs.design:join_designs
+    Reads: cache/designs
+    Writes: cache/designs
+    """
     input:
         plan.inputs("joint_design"),
     output:
@@ -37,7 +45,11 @@ rule joint_design:
 
 
 rule decompose:
-    """Decompose each wide design once for all its subjects, into cache/decompositions."""
+    """Decompose each wide design once for all its subjects.
+    Runs: study.jobs.design:decompose_designs
+    Reads: cache/designs
+    Writes: cache/decompositions
+    """
     input:
         plan.inputs("decompose"),
     output:
@@ -56,7 +68,11 @@ rule decompose:
 
 
 rule fit:
-    """Fit a ridge regression per channel, layer and fold, into cache/fits."""
+    """Fit a ridge regression per channel, layer and fold.
+    Runs: study.jobs.fit:fit_designs
+    Reads: cache/decompositions, cache/designs, cache/recordings
+    Writes: cache/fits
+    """
     input:
         plan.inputs("fit"),
     output:
@@ -75,7 +91,11 @@ rule fit:
 
 
 rule score:
-    """Compute accuracy and r on the held-out samples, into cache/scores."""
+    """Compute accuracy and r on the held-out samples.
+    Runs: study.jobs.score:score_channels, study.jobs.score:score_locations
+    Reads: cache/alignments, cache/fits, cache/layouts, cache/recordings, tables
+    Writes: cache/scores
+    """
     input:
         plan.inputs("score"),
     output:

@@ -2,7 +2,10 @@
 
 
 rule download:
-    """Fetch the files of a preset data set or the published sentence pairs, and verify them."""
+    """Fetch the files of a preset data set or the published sentence pairs, and verify them.
+    Runs: study.jobs.download:download
+    Writes: dataset, marvin_linzen
+    """
     input:
         plan.inputs("download"),
     output:
@@ -23,7 +26,10 @@ rule download:
 
 
 rule absent:
-    """Say how to get a data set that cannot be downloaded. A dry run needs none of it."""
+    """Say how to get a data set that cannot be downloaded. A dry run needs none of it.
+    Runs: study.jobs.download:advise
+    Writes: dataset
+    """
     input:
         plan.inputs("absent"),
     output:
@@ -44,7 +50,12 @@ rule absent:
 
 
 rule simulate:
-    """Write the words, the anatomy or the recordings of a SIMULATED data set into dataset/."""
+    """Write the words, the anatomy or the recordings of a SIMULATED data set.
+    Runs: study.jobs.simulate:plant_regions, study.jobs.simulate:simulate_epochs,
+        study.jobs.simulate:simulate_fmri, study.jobs.simulate:time_story
+    Reads: cache/embeddings, cache/words.npz, dataset
+    Writes: dataset
+    """
     input:
         plan.inputs("simulate"),
     output:
@@ -63,7 +74,9 @@ rule simulate:
 
 
 rule prefetch:
-    """Get the environments, models and data, so that later jobs need no network."""
+    """Get the environments, models and data, so that later jobs need no network.
+    Runs: study.jobs.prefetch:fetch_the_rest
+    """
     input:
         plan.inputs("prefetch"),
     log:
@@ -81,7 +94,10 @@ rule prefetch:
 
 
 rule prefetch_environment:
-    """Make Snakemake create an environment."""
+    """Make Snakemake create an environment.
+    Runs: study.jobs.prefetch:enter_environment
+    Writes: logs
+    """
     input:
         plan.inputs("prefetch_environment"),
     output:
@@ -101,7 +117,11 @@ rule prefetch_environment:
 
 
 rule prefetch_model:
-    """Download models into their library's cache."""
+    """Download models into their library's cache.
+    Runs: study.jobs.prefetch:fetch_model
+    Reads: cache/models
+    Writes: logs
+    """
     input:
         plan.inputs("prefetch_model"),
     output:
@@ -144,7 +164,10 @@ rule stored_folder:
 
 
 rule responses:
-    """Part a table of responses into its words and each reader's matrix, in dataset/."""
+    """Part a table of responses into its words and each reader's matrix.
+    Runs: study.jobs.responses:split_table
+    Writes: dataset
+    """
     input:
         plan.inputs("responses"),
     output:

@@ -1,5 +1,9 @@
 rule head_designs:
-    """Embed with each head, or with one set of heads, made uniform, into cache/heads/designs."""
+    """Embed with each head, or with one set of heads, made uniform, into cache/heads/designs.
+    Runs: analyses.heads.designs:build_designs
+    Reads: cache/alignments, cache/heads, cache/models, cache/recordings, cache/words.npz
+    Writes: cache/heads
+    """
     input:
         plan.inputs("head_designs"),
     output:
@@ -18,7 +22,11 @@ rule head_designs:
 
 
 rule head_fits:
-    """Fit those designs, into cache/heads/scores."""
+    """Fit those designs, into cache/heads/scores.
+    Runs: analyses.heads.fits:fit_designs
+    Reads: cache/alignments, cache/heads, cache/recordings
+    Writes: cache/heads
+    """
     input:
         plan.inputs("head_fits"),
     output:
@@ -37,7 +45,11 @@ rule head_fits:
 
 
 rule head_sets:
-    """Choose a set of heads on the training data or draw one, into cache/heads/sets."""
+    """Choose a set of heads on the training data or draw one, into cache/heads/sets.
+    Runs: analyses.heads.jobs:choose_at_random, analyses.heads.jobs:choose_heads
+    Reads: cache/heads, cache/layouts, cache/recordings, cache/regions
+    Writes: cache/heads
+    """
     input:
         plan.inputs("head_sets"),
     output:
@@ -56,7 +68,10 @@ rule head_sets:
 
 
 rule head_tables:
-    """Gather what each head and each set changes."""
+    """Gather what each head and each set changes.
+    Runs: analyses.heads.jobs:write_tables
+    Reads: cache/heads, cache/layouts, cache/recordings, cache/regions
+    """
     input:
         plan.inputs("head_tables"),
     output:
@@ -77,7 +92,11 @@ rule head_tables:
 
 
 rule head_agreement:
-    """Score the sentence pairs with one set of heads made uniform, into cache/heads/agreement."""
+    """Score the sentence pairs with one set of heads made uniform, into cache/heads/agreement.
+    Runs: analyses.heads.altered:score_agreement
+    Reads: cache/agreement, cache/heads, cache/models
+    Writes: cache/heads
+    """
     input:
         plan.inputs("head_agreement"),
     output:
@@ -96,7 +115,10 @@ rule head_agreement:
 
 
 rule head_agreement_table:
-    """Test each set's agreement against the base network's."""
+    """Test each set's agreement against the base network's.
+    Runs: analyses.heads.jobs:write_agreement
+    Reads: cache/agreement, cache/heads
+    """
     input:
         plan.inputs("head_agreement_table"),
     output:
@@ -115,7 +137,10 @@ rule head_agreement_table:
 
 
 rule head_network:
-    """Save the network with the chosen heads made uniform."""
+    """Save the network with the chosen heads made uniform.
+    Runs: analyses.heads.altered:save_network
+    Reads: cache/heads, cache/models
+    """
     input:
         plan.inputs("head_network"),
     output:

@@ -1,5 +1,9 @@
 rule kernels:
-    """Store the weights of a continuous recording's fit by delay, in cache/kernels."""
+    """Store the weights of a continuous recording's fit by delay.
+    Runs: analyses.kernels.jobs:fit_kernels
+    Reads: cache/alignments, cache/designs, cache/recordings
+    Writes: cache/kernels
+    """
     input:
         plan.inputs("kernels"),
     output:

@@ -1,5 +1,9 @@
 rule lag_tables:
-    """Gather each electrode's r by lag, and test it over all lags."""
+    """Gather each electrode's r by lag, and test it over all lags.
+    Runs: analyses.lags.jobs:gather_lags
+    Reads: cache/controls, cache/layouts, cache/recordings, cache/regions, cache/scores,
+        cache/time_shift
+    """
     input:
         plan.inputs("lag_tables"),
     output:

@@ -1,5 +1,8 @@
 rule learning_curve:
-    """Gather r by the number of training runs."""
+    """Gather r by the number of training runs.
+    Runs: analyses.learning_curve.jobs:gather_curves
+    Reads: cache/alignments, cache/layouts, cache/recordings, cache/regions, cache/scores
+    """
     input:
         plan.inputs("learning_curve"),
     output:

@@ -1,5 +1,8 @@
 rule parts:
-    """Split each joined model's r among its parts."""
+    """Split each joined model's r among its parts.
+    Runs: report.wording:in_units
+    Reads: cache/fits, cache/layouts, cache/recordings, cache/regions
+    """
     input:
         plan.inputs("parts"),
     output:

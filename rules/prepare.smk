@@ -2,7 +2,10 @@
 
 
 rule words:
-    """Read the distinct stories."""
+    """Read the distinct stories.
+    Runs: study.jobs.words:read_stories
+    Reads: dataset
+    """
     input:
         plan.inputs("words"),
     output:
@@ -24,7 +27,11 @@ rule words:
 
 
 rule align:
-    """Place the words on each timeline, in cache/alignments, and check that they are covered."""
+    """Place the words on each timeline, and check that they are covered.
+    Runs: study.jobs.words:align_words
+    Reads: cache/layouts, cache/words.npz, dataset
+    Writes: cache/alignments
+    """
     input:
         plan.inputs("align"),
     output:
@@ -45,7 +52,10 @@ rule align:
 
 
 rule recording_size:
-    """Read the headers of MEG, EEG or iEEG, to tell how much memory `prepare` needs."""
+    """Read the headers of MEG, EEG or iEEG, to tell how much memory `prepare` needs.
+    Runs: study.jobs.recording_size:measure_recording
+    Writes: cache/recording_sizes
+    """
     input:
         plan.inputs("recording_size"),
     output:
@@ -65,7 +75,12 @@ rule recording_size:
 
 
 rule prepare:
-    """Read and clean each subject's runs, into cache/recordings and cache/layouts."""
+    """Read and clean each subject's runs.
+    Runs: study.jobs.prepare:prepare_fmri, study.jobs.prepare_sensors:prepare_continuous,
+        study.jobs.prepare_sensors:prepare_epochs, study.jobs.responses:prepare_responses
+    Reads: cache/recording_sizes, dataset
+    Writes: cache/layouts, cache/recordings
+    """
     input:
         plan.inputs("prepare"),
     output:
@@ -85,7 +100,10 @@ rule prepare:
 
 
 rule quality:
-    """Count the words and channels that were left out, and check the folds."""
+    """Count the words and channels that were left out, and check the folds.
+    Runs: study.jobs.quality:check_quality
+    Reads: cache/alignments, cache/layouts, cache/recordings
+    """
     input:
         plan.inputs("quality"),
     output:
@@ -105,7 +123,10 @@ rule quality:
 
 
 rule regions:
-    """Find each subject's space, and the channels of each region."""
+    """Find each subject's space, and the channels of each region.
+    Runs: study.jobs.regions:find_regions
+    Reads: cache/layouts, cache/recordings, dataset, tables
+    """
     input:
         plan.inputs("regions"),
     output:
@@ -126,7 +147,10 @@ rule regions:
 
 
 rule check_plots:
-    """Draw each subject's words against the samples."""
+    """Draw each subject's words against the samples.
+    Runs: study.jobs.check:draw_coverage
+    Reads: cache/alignments, cache/layouts, cache/recordings, cache/words.npz
+    """
     input:
         plan.inputs("check_plots"),
     output:
@@ -145,7 +169,9 @@ rule check_plots:
 
 
 rule check:
-    """Read everything, fit nothing, and say what was found."""
+    """Read everything, fit nothing, and say what was found.
+    Runs: study.jobs.check:say_what_was_read
+    """
     input:
         plan.inputs("check"),
     log:

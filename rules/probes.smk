@@ -1,5 +1,8 @@
 rule probe_items:
-    """Read a task's training and test sentences, into cache/probes."""
+    """Read a task's training and test sentences.
+    Runs: analyses.probes.items:read_examples
+    Writes: cache/probes
+    """
     input:
         plan.inputs("probe_items"),
     output:
@@ -19,7 +22,11 @@ rule probe_items:
 
 
 rule probe_scores:
-    """Fit and test a task's probe on each layer and variant of a network, into cache/probes."""
+    """Fit and test a task's probe on each layer and variant of a network.
+    Runs: analyses.probes.scoring:score_task
+    Reads: cache/models, cache/probes
+    Writes: cache/probes
+    """
     input:
         plan.inputs("probe_scores"),
     output:
@@ -38,7 +45,10 @@ rule probe_scores:
 
 
 rule probe_table:
-    """Gather the scores of all probes."""
+    """Gather the scores of all probes.
+    Runs: analyses.probes.present:write_table
+    Reads: cache/probes
+    """
     input:
         plan.inputs("probe_table"),
     output:

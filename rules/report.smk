@@ -1,5 +1,7 @@
 rule figure:
-    """Draw one of any analysis's figures, and write the table behind it."""
+    """Draw one of any analysis's figures, and write the table behind it.
+    Runs: the function that an analysis gave to `study.figure`
+    """
     input:
         plan.inputs("figure"),
     output:
@@ -22,7 +24,9 @@ rule figure:
 
 
 rule report:
-    """Write one page with the findings, figures, methods and provenance."""
+    """Write one page with the findings, figures, methods and provenance.
+    Runs: report.wording:in_units
+    """
     input:
         plan.inputs("report"),
     output:
@@ -42,7 +46,9 @@ rule report:
 
 
 rule index:
-    """List the tables, maps and figures that belong to the present config."""
+    """List the tables, maps and figures that belong to the present config.
+    Runs: workflow.report:write_index
+    """
     input:
         plan.inputs("index"),
     output:

@@ -1,5 +1,9 @@
 rule rsa:
-    """Compare the geometry of layers with that of regions, and of other layers."""
+    """Compare the geometry of layers with that of regions, and of other layers.
+    Runs: analyses.rsa.jobs:compare_geometries
+    Reads: cache/alignments, cache/embeddings, cache/layouts, cache/models, cache/recordings,
+        cache/regions
+    """
     input:
         plan.inputs("rsa"),
     output:

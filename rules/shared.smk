@@ -1,5 +1,8 @@
 rule shared_table:
-    """Average each pair's shared accuracy over regions."""
+    """Average each pair's shared accuracy over regions.
+    Runs: analyses.shared.jobs:gather_shared
+    Reads: cache/layouts, cache/recordings, cache/regions, cache/scores
+    """
     input:
         plan.inputs("shared_table"),
     output:
@@ -18,7 +21,11 @@ rule shared_table:
 
 
 rule shared_maps:
-    """Write each pair's shared accuracy as an image in maps/."""
+    """Write each pair's shared accuracy as an image in maps/.
+    Runs: analyses.shared.jobs:write_shared_maps
+    Reads: cache/layouts, cache/scores
+    Writes: maps
+    """
     input:
         plan.inputs("shared_maps"),
     output:

@@ -1,5 +1,7 @@
 rule suite_items:
-    """Read the test suites, and check their predictions."""
+    """Read the test suites, and check their predictions.
+    Runs: analyses.suites.file:read_suites
+    """
     input:
         plan.inputs("suite_items"),
     output:
@@ -19,7 +21,11 @@ rule suite_items:
 
 
 rule suite_scores:
-    """Find each region's surprisal under each variant of a network, into cache/suites."""
+    """Find each region's surprisal under each variant of a network.
+    Runs: analyses.suites.scoring:score_suites
+    Reads: cache/models, cache/suites
+    Writes: cache/suites
+    """
     input:
         plan.inputs("suite_scores"),
     output:
@@ -38,7 +44,10 @@ rule suite_scores:
 
 
 rule suite_tables:
-    """Count the items whose predictions hold."""
+    """Count the items whose predictions hold.
+    Runs: analyses.suites.tables:write_tables
+    Reads: cache/suites
+    """
     input:
         plan.inputs("suite_tables"),
     output:

@@ -1,5 +1,8 @@
 rule surprisal_gain:
-    """Find what surprisal adds to length, frequency and position."""
+    """Find what surprisal adds to length, frequency and position.
+    Runs: analyses.surprisal_gain.jobs:gather_gains
+    Reads: cache/alignments, cache/embeddings, dataset
+    """
     input:
         plan.inputs("surprisal_gain"),
     output:

@@ -1,5 +1,9 @@
 rule time_shift:
-    """Score each subject with the recording shifted against the words, into cache/time_shift."""
+    """Score each subject with the recording shifted against the words.
+    Runs: analyses.time_shift.jobs:score_shifted
+    Reads: cache/alignments, cache/designs, cache/fits, cache/layouts, cache/recordings
+    Writes: cache/time_shift
+    """
     input:
         plan.inputs("time_shift"),
     output:
@@ -18,7 +22,10 @@ rule time_shift:
 
 
 rule time_shift_tables:
-    """Turn the shifted fits into p and q, for each subject and the group."""
+    """Turn the shifted fits into p and q, for each subject and the group.
+    Runs: analyses.time_shift.jobs:gather_tests
+    Reads: cache/layouts, cache/recordings, cache/regions, cache/scores, cache/time_shift
+    """
     input:
         plan.inputs("time_shift_tables"),
     output:

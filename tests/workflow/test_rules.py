@@ -2,9 +2,11 @@
 
 import re
 from contextlib import chdir
+from pathlib import Path
 
 import pytest
 
+from brainalign.workflow.jobs import paths_read
 from brainalign.workflow.plan import plan_study
 from other_kinds import OTHER_KINDS, write_other_kinds
 from small_study import ROOT, only_error, snakemake
@@ -14,6 +16,7 @@ RULES = {
     for path in (ROOT / "rules").glob("*.smk")
     for name, text in re.findall(r"^rule (\w+):\n((?: .*\n)+)", path.read_text(), re.MULTILINE)
 }
+GATHERING = ("figure", "report", "index", "check", "prefetch")  # They may read any result.
 LENGTH = {"kind": "properties", "properties": ["length"]}
 FMRI = {
     "dataset": {"kind": "simulated"},
@@ -45,6 +48,20 @@ def tasks_of(config, folder):
         return plan_study(config).tasks
 
 
+def named_in_rule(task, tasks):
+    """Its function, the results that it reads, and those that it writes behind a mark."""
+
+    def place(path):
+        parts = Path(path).parts[1:]
+        return "/".join(parts[: 1 + (parts[0] == "cache")])
+
+    made = {str(path) for other in tasks for path in other.outputs}
+    read = [path for path in paths_read(task) if path in made and task.rule not in GATHERING]
+    written = task.outputs if task.owner is not None else []
+    function = task.work.function.removeprefix("brainalign.")
+    return [*[function] * (task.rule != "figure"), *map(place, [*read, *written])]
+
+
 def test_each_rule_asks_for_its_own_tasks_and_runs_them_in_their_environment(tmp_path):
     tasks = [
         task for config in (FMRI, MEG, ABSENT, *OTHER_KINDS) for task in tasks_of(config, tmp_path)
@@ -53,6 +70,7 @@ def test_each_rule_asks_for_its_own_tasks_and_runs_them_in_their_environment(tmp
     for task in tasks:
         text = RULES[task.rule]
         assert set(re.findall(r'plan\.\w+\("(\w+)"\)', text)) == {task.rule}
+        assert [name for name in named_in_rule(task, tasks) if name not in text] == [], task.rule
         assert f"/envs/{task.environment}.yaml" in text or "plan.environment" in text, task.rule
 
 

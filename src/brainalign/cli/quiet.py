@@ -6,12 +6,10 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stderr, suppress
+from contextlib import AbstractContextManager, contextmanager, redirect_stderr, suppress
 from pathlib import Path
 from typing import Any, TextIO
 
-import snakemake.cli
-from snakemake.api import DAGApi
 from snakemake.common import NOTHING_TO_BE_DONE_MSG
 from snakemake.exceptions import print_exception
 from snakemake.logging import logger
@@ -19,41 +17,35 @@ from snakemake.logging import logger
 from brainalign.cli.bar import Bar
 from brainalign.cli.watcher import Watcher
 from brainalign.workflow.messages import logged
-from brainalign.workflow.stale import is_ours
+from brainalign.workflow.snakemake_adapter import is_ours, wrapping_command
 from brainalign.workflow.warning_kinds import Warned, is_note, once_a_kind
 
 _SECONDS_BETWEEN_DRAWS = 0.5
 _SPEAKING_RULES = ("check", "prefetch")
 
 
-@contextmanager
-def quiet_runs() -> Iterator[None]:
+def quiet_runs() -> AbstractContextManager[None]:
     """Snakemake's other work, such as a dry run or a graph, prints what it always does.
 
     A logger plugin would not do: it must be installed, and sees neither the jobs nor their output.
     """
-    parse, execute = snakemake.cli.parse_args, DAGApi.execute_workflow
+    return wrapping_command(_parse_quietly, _execute_quietly)
 
-    def parse_quietly(arguments: list[str]) -> Any:
-        try:
-            with redirect_stderr(said := io.StringIO()):
-                return parse(arguments)
-        finally:
-            lines = said.getvalue().splitlines(keepends=True)
-            sys.stderr.writelines(line for line in lines if not line.startswith("Using "))
 
-    def execute_quietly(api: Any, **options: Any) -> None:
-        workflow = api.workflow_api._workflow
-        if _asks_for_own_output(workflow.output_settings, options):
-            execute(api, **options)
-        else:
-            _run(workflow, lambda: execute(api, **options))
-
-    snakemake.cli.parse_args, DAGApi.execute_workflow = parse_quietly, execute_quietly
+def _parse_quietly(parse: Callable[[], Any]) -> Any:
     try:
-        yield
+        with redirect_stderr(said := io.StringIO()):
+            return parse()
     finally:
-        snakemake.cli.parse_args, DAGApi.execute_workflow = parse, execute
+        lines = said.getvalue().splitlines(keepends=True)
+        sys.stderr.writelines(line for line in lines if not line.startswith("Using "))
+
+
+def _execute_quietly(workflow: Any, options: dict[str, Any], execute: Callable[[], None]) -> None:
+    if _asks_for_own_output(workflow.output_settings, options):
+        execute()
+    else:
+        _run(workflow, execute)
 
 
 def _asks_for_own_output(shown: Any, options: dict[str, Any]) -> bool:

@@ -17,7 +17,7 @@ from brainalign.cli.forecast import Forecast, Work
 from brainalign.core.spelling import counted
 from brainalign.io.disk import full_folder
 from brainalign.workflow.messages import logged
-from brainalign.workflow.stale import is_ours
+from brainalign.workflow.snakemake_adapter import is_ours
 
 _START_SECONDS = 2  # that each job takes before it computes
 _LONGEST_LINE = 600

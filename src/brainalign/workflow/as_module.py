@@ -9,7 +9,8 @@ from brainalign.core.errors import InputError
 from brainalign.study.study import Study
 from brainalign.workflow.jobs import given_files
 from brainalign.workflow.rules import Rules
-from brainalign.workflow.stale import is_ours, planned_job
+from brainalign.workflow.snakemake_adapter import is_ours
+from brainalign.workflow.stale import planned_job
 
 
 def refuse_prefix(workflow: Any, study: Study) -> None:

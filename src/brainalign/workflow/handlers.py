@@ -1,7 +1,7 @@
 """What happens before a run's first job and after its last."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -16,14 +16,20 @@ from brainalign.workflow.output_lock import lock_output
 from brainalign.workflow.outputs import clear
 from brainalign.workflow.plan import environments
 from brainalign.workflow.rules import Rules
-from brainalign.workflow.stale import is_ours, moves_told, planned_job
+from brainalign.workflow.snakemake_adapter import is_ours, join_handlers
+from brainalign.workflow.stale import moves_told, planned_job
 from brainalign.workflow.versions import note_deployment
 
 
 def add_handlers(workflow: Any, rules: Rules) -> None:
-    """Snakemake ignores a module's `onstart` and the like, so these join the main workflow's."""
-    execute, is_module = workflow.execute, workflow.modifier.base_snakefile is not None
+    is_module = workflow.modifier.base_snakefile is not None
     study, logs, earlier_logs = rules.study, f"{rules.output}/logs", dict[Path, int]()
+
+    def prepare() -> None:
+        with ending_on_faults():
+            refuse_occupied_output(study)
+            lock_output(study)
+            note_deployment(study.output, rules.uses_conda)
 
     def start() -> None:
         with ending_on_faults(), moves_told():
@@ -44,18 +50,7 @@ def add_handlers(workflow: Any, rules: Rules) -> None:
             for environment in filter(is_missing, environments(study)):
                 print(f"warning: {remedy(environment)}", file=sys.stderr)
 
-    def execute_with_handlers(*arguments: Any, **options: Any) -> Any:
-        for name, ours in (("_onstart", start), ("_onsuccess", succeed), ("_onerror", end)):
-            setattr(workflow, name, _both(ours, getattr(workflow, name)))
-        executor = options.get("executor_plugin") or arguments[0]
-        with ending_on_faults():
-            if not executor.common_settings.dryrun_exec:
-                refuse_occupied_output(study)
-                lock_output(study)
-                note_deployment(study.output, rules.uses_conda)
-        return execute(*arguments, **options)
-
-    workflow.execute = execute_with_handlers
+    join_handlers(workflow, prepare=prepare, start=start, succeed=succeed, fail=end)
 
 
 @contextmanager
@@ -83,11 +78,3 @@ def _forget_forced_tasks(workflow: Any, rules: Rules) -> None:
             # A model stays at its commit unless its rule is named.
             if task.rule == "embed" or (task.rule == "describe_model" and job.rule.name in named):
                 clear(task.outputs[0], rules.ledger)
-
-
-def _both(ours: Callable[[], None], theirs: Callable[[Any], None]) -> Callable[[Any], None]:
-    def handler(log: Any) -> None:
-        ours()
-        theirs(log)
-
-    return handler

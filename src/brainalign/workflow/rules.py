@@ -21,6 +21,7 @@ from brainalign.workflow.jobs import Job, Jobs
 from brainalign.workflow.ledger import Ledger
 from brainalign.workflow.machine import Resources
 from brainalign.workflow.payload import JobPayload
+from brainalign.workflow.snakemake_adapter import note_new_file
 from brainalign.workflow.versions import recipe_of
 
 _MOST_THREADS = 8
@@ -154,6 +155,5 @@ class Rules:
             with suppress(OSError):
                 mark.parent.mkdir(parents=True, exist_ok=True)
                 mark.touch()
-                # Snakemake may have listed the folder already.
-                self._workflow.iocache.exists_local[str(mark)] = True
+                note_new_file(self._workflow, mark)
         return [str(mark)]
