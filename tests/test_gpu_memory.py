@@ -9,7 +9,7 @@ from brainalign.core.blocks import gpu_batch, with_shrinking_batch
 from brainalign.core.devices import resolve_device
 from brainalign.core.errors import InputError
 from brainalign.core.recording import Recording, searchlights
-from brainalign.encoding import banded, fits, ridge, scores
+from brainalign.encoding import fits, ridge, scores
 from brainalign.encoding.banded import Band, fit_banded
 from brainalign.encoding.costs import FitSize, himalaya_mb
 from brainalign.encoding.design import Design
@@ -130,7 +130,6 @@ def test_himalayas_search_is_taken_where_it_fits_and_the_shortcut_where_not(
         monkeypatch.setattr(module, name, watched)
 
     watch(ridge, "solve_ridge_cv_svd")
-    watch(banded, "solve_group_ridge_random_search")
     mock_gpu.capacity, mock_gpu.hidden = capacity, hidden
     np.testing.assert_allclose(
         predictions(*problem, "cuda"), predictions(*problem, "cpu"), atol=1e-4

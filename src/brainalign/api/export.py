@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from brainalign.api.options import as_config_keys, device_of, numpy_threads, plain
-from brainalign.api.prediction import EncodingModel, Part, Sampling, source_digest
+from brainalign.api.prediction import EncodingModel, Part, source_digest
 from brainalign.core.errors import InputError
 from brainalign.core.feature_set import FeatureSet, SetKeys
 from brainalign.core.keys import as_config, only
@@ -17,6 +17,7 @@ from brainalign.core.split import Split
 from brainalign.core.validation import parsed
 from brainalign.encoding.components import chosen_design
 from brainalign.encoding.design import Design
+from brainalign.encoding.encoder import FittedEncoder, Sampling
 from brainalign.encoding.fits import Fitter
 from brainalign.encoding.placement import Placement
 from brainalign.encoding.projection import Projection
@@ -66,19 +67,19 @@ def export_model(
     )
     placement, stories = load_placement(planner.alignment(subject))
     sets = planner.designs.parts(chosen.variant) or [chosen]
-    parts, designs = zip(
+    parts, projections, designs = zip(
         *(_part(planner, subject, features, placement, stories) for features in sets), strict=True
     )
     settings, recording = study.models[model].settings, load_recording(planner.recording(subject))
     design = Design.joined(designs, settings.method) if isinstance(settings, Joined) else designs[0]
     device, search = device_of({"device": study.config.device}), only(Search, study.config.encoding)
     found = Fitter(recording, search, device, numpy_threads()).weights(design)
+    weights, penalties = map(recording.on_all_channels, (found.values, found.penalties))
     return EncodingModel(
-        recording.on_all_channels(found.values),
-        recording.on_all_channels(found.penalties),
+        FittedEncoder(projections, _sampling(planner, placement), weights, penalties),
         f"brainalign, dataset {study.kind}: predicted by {model}",
         list(parts),
-        _sampling(planner, placement),
+        asdict(replace(planner.dataset.word_format, onsets=None, run_column=None)),
         load_layout(planner.layout(subject)).geometry,
     )
 
@@ -89,7 +90,7 @@ def _part(
     feature_keys: FeatureSet,
     placement: Placement,
     stories: list[str],
-) -> tuple[Part, Design]:
+) -> tuple[Part, Projection, Design]:
     designs = planner.designs.of(subject, feature_keys.variant)
     reduction = planner.designs.reduction(feature_keys.variant)
     if planner.models[feature_keys.model].settings.reads() != "words":
@@ -117,9 +118,8 @@ def _part(
     keys, width = _keys(planner, model, feature_keys), features.vectors.shape[1]
     primer = model.settings.primer(words)
     digest = "" if primer is None else source_digest(keys.get("source"))
-    return Part(
-        feature_keys.model, feature_keys.layer, keys, primer, width, projection, digest
-    ), design
+    part = Part(feature_keys.model, feature_keys.layer, keys, primer, width, digest)
+    return part, projection, design
 
 
 def _keys(planner: EncodingPlan, model: Model, features: FeatureSet) -> dict[str, Any]:
@@ -148,6 +148,5 @@ def _sampling(planner: EncodingPlan, placement: Placement) -> Sampling:
         delays=placement.delays,
         boundary=encoding.boundary,
         resampling=encoding.resampling,
-        word_format=asdict(replace(planner.dataset.word_format, onsets=None, run_column=None)),
         high_pass=timeline.high_pass if encoding.standardise else None,
     )

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import math
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, fields
@@ -17,14 +16,7 @@ from brainalign.api.embedding import embed_words
 from brainalign.api.options import naming_arguments
 from brainalign.core.errors import InputError
 from brainalign.core.geometry import Geometry
-from brainalign.core.limits import check_limit
-from brainalign.core.scaling import zscore
-from brainalign.core.split import Folding
-from brainalign.core.timing import Timing
-from brainalign.encoding.alignment import UNCOVERED, word_positions, word_samples
-from brainalign.encoding.coverage import uncovered_words, warn_of_uncovered
-from brainalign.encoding.drift import remove_drift
-from brainalign.encoding.placement import Placement
+from brainalign.encoding.encoder import FittedEncoder, Sampling
 from brainalign.encoding.projection import Projection
 from brainalign.io.npz import load_arrays, save_arrays
 from brainalign.io.stored_inputs import geometry_arrays, geometry_of
@@ -47,14 +39,13 @@ def source_digest(source: str | None) -> str:
 
 @dataclass(frozen=True)
 class Part:
-    """One feature set, and how its vectors become columns."""
+    """One feature set, and how to embed a new text with it."""
 
     name: str
     layer: int
     keys: dict[str, Any]  # of `embed_words`
     primer: list[str] | None  # from `ModelKind.primer`
     width: int
-    projection: Projection
     digest: str  # from `source_digest`
 
     def embedded(self, words: list[str], table: Any, is_trusted: bool) -> ArrayLike:
@@ -80,64 +71,29 @@ class Part:
         return cast(np.ndarray, getattr(found, "vectors", found))[first:, : self.width]
 
 
-@dataclass(frozen=True)
-class Sampling:
-    """How words become samples."""
-
-    tr: float | None  # None where a sample is a word
-    start_time: float | None  # None if the study's runs differ in it
-    trim: list[int]
-    delays: list[int]
-    boundary: str
-    resampling: str
-    word_format: dict[str, Any]
-    high_pass: float | None = None  # of the features
-
-    def scaled(self, run: np.ndarray) -> np.ndarray:
-        if self.high_pass and self.tr:
-            run = remove_drift(zscore(run), self.tr, self.high_pass)
-        return zscore(run)
-
-    def place(
-        self, n_words: int, onsets: ArrayLike | None, n_samples: int | None, start: float | None
-    ) -> Placement:
-        if self.tr is None:
-            timeline = Timing(1, trim=self.trim).timeline([n_words], ["words"])
-            order = np.arange(n_words)
-            return Placement(timeline, order, order, order, self.delays, Folding(), [])
-        if onsets is None or len(times := as_onsets(onsets)) != n_words:
-            raise InputError(f"onsets must give a time for each of the {n_words} words.")
-        if (start := self.start_time if start is None else start) is None:
-            raise InputError("start_time is missing, and the study's runs differ in theirs.")
-        if n_samples is None:
-            n_samples = math.floor((times[-1] - start) / self.tr) + 1 + max(self.delays)
-            n_samples += self.trim[1]
-        check_limit("the prediction", n_samples, "samples")
-        timeline = Timing(self.tr, start, trim=self.trim).timeline([n_samples], ["the prediction"])
-        samples = word_samples(times, timeline, None, self.boundary)
-        positions = word_positions(times, timeline, None, self.boundary)
-        placement = Placement(timeline, times, samples, positions, self.delays, Folding(), [])
-        span = start, timeline.run_ends[0]
-        finding = uncovered_words(times, samples != UNCOVERED, span, "the prediction")
-        warn_of_uncovered([finding] if finding else [])
-        return placement
-
-
 @dataclass(frozen=True, eq=False)
 class EncodingModel:
-    """One subject's fit, from `export_model` or `load_model`.
+    """One subject's fit, from `export_model` or `load_model`."""
 
-    weights: (columns, channels), for z-scored columns. These run through the dimensions of each
-    delay in turn, and in a joined model through each part. NaN marks a channel that was left out.
-    penalties: (channels,).
-    """
-
-    weights: np.ndarray = field(repr=False)
-    penalties: np.ndarray = field(repr=False)
+    _encoder: FittedEncoder = field(repr=False)
     _title: str
     _parts: list[Part] = field(repr=False)
-    _sampling: Sampling = field(repr=False)
+    _word_format: dict[str, Any] = field(repr=False)
     _geometry: Geometry = field(repr=False)
+
+    @property
+    def weights(self) -> np.ndarray:
+        """(columns, channels), for z-scored columns. NaN marks a channel that was left out.
+
+        The columns run through the dimensions of each delay in turn, and in a joined model through
+        each part.
+        """
+        return self._encoder.weights
+
+    @property
+    def penalties(self) -> np.ndarray:
+        """(channels,), each one's ridge penalty."""
+        return self._encoder.penalties
 
     @property
     def has_maps(self) -> bool:
@@ -176,15 +132,16 @@ class EncodingModel:
                 )
             if onsets is not None:
                 raise InputError(f"onsets: {words} has its own. Leave them out.")
-            story = read_words(Path(words), WordFormat(**self._sampling.word_format))
+            story = read_words(Path(words), WordFormat(**self._word_format))
             words = story.words
             onsets = story.onsets
             table = story.columns if table is None else table
-        text, given = as_words(words), self._by_part(vectors)
+        text, given, sampling = as_words(words), self._by_part(vectors), self._encoder.sampling
         with naming_arguments():
-            placement = self._sampling.place(len(text), onsets, n_samples, start_time)
-        columns: list[np.ndarray] = []
-        for part in self._parts:
+            times = None if onsets is None or sampling.tr is None else as_onsets(onsets)
+            placement = sampling.place(len(text), times, n_samples, start_time)
+        by_part = []
+        for part, projection in zip(self._parts, self._encoder.projections, strict=True):
             of_part = (
                 given[part.name]
                 if part.name in given
@@ -196,14 +153,13 @@ class EncodingModel:
                     f"vectors has the shape {rows.shape}, but those of {part.name} must be "
                     f"({len(text)}, {part.width})."
                 )
-            if part.projection.place_weights is not None and features.places is None:
+            if projection.place_weights is not None and features.places is None:
                 raise InputError(
                     f"vectors: {part.name} was fitted without the words' places in their windows, "
                     "which these vectors do not tell. Give them as embed_words returns them."
                 )
-            runs = part.projection.runs(features, placement, self._sampling.resampling)
-            columns += map(self._sampling.scaled, runs)
-        return np.asarray(np.hstack(columns).astype(np.float32) @ self.weights)
+            by_part.append(features)
+        return self._encoder.predict(by_part, placement)
 
     def save_map(self, values: ArrayLike, stem: _Path) -> None:
         """Write a prediction as a series of images, or one value per channel as a single image.
@@ -221,17 +177,19 @@ class EncodingModel:
         if array.ndim == 1:
             self._geometry.write_map(array, np.nan, os.fspath(stem), self._title)
         else:
-            self._geometry.write_series(array, self._sampling.tr or 1, os.fspath(stem), self._title)
+            tr = self._encoder.sampling.tr or 1
+            self._geometry.write_series(array, tr, os.fspath(stem), self._title)
 
     def save(self, file: _Path) -> None:
         """Write it as a NumPy archive without pickled objects, which `load_model` reads."""
         arrays = {
             f"part_{at}_{name}": values
-            for at, part in enumerate(self._parts)
-            for name, values in vars(part.projection).items()
+            for at, projection in enumerate(self._encoder.projections)
+            for name, values in vars(projection).items()
         }
+        sampling = asdict(self._encoder.sampling) | {"word_format": self._word_format}
         parts = [vars(part) | {"projection": None} for part in self._parts]
-        recipe = {"title": self._title, "parts": parts, "sampling": asdict(self._sampling)}
+        recipe = {"title": self._title, "parts": parts, "sampling": sampling}
         save_arrays(
             Path(file),
             weights=self.weights,
@@ -264,19 +222,11 @@ def load_model(file: _Path) -> EncodingModel:
         raise InputError(f"{path} is no whole model of this release. Export it again.") from error
 
     def projection(at: int) -> Projection:
-        names = {entry.name: f"part_{at}_{entry.name}" for entry in fields(Projection)}
-        return Projection(
-            **{
-                name: stored[stored_name]
-                for name, stored_name in names.items()
-                if stored_name in stored
-            }
-        )
+        keys = {entry.name: f"part_{at}_{entry.name}" for entry in fields(Projection)}
+        return Projection(**{name: stored[key] for name, key in keys.items() if key in stored})
 
-    parts = [
-        Part(**part | {"projection": projection(at)}) for at, part in enumerate(recipe["parts"])
-    ]
-    sampling, geometry = Sampling(**recipe["sampling"]), geometry_of(stored)
-    return EncodingModel(
-        stored["weights"], stored["penalties"], recipe["title"], parts, sampling, geometry
-    )
+    parts = [Part(*(part[entry.name] for entry in fields(Part))) for part in recipe["parts"]]
+    word_format = recipe["sampling"].pop("word_format")
+    projections, sampling = list(map(projection, range(len(parts)))), Sampling(**recipe["sampling"])
+    encoder = FittedEncoder(projections, sampling, stored["weights"], stored["penalties"])
+    return EncodingModel(encoder, recipe["title"], parts, word_format, geometry_of(stored))

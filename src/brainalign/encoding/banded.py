@@ -1,28 +1,24 @@
-"""What a model adds to its controls, by banded ridge.
+"""The fits of variance partitioning: a model, its controls, and both, by banded ridge.
 
 Each band of columns has a penalty of its own. With one for all, a useless band would dilute the
 others, and the joint fit would fall short of its parts.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from himalaya.ridge import solve_group_ridge_random_search
-from sklearn.model_selection import PredefinedSplit
 
 from brainalign.core.arrays import Array, on_device, to_numpy
-from brainalign.encoding.backend import backend_of, r2_gain
 from brainalign.encoding.bordered import Penalties, fit_bordered
-from brainalign.encoding.costs import FitSize
 from brainalign.encoding.decomposition import Decomposition, inner_blocks, principal_axes
-from brainalign.encoding.ridge import channels_per_batch, try_himalaya
+from brainalign.encoding.joining import Solution, fit_bands
+from brainalign.encoding.ridge import Ridge
 from brainalign.encoding.ridge_cache import RIDGE_CACHE
 
 _MODEL_WEIGHTS = (0.03, 0.3, 10)  # against the heaviest control
 _MINOR_WEIGHT = 0.01
-_LEAST_GAIN = np.finfo(np.float32).eps  # by which a later weighting must win, as in himalaya
 _MOST_GROWTH = 2  # of a band's predicted variance, from training to test
 
 
@@ -100,12 +96,9 @@ def fit_banded(
             bands[0].train, blocks, to_numpy(targets), shares, grid, inner, found
         )
     else:
-        targets = on_device(targets, device)
-        size = FitSize(len(inner), sum(map(len, axes)), targets.shape[1])
-        by_himalaya = partial(_by_himalaya, blocks, targets, shares, grid, inner, device)
-        coefficients, scores = try_himalaya(
-            by_himalaya, size, len(grid), inner.max() + 1, search, device
-        ) or _by_shortcut(blocks, targets, shares, grid, inner_folds, moments, device, threads)
+        how = {"inner_folds": inner_folds, "moments": moments, "search": search, "device": device}
+        prepare = partial(RIDGE_CACHE.ridge, penalties=grid, threads=threads, **how)
+        coefficients, scores = _by_weighting(blocks, on_device(targets, device), shares, prepare)
     edges = np.cumsum(list(map(len, axes)))[:-1]
     parts = map(_contribution, bands, axes, variances, np.split(coefficients, edges))
     return np.sum(list(parts), axis=0), scores
@@ -126,61 +119,19 @@ def _by_border(
     return fit_bordered(wide, narrow, targets, Penalties(by_band[:, 0], by_column), inner, found)
 
 
-def _by_shortcut(
+def _by_weighting(
     blocks: Sequence[np.ndarray],
     targets: Array,
     shares: np.ndarray,
-    grid: Sequence[float],
-    inner_folds: int,
-    moments: np.ndarray | None,
-    device: str,
-    threads: int,
+    prepare: Callable[[np.ndarray], Ridge],
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Weighing a band is the same as scaling its columns."""
     design, widths = np.hstack(blocks), [block.shape[1] for block in blocks]
-    coefficients = np.zeros((design.shape[1], targets.shape[1]), np.float32)
-    best, gains = np.full(targets.shape[1], -np.inf), []
-    for scale in np.repeat(np.sqrt(shares), widths, axis=1).astype(np.float32):
-        ridge = RIDGE_CACHE.ridge(
-            design * scale,
-            grid,
-            inner_folds=inner_folds,
-            moments=moments,
-            search="shortcut",
-            device=device,
-            threads=threads,
-        )
-        gains.append(gain := ridge.gain(targets))
-        if (is_better := gain > best + _LEAST_GAIN).any():
-            best[is_better] = gain[is_better]
-            coefficients[:, is_better] = ridge.fit(targets[:, is_better]).weights() * scale[:, None]
-    return coefficients, np.max(gains, axis=0)
-
-
-def _by_himalaya(
-    blocks: Sequence[np.ndarray],
-    targets: Array,
-    shares: np.ndarray,
-    grid: Sequence[float],
-    inner: np.ndarray,
-    device: str,
-    n_penalties: int,
-) -> tuple[np.ndarray, np.ndarray]:
-    with backend_of(device) as backend:
-        _, coefficients, scores = solve_group_ridge_random_search(
-            list(map(backend.asarray, blocks)),
-            targets,
-            n_iter=shares,
-            alphas=np.asarray(grid, np.float32),
-            score_func=r2_gain,
-            cv=PredefinedSplit(inner),
-            return_weights=True,
-            n_targets_batch=channels_per_batch(targets.shape, len(grid), inner.max() + 1, device),
-            n_alphas_batch=n_penalties,
-            progress_bar=False,
-            warn=False,
-        )
-        return backend.to_numpy(coefficients), backend.to_numpy(scores).max(axis=0)
+    rows, found = (
+        np.eye(sum(widths), dtype=np.float32),
+        Solution.empty(sum(widths), targets.shape[1]),
+    )
+    fit_bands(design, widths, prepare, lambda work: work(targets, slice(None)), rows, found, shares)
+    return found.values, found.gain
 
 
 def _contribution(

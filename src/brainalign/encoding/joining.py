@@ -52,10 +52,12 @@ def fit_bands(
     over_channels: OverChannels,
     rows: np.ndarray,
     into: Solution,
+    weightings: np.ndarray | None = None,
 ) -> None:
-    """Banded ridge: each channel also chooses among `band_weights` on the inner folds.
+    """Banded ridge: each channel also chooses the bands' weights on the inner folds.
 
-    A band's penalty is the channel's, divided by the band's weight.
+    weightings: (candidates, bands), by default `band_weights`. A band's penalty is the channel's,
+    divided by the band's weight.
     """
     best = into.gain
     best[:] = -np.inf
@@ -67,7 +69,8 @@ def fit_bands(
         np.copyto(into.penalties[part], fit.penalties, where=is_better)
         np.copyto(best[part], fit.gain, where=is_better)
 
-    for weights in with_progress(list(band_weights(len(widths))), "weightings"):
+    candidates = band_weights(len(widths)) if weightings is None else weightings
+    for weights in with_progress(list(candidates), "weightings"):
         scale = np.repeat(np.sqrt(weights), widths).astype(np.float32)
         train, scaled = (matrix[:, scale > 0] * scale[scale > 0] for matrix in (design, rows))
         over_channels(partial(keep_better, prepare(train), scaled))

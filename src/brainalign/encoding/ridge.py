@@ -96,10 +96,6 @@ class Ridge:
             return RidgeFit(chosen, gain, weights, dual_design=axes)
         return RidgeFit(chosen, gain, axes.T.astype(np.float32, copy=False) @ weights)
 
-    def gain(self, targets: Array) -> np.ndarray:
-        """That of `fit`, by the shortcut and without the refit. The targets are on the device."""
-        return self._choose(targets, self._batch_size(targets)).gain
-
     def held_out(self, targets: np.ndarray, fit: RidgeFit) -> np.ndarray:
         """Each sample as predicted without its inner fold, at the fit's penalties."""
         return self._shortcut.held_out(targets, fit.penalties)

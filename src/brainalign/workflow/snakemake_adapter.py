@@ -39,7 +39,7 @@ def is_ours(job: Any) -> bool:
 
 
 def decide_reruns(stale_jobs: Callable[[Any], dict[Any, str]]) -> None:
-    """Our jobs run for the reasons that `stale_jobs` gives for a graph, and not for files' times."""
+    """Our jobs run for the reasons that `stale_jobs` gives for a graph, whatever files' times."""
     from snakemake.dag import DAG  # It can be imported only once Snakemake has started.
 
     update_needrun, oldest_output = DAG.update_needrun, Job.output_mintime
