@@ -26,11 +26,12 @@ plugins:
             show_root_heading: true
             show_source: false
 nav:
-  - Start: [index.md, install.md, tutorial.md, choosing.md]
+  - Start: [index.md, install.md, tutorial.md, study.md]
   - Bring your data:
-      [study.md, words.md, fmri.md, regions.md, stories.md, meg.md, ieeg.md, speech.md, reading.md, data.md]
-  - Ask your question: [models.md, evidence.md, heads.md, agreement.md, knowledge.md]
-  - Run it: [running.md, reruns.md, cluster.md, python.md, module.md]
-  - Reference: [config.md, outputs.md, cache.md, api.md]
+      [words.md, fmri.md, regions.md, stories.md, meg.md, ieeg.md, speech.md, reading.md, data.md]
+  - Ask your question: [models.md, choosing.md, evidence.md, comparing.md, heads.md]
+  - Run it: [running.md, cluster.md, python.md, module.md]
+  - Reference: [config.md, formats.md, outputs.md, cache.md, reruns.md, api.md]
   - Method: [method.md, networks.md, measurements.md, performance.md]
+  - Further reference: [older_networks.md, agreement.md, knowledge.md]
   - Change it: [architecture.md, development.md]

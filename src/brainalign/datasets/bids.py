@@ -62,7 +62,7 @@ class Bids(Files):
     )
     words: str = key("", unset="its `events.tsv`")
     start_time: Times | None = key(  # type: ignore[assignment]
-        None, unset="0, or [by its events](fmri.md#when-the-stimulus-starts)"
+        None, unset="0, or [by its events](formats.md#bids)"
     )
     tr: Positive | None = key(None)  # type: ignore[assignment]
     high_pass: Positive | None = key(1 / 128)

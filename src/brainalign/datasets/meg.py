@@ -44,20 +44,20 @@ class Meg(OwnFiles):
     )
 
     start_time: Times | None = key(  # type: ignore[assignment]
-        None, unset="0, or [by the file](meg.md#which-clock-are-the-onsets-on)"
+        None, unset="0, or [by the file](formats.md#the-clock-of-a-continuous-file)"
     )
     onsets_count_gaps: bool | None = key(
         None,
         "For a recording that was paused or cut, `true` says that the onsets are those of the "
         "whole session, and `false` that they are those of the joined pieces.",
-        unset="[by the file](meg.md#which-clock-are-the-onsets-on)",
+        unset="[by the file](formats.md#the-clock-of-a-continuous-file)",
     )
 
     continuous: bool = key(
         False,
         "`true` fits the whole recording as a temporal response function, and not an epoch for "
         "each word. `bin` is then the time between samples, and `window` the span of the delays.",
-        more="See [Response functions](meg.md#response-functions).",
+        more="See [TRF](meg.md#temporal-response-functions-trf).",
     )
 
     def used_modality(self) -> Modality:

@@ -40,7 +40,7 @@ class Reduction:
         "The number of principal components of the word vectors. `null` keeps all dimensions, and "
         "`auto` chooses on the training samples.",
         more="Narrower features and word properties are kept whole. "
-        "See [Components](stories.md#components).",
+        "See [Components](method.md#the-number-of-components).",
     )
     standardise: bool = key(
         True,

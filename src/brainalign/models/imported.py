@@ -42,7 +42,7 @@ class Imported(ModelKind):
         "auto",
         "How imported files number their layers. `auto` knows the names that the "
         "paper's code gives them.",
-        more="See [how each is read](models.md#features-computed-elsewhere).",
+        more="See [how each is read](formats.md#imported-features).",
     )
     rows: Literal["words", "samples"] | Positive = key(
         "words",
@@ -113,7 +113,7 @@ class Imported(ModelKind):
         if self.numbering != "plain":
             log.warning(
                 "Files are read as the paper's code writes them for %s. Their first rows differ "
-                "from those computed here: see docs/models.md.",
+                "from those computed here: see docs/formats.md.",
                 self.numbering,
             )
         files = self.files[text.context].items()

@@ -33,7 +33,7 @@ class Joined(ModelKind):
     parts: Annotated[list[NamedSet], limits(minItems=2, maxItems=8)] = key(
         REQUIRED,
         "A list of two to eight feature sets, as in `[{model: gpt2, layer: 8}, mine]`.",
-        more="See [feature sets](#feature-sets) and [Joined models](stories.md#joined-models).",
+        more="See [feature sets](#feature-sets) and [Joined models](models.md#joined-models).",
     )
     method: Literal["banded", "concatenated", "stacked"] = key(
         "banded",

@@ -12,5 +12,5 @@ class Keys:
         False,
         "`true` sets every r beside that of a perfect model of the subjects' shared signal.",
         more="Recordings with repeats get the ceiling of those instead, unless this is `subjects`. "
-        "See [the noise ceiling](evidence.md#the-noise-ceiling).",
+        "See [the noise ceiling](comparing.md#the-noise-ceiling).",
     )

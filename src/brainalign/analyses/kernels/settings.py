@@ -20,5 +20,5 @@ class Keys:
     kernels: Kernels = key(
         {},
         "The weights by delay of a continuous recording's fit.",
-        more="See [Response functions](meg.md#response-functions).",
+        more="See [TRF](meg.md#temporal-response-functions-trf).",
     )

@@ -27,6 +27,6 @@ class Keys:
     rsa: Rsa | None = key(
         None,
         "Representational similarity analysis. `true` takes the defaults.",
-        more="It is off unless the config has this section. See [RSA](evidence.md#rsa).",
+        more="It is off unless the config has this section. See [RSA](comparing.md#rsa).",
         short_form=true_as_defaults,
     )

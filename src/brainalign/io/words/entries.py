@@ -18,12 +18,12 @@ class WordFormat(Checks):
     word_column: str | None = key(
         None,
         "The column of the words table that holds the words.",
-        unset="[by its name](words.md#tables)",
+        unset="[by its name](formats.md#tables)",
     )
     onset_column: str | None = key(
         None,
         "The column of the words table that holds the onsets.",
-        unset="[by its name](words.md#tables)",
+        unset="[by its name](formats.md#tables)",
     )
     word_rows: dict[str, str | Distinct[str]] | None = key(
         None,
@@ -56,7 +56,7 @@ class WordFormat(Checks):
     pauses: list[str] | None = key(
         None,
         "A list of the marks that stand for a pause and are left out.",
-        unset="[the usual marks](words.md#pauses-and-noises)",
+        unset="[the usual marks](formats.md#pauses-and-noises)",
     )
     more_pauses: list[str] = key([], "A list of further marks to leave out, beside `pauses`.")
     strip_characters: str | None = key(None, "Characters to remove from every word.")
