@@ -1,6 +1,6 @@
 rule parts:
     """Split each joined model's r among its parts.
-    Runs: report.wording:in_units
+    Runs: analyses.parts.jobs:gather_parts
     Reads: cache/fits, cache/layouts, cache/recordings, cache/regions
     """
     input:

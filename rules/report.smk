@@ -25,7 +25,7 @@ rule figure:
 
 rule report:
     """Write one page with the findings, figures, methods and provenance.
-    Runs: report.wording:in_units
+    Runs: workflow.report:write_report
     """
     input:
         plan.inputs("report"),

@@ -1,4 +1,4 @@
-"""The model kind and the data set of docs/architecture.md, added as that page says."""
+"""The model kind, the data set and the analysis of docs/architecture.md, added as that page says."""
 
 import re
 import shutil
@@ -22,10 +22,14 @@ def block(language):
     return text
 
 
-def as_a_file_and_a_line(folder, monkeypatch):
+def copy_checkout(folder):
     for name in ("src", "rules", "envs"):
         shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
     shutil.copy(ROOT / "Snakefile", folder)
+
+
+def as_a_file_and_a_line(folder, monkeypatch):
+    copy_checkout(folder)
     for line, package, name in re.findall(r'`("\w+": "brainalign\.(\w+)\.(\w+):\w+",)`', PAGE):
         registry = folder / "src" / "brainalign" / package / "registry.py"
         registry.write_text(registry.read_text().replace("    },\n", f"{line}\n    }},\n"))
@@ -87,3 +91,18 @@ def test_new_kinds_are_scored_and_rerun_for_code_alone(add, tmp_path, monkeypatc
     jobs = jobs_after(".mean(axis=0)", ".sum(axis=0)")
     assert jobs["embed"] == 1
     assert not {"words", "prepare", "align"} & jobs.keys()
+
+
+@pytest.mark.full_size
+def test_a_new_analysis_is_a_file_a_rule_and_a_line(tmp_path):
+    copy_checkout(root := tmp_path / "code")
+    (root / "rules/peaks.smk").write_text(block("snakemake"))
+    registry = root / "src/brainalign/analyses/registry.py"
+    registry.with_name("peaks.py").write_text(MODULES["peaks"])
+    registry.write_text(registry.read_text().replace('"rsa",', '"rsa", "peaks",'))
+    config = write_study(tmp_path, "unused") | {"peaks": True}
+    config["models"] = {"length": {"kind": "properties", "properties": ["length"]}}
+    snakemake(tmp_path, config, "results/tables/peaks.tsv", root=root)
+    peaks = read_table(tmp_path / "results", "peaks").set_index("subject")["r"]
+    files = sorted((tmp_path / "results/cache/scores").rglob("layer-0.npz"))
+    assert peaks.tolist() == pytest.approx([np.load(file)["r"].max() for file in files], abs=1e-5)

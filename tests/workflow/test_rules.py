@@ -48,6 +48,12 @@ def tasks_of(config, folder):
         return plan_study(config).tasks
 
 
+def function_of(task):
+    is_wrapped = task.work.function.endswith(":in_units")
+    work = task.work.arguments["work"] if is_wrapped else task.work
+    return work.function.removeprefix("brainalign.")
+
+
 def named_in_rule(task, tasks):
     """Its function, the results that it reads, and those that it writes behind a mark."""
 
@@ -58,8 +64,7 @@ def named_in_rule(task, tasks):
     made = {str(path) for other in tasks for path in other.outputs}
     read = [path for path in paths_read(task) if path in made and task.rule not in GATHERING]
     written = task.outputs if task.owner is not None else []
-    function = task.work.function.removeprefix("brainalign.")
-    return [*[function] * (task.rule != "figure"), *map(place, [*read, *written])]
+    return [*[function_of(task)] * (task.rule != "figure"), *map(place, [*read, *written])]
 
 
 def test_each_rule_asks_for_its_own_tasks_and_runs_them_in_their_environment(tmp_path):

@@ -1,6 +1,6 @@
 """The analyses, in the order of the report."""
 
-# Their `plan` takes a `EncodingPlan`, and is called only where the config has a data set.
+# Their `plan` takes the `EncodingPlan`, and is called only where the config has a data set.
 OF_BRAINS = [
     "accuracy",
     "shared",

@@ -7,7 +7,7 @@ from pathlib import Path
 from brainalign.analyses.agreement.items.marvin_linzen import CHECKSUMS, CONDITIONS, URL
 from brainalign.analyses.agreement.items.sampling import resolve_conditions
 from brainalign.analyses.agreement.settings import ITEM_KEYS, Agreement, Keys, Sample
-from brainalign.analyses.attention.plan import FIGURE
+from brainalign.analyses.attention import FIGURE
 from brainalign.core.errors import InputError
 from brainalign.core.files import File
 from brainalign.core.keys import only

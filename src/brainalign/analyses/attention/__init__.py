@@ -1,1 +1,0 @@
-"""What uniform attention changes in the brain fit."""
