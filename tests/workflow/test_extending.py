@@ -1,4 +1,4 @@
-"""The model kind, the data set and the analysis of docs/architecture.md, added as that page says."""
+"""The model, the data set and the analysis of docs/architecture.md, added as that page says."""
 
 import re
 import shutil

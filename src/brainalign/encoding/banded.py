@@ -96,8 +96,15 @@ def fit_banded(
             bands[0].train, blocks, to_numpy(targets), shares, grid, inner, found
         )
     else:
-        how = {"inner_folds": inner_folds, "moments": moments, "search": search, "device": device}
-        prepare = partial(RIDGE_CACHE.ridge, penalties=grid, threads=threads, **how)
+        prepare = partial(
+            RIDGE_CACHE.ridge,
+            penalties=grid,
+            inner_folds=inner_folds,
+            moments=moments,
+            search=search,
+            device=device,
+            threads=threads,
+        )
         coefficients, scores = _by_weighting(blocks, on_device(targets, device), shares, prepare)
     edges = np.cumsum(list(map(len, axes)))[:-1]
     parts = map(_contribution, bands, axes, variances, np.split(coefficients, edges))

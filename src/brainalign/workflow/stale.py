@@ -54,7 +54,7 @@ def moves_told() -> Iterator[None]:
 
 
 def _stale_jobs(dag: Any) -> dict[Any, str]:
-    reasons = {}
+    reasons: dict[Any, str] = {}
     for rules in _STUDIES:
         # For a path in the cache, Snakemake forces only the rule that waits for its job.
         forced = {rules.jobs.making(str(path)) for path in dag.forcefiles}
