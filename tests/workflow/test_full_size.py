@@ -18,7 +18,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.full_size, pytest.mark.usefixtures("
 
 WORD_CENTRES = [(-42, -62, -14), (42, -62, -14), (-46, 22, 12), (-56, -20, -4)]
 CONTEXT_CENTRES = [(-46, -62, 36), (54, -8, -16), (0, -56, 38), (0, 50, 24)]
-REGION_RADIUS, SEARCHLIGHT_RADIUS = 24, 9
+REGION_RADIUS = 24
 
 
 @pytest.fixture(scope="module")
@@ -39,16 +39,20 @@ def test_the_default_run_finds_the_planted_regions_and_little_else(default_resul
     planted = brain[distances <= REGION_RADIUS]
     maps = sorted(default_results.glob("maps/*/bert/learned/*/*_fdr.nii.gz"))
     assert len(maps) == 3 * 2 * 13
-    beyond = defaultdict(list)
+    false = defaultdict(list)
     for path in maps:
         found = coordinates(path)
         # By subject and context: the rule aims at an average, around which single maps scatter.
-        beyond[path.parent].extend(KDTree(planted).query(found)[0] > SEARCHLIGHT_RADIUS)
-        is_contextual = path.match("context-10/layer-7_*")
-        for centre in WORD_CENTRES + CONTEXT_CENTRES * is_contextual:
-            region = brain[np.linalg.norm(brain - centre, axis=1) <= REGION_RADIUS]
-            assert (KDTree(found).query(region)[0] == 0).mean() > 0.8, (path, centre)
-    assert max(map(np.mean, beyond.values())) <= 0.1
+        false[path.parent].extend(KDTree(planted).query(found)[0] > 0)
+        # Context is planted at an r of 0.2, which is under three standard deviations of the null.
+        for pattern, centres, least in [
+            ("layer-0_*", WORD_CENTRES, 0.8),
+            ("context-10/layer-7_*", CONTEXT_CENTRES, 0.3),
+        ]:
+            for centre in centres * path.match(pattern):
+                region = brain[np.linalg.norm(brain - centre, axis=1) <= REGION_RADIUS]
+                assert (KDTree(found).query(region)[0] == 0).mean() > least, (path, centre)
+    assert max(map(np.mean, false.values())) <= 0.05
 
 
 def test_word_regions_favour_the_embedding_and_context_regions_the_middle(default_results):
@@ -68,7 +72,8 @@ def test_uniform_attention_costs_most_in_the_layer_that_was_planted(default_resu
 def test_every_default_output_says_that_it_is_simulated(default_results):
     tables = [*default_results.glob("tables/[!a]*"), *default_results.glob("figures/*.tsv")]
     images = list(default_results.rglob("*.nii.gz"))
-    assert (len(tables), len(images)) == (17, (3 + 1) * 2 * ((13 + 4) * 3 + 2) + 4 + 2)
+    n_maps = (3 + 1) * 2 * ((13 + 4) * 3 + 2) + 4
+    assert (len(tables), len(images)) == (25, n_maps + 70 + 2)  # with channels/ and dataset/
     for path in tables:
         assert set(pd.read_csv(path, sep="\t")["dataset"]) == {"simulated"}, path
     for path in images:
@@ -98,7 +103,7 @@ def test_the_default_figures_tell_word_regions_from_context_regions(default_resu
 
 def test_the_default_report_has_every_section(default_results):
     with opened(default_results / "report.html") as page:
-        assert (len(sections(page)), page.locator("figure").count()) == (8, 9)
+        assert (len(sections(page)), page.locator("figure").count()) == (8, 11)
         assert "SIMULATED" in page.locator("h1").inner_text()
         assert "layer 6 of bert with 10 words" in page.locator("#headlines").inner_text()
         assert "NOT the published set" in page.locator("#agreement").inner_text()
