@@ -1,5 +1,6 @@
 """Running a study's tasks in this process, for tests whose subject is no rule."""
 
+import ast
 import io
 import logging
 import pickle
@@ -86,9 +87,9 @@ def _running_only_hashed_code(task):
         frame = sys._getframe(1)
         module = frame.f_globals.get("__name__", "")
         if module.startswith("brainalign.") and code.co_name[0] != "<" != code.co_filename[0]:
-            while frame and frame.f_code.co_name != "<module>" and frame.f_code is not _CALLING:
+            while frame and frame.f_code is not _CALLING and not _is_beside_the_work(frame):
                 frame = frame.f_back
-            if frame and frame.f_code is not _CALLING:  # an import, or the ledger's own work
+            if frame and frame.f_code is not _CALLING:
                 return None
             ran.add((module, code.co_qualname))
         return monitoring.DISABLE
@@ -105,6 +106,25 @@ def _running_only_hashed_code(task):
     roots = roots_of(task)
     missed = [name for name in ran if not _is_hashed(*name, roots)]
     assert not missed, f"The hash of {task.rule} misses {missed}."
+
+
+def _is_beside_the_work(frame):
+    """An import, or the wording of a message."""
+    code = frame.f_code
+    is_ours = frame.f_globals.get("__name__", "").startswith("brainalign.")
+    return code.co_name == "<module>" or (is_ours and frame.f_lineno in _messages(code.co_filename))
+
+
+@cache
+def _messages(file):
+    nodes = ast.walk(ast.parse(Path(file).read_bytes())) if file.endswith(".py") else []
+    return {
+        line
+        for node in nodes
+        if isinstance(node, ast.Raise)
+        or (isinstance(node, ast.Expr) and ast.unparse(node).startswith("log."))
+        for line in range(node.lineno, node.end_lineno + 1)
+    }
 
 
 @cache

@@ -318,7 +318,7 @@ def test_a_fold_without_words_is_not_scored(caplog):
         ({"onsets": ONSETS + 200}, "lie outside .* Check tr and start_time"),
         ({"onsets": ONSETS % 120}, "clock restarts"),
         ({"onsets": pd.to_timedelta(ONSETS, "s")}, "real numbers"),
-        ({"recording": RECORDING.T}, "rows are samples"),
+        ({"recording": RECORDING.T}, "samples x channels"),
         ({"recording": RECORDING.T, "trim": [0, 0]}, "looks transposed"),
         ({"recording": simulated(120, 900)["recording"].T}, "looks transposed"),
         ({"recording": RECORDING.T, "runs": [60, 60]}, "^runs adds up to 120"),

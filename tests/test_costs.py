@@ -39,7 +39,7 @@ def test_the_estimate_covers_the_fit_and_is_of_its_order(size, n_penalties, meth
 @pytest.mark.parametrize("widths", [(256, 4, 4), (40, 40)], ids=["bordered", "plain"])
 def test_so_does_that_of_a_banded_fit(widths, monkeypatch):
     monkeypatch.setattr(
-        RIDGE_CACHE, "is_keeping", False
+        RIDGE_CACHE, "is_enabled", False
     )  # A job that an earlier test ran has set it.
     rng, size = np.random.default_rng(0), FitSize(1500, sum(widths), 500)
     targets, *columns = (rng.standard_normal((1500, n), np.float32) for n in (500, *widths))

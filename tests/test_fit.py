@@ -174,7 +174,7 @@ def test_with_a_gpu_auto_is_cuda_unless_torch_cannot_use_it(monkeypatch, caplog)
 
 
 def test_a_kept_ridge_serves_only_the_same_design_and_search(monkeypatch):
-    monkeypatch.setattr(RIDGE_CACHE, "is_keeping", True)
+    monkeypatch.setattr(RIDGE_CACHE, "is_enabled", True)
     monkeypatch.setattr(RIDGE_CACHE, "_megabytes", 0)
     design = np.random.default_rng(0).standard_normal((60, 4), np.float32)
     usual = {"design": design, "penalties": [1, 10], "inner_folds": 3, "moments": None}

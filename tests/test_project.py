@@ -31,7 +31,7 @@ SCRIPTED = [name for name, rule in RULES.items() if "script:" in rule]
 @pytest.mark.parametrize("name", SCRIPTED)
 def test_every_rule_with_a_script_declares_its_environment_log_threads_and_resources(name):
     parts = ["conda:", "log:", "threads:", "resources:"]
-    parts += [f'plan.{part}("{name}")' for part in ("inputs", "resources", "parcel")]
+    parts += [f'plan.{part}("{name}")' for part in ("inputs", "resources", "payload")]
     assert [part for part in parts if part not in RULES[name]] == []
 
 
@@ -74,9 +74,10 @@ def test_every_task_fits_the_function_that_it_names(tasks):
         assert needed <= given <= signature.parameters.keys(), work.function
 
 
-def test_every_analysis_is_one_package_one_rule_file_and_one_line():
+def test_every_analysis_is_one_file_or_package_one_rule_file_and_one_line():
     plans = ROOT.glob("src/brainalign/analyses/*/plan.py")
-    assert sorted(ANALYSES) == sorted(path.parent.name for path in plans)
+    files = {path.stem for path in ROOT.glob("src/brainalign/analyses/[!_]*.py")} - {"registry"}
+    assert sorted(ANALYSES) == sorted([*files, *(path.parent.name for path in plans)])
     included = re.findall(r'include: "rules/(\w+)', (ROOT / "Snakefile").read_text())
     assert sorted(ANALYSES + included) == sorted(path.stem for path in ROOT.glob("rules/*.smk"))
 

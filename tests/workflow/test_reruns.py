@@ -256,7 +256,7 @@ def test_only_code_that_a_task_runs_counts_and_no_prose_does(plain, tmp_path, mo
             ("properties.py", 'methods = "word properties"', 'methods = "traits"'),
             ("embed.py", "start at different words", "begin at other words"),
             ("shortcut.py", "batch_size: int", "batch_size: float"),
-            ("storage.py", "\ndef load_arrays", "\ndef unused():\n    pass\ndef load_arrays"),
+            ("npz.py", "\ndef load_arrays", "\ndef unused():\n    pass\ndef load_arrays"),
             ("encoding/settings.py", "trials: Count = key(1000", "trials: Count = key(500"),
             ("kind.py", "size.n_words * 0.05", "size.n_words * 0.06"),
         ]:

@@ -8,7 +8,7 @@ from functools import cache
 from brainalign.io.yaml_file import read_yaml
 from brainalign.study.task import Call, Task, leaves
 from brainalign.workflow.ledger import Software
-from brainalign.workflow.reachable import Name, reachable
+from brainalign.workflow.reachable import Name, has_code, reachable
 from brainalign.workflow.versions import library_versions, recipe_of
 
 
@@ -22,13 +22,13 @@ def software_of(task: Task, uses_conda: bool | None) -> Software:
 
 def roots_of(task: Task) -> tuple[Name, ...]:
     """The functions that it calls, and the classes of its arguments."""
-    roots = set()
+    functions, kinds = set(), set()
     for value in leaves(task.work):
         if isinstance(value, Call):
-            roots.add(Name(*value.function.split(":")))
+            functions.add(Name(*value.function.split(":")))
         if is_dataclass(value) or type(value).__module__.startswith("brainalign."):
-            roots.add(Name(type(value).__module__, type(value).__name__))
-    return tuple(sorted(roots, key=lambda name: name[::-1]))
+            kinds.add(Name(type(value).__module__, type(value).__name__))
+    return tuple(sorted(functions | set(filter(has_code, kinds)), key=lambda name: name[::-1]))
 
 
 @cache

@@ -44,6 +44,26 @@ def reachable(roots: Iterable[Name]) -> dict[Name, Definition]:
     return found
 
 
+@cache
+def has_code(kind: Name) -> bool:
+    """Whether a class is more than a record, which counts through its values."""
+    if not _file_of(kind.module):
+        return False
+    module = _module(kind.module)
+    return (
+        module.is_whole
+        or kind.definition in module.members
+        or any(
+            isinstance(node, ast.ClassDef)
+            and (
+                any(isinstance(member, ast.FunctionDef) for member in node.body)
+                or {*map(ast.unparse, node.bases)} - {"NamedTuple"}
+            )
+            for node in module.statements[kind.definition]
+        )
+    )
+
+
 def package_place(package: str) -> str:
     """The file that Python runs to import a top-level package or module."""
     spec = find_spec(package)
@@ -51,7 +71,7 @@ def package_place(package: str) -> str:
 
 
 def forget_sources() -> None:
-    for function in (_resolved, _definition, _module, _file_of):
+    for function in (has_code, _resolved, _definition, _module, _file_of):
         function.cache_clear()
 
 
