@@ -19,6 +19,7 @@ from brainalign.encoding.ridge_cache import RIDGE_CACHE
 
 _MODEL_WEIGHTS = (0.03, 0.3, 10)  # against the heaviest control
 _MINOR_WEIGHT = 0.01
+_MARGIN = float(np.finfo(np.float32).eps)  # Closer weightings are tied, as in himalaya.
 _MOST_GROWTH = 2  # of a band's predicted variance, from training to test
 
 
@@ -137,7 +138,16 @@ def _by_weighting(
         np.eye(sum(widths), dtype=np.float32),
         Solution.empty(sum(widths), targets.shape[1]),
     )
-    fit_bands(design, widths, prepare, lambda work: work(targets, slice(None)), rows, found, shares)
+    fit_bands(
+        design,
+        widths,
+        prepare,
+        lambda work: work(targets, slice(None)),
+        rows,
+        found,
+        shares,
+        _MARGIN,
+    )
     return found.values, found.gain
 
 

@@ -53,18 +53,19 @@ def fit_bands(
     rows: np.ndarray,
     into: Solution,
     weightings: np.ndarray | None = None,
+    margin: float = 0,
 ) -> None:
     """Banded ridge: each channel also chooses the bands' weights on the inner folds.
 
     weightings: (candidates, bands), by default `band_weights`. A band's penalty is the channel's,
-    divided by the band's weight.
+    divided by the band's weight. margin: the gain by which a later weighting must win.
     """
     best = into.gain
     best[:] = -np.inf
 
     def keep_better(ridge: Ridge, scaled: np.ndarray, targets: Array, part: slice) -> None:
         fit = ridge.fit(targets)
-        is_better = fit.gain > best[part]
+        is_better = fit.gain > best[part] + margin
         np.copyto(into.values[:, part], fit.predict(scaled), where=is_better)
         np.copyto(into.penalties[part], fit.penalties, where=is_better)
         np.copyto(best[part], fit.gain, where=is_better)
