@@ -60,8 +60,8 @@ def fit_bands(
     weightings: (candidates, bands), by default `band_weights`. A band's penalty is the channel's,
     divided by the band's weight. margin: the gain by which a later weighting must win.
     """
-    best = into.gain
-    best[:] = -np.inf
+    into.gain[:] = -np.inf
+    best = into.gain.copy()
 
     def keep_better(ridge: Ridge, scaled: np.ndarray, targets: Array, part: slice) -> None:
         fit = ridge.fit(targets)
@@ -69,6 +69,7 @@ def fit_bands(
         np.copyto(into.values[:, part], fit.predict(scaled), where=is_better)
         np.copyto(into.penalties[part], fit.penalties, where=is_better)
         np.copyto(best[part], fit.gain, where=is_better)
+        into.gain[part] = np.maximum(into.gain[part], fit.gain)
 
     candidates = band_weights(len(widths)) if weightings is None else weightings
     for weights in with_progress(list(candidates), "weightings"):
