@@ -64,9 +64,8 @@ class Volume(Geometry):
 
     def fill(self, values: np.ndarray, outside: float) -> np.ndarray:
         """From (channels, ...) to (x, y, z, ...)."""
-        volumes = np.full(self.channels.shape + values.shape[1:], outside, np.float32)
-        volumes[self.inside] = values[self.channels[self.inside]]
-        return volumes
+        last = np.full((1, *values.shape[1:]), outside)  # which OUTSIDE, as an index, takes
+        return np.asarray(np.concatenate([values, last], dtype=np.float32)[self.channels])
 
     def to_image(self, values: np.ndarray, outside: float, description: str) -> nib.Nifti1Image:
         image = in_space_of(self.image, self.fill(values, outside))

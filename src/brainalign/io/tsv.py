@@ -27,7 +27,9 @@ _NAMES = [
 def write_tsv(table: pd.DataFrame, path: Path, unrounded: Sequence[str] = ()) -> None:
     cells = table.round(dict.fromkeys(table.columns.difference(unrounded), 6))
     for column in cells.select_dtypes(exclude="number"):
-        cells[column] = cells[column].map(_as_text)
+        distinct = cells[column].dropna().unique()
+        if any(_as_text(cell) is not cell for cell in distinct):
+            cells[column] = cells[column].map(_as_text)
     cells.to_csv(path, sep="\t", index=False, lineterminator="\n")
 
 
