@@ -1,4 +1,4 @@
-"""The workflow's scores, for predictions of one's own."""
+"""The workflow's scores and the paper's threshold, for predictions of one's own."""
 
 from dataclasses import dataclass
 from typing import Unpack

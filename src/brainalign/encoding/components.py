@@ -58,8 +58,8 @@ def chosen_design(
     reduction: Reduction,
     selector: ComponentSelector | None,
 ) -> Design:
-    """As `fold_design`. jury: for `components: auto`, which climbs until the gain falls, and then
-    tries all dimensions. Candidates have at most half as many columns as samples."""
+    """As `fold_design`. selector: for `components: auto`, which climbs until the gain falls, and
+    then tries all dimensions. Candidates have at most half as many columns as samples."""
     if reduction.components != "auto" or selector is None:
         return fold_design(features, placement, split, reduction)
     whole, width = replace(reduction, components=None), features.vectors.shape[1]

@@ -22,6 +22,9 @@ _WORDS_AT_ONCE = 8192
 
 
 class PlaceEffect(NamedTuple):
+    """In a long window, a network's largest directions encode a word's place. It rises slowly and
+    falls back, and would fill the principal components whatever the words are."""
+
     weights: np.ndarray  # (cosines, dimensions)
     span: np.ndarray  # the first and the last place that they were fitted to
 

@@ -1,1 +1,1 @@
-"""From a config to Snakemake's jobs, knowing which of them are due, and running one."""
+"""From a config to Snakemake's jobs, knowing which of them are stale, and running one."""

@@ -97,7 +97,7 @@ class Ledger:
             self._write(path, {"seen": self._entry(path)["seen"], "made": made})
 
     def forget(self, task: Task) -> None:
-        """It is due from now on, but the files that it wrote are still known as its own."""
+        """It is stale from now on, but the files that it wrote are still known as its own."""
         for path in map(str, task.outputs):
             if "made" in (entry := self._entry(path)):
                 self._write(path, {"seen": entry.get("seen", {}), "stale": entry["made"]})

@@ -38,7 +38,7 @@ def perform(
         with _noting_remains(task, ledger), _steady_inputs(task, ledger), _warnings() as warned:
             basis = ledger.basis(task, software)
             task.work(**task.writes, **{name: offered[name] for name in offered if name in wanted})
-        if task.outputs and task.rule != "report":  # The report would be due again by its own.
+        if task.outputs and task.rule != "report":  # The report would go stale by its own.
             ledger.keep_warnings(task, warned)
         ledger.record(task, basis)
     return True

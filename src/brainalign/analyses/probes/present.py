@@ -1,4 +1,4 @@
-"""The probes in the report."""
+"""The probes' scores in one table, and in the report."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
