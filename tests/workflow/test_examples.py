@@ -12,6 +12,7 @@ from tasks import run_tasks
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("rule_environments")]
 
 
+@pytest.mark.full_size
 def test_a_part_of_the_demonstration_finds_what_is_planted(tmp_path):
     """With a BERT of an eighth of the size, whose middle layer is 3."""
     source = "sentence-transformers/all-MiniLM-L6-v2"
