@@ -105,4 +105,5 @@ def test_a_new_analysis_is_a_file_a_rule_and_a_line(tmp_path):
     snakemake(tmp_path, config, "results/tables/peaks.tsv", root=root)
     peaks = read_table(tmp_path / "results", "peaks").set_index("subject")["r"]
     files = sorted((tmp_path / "results/cache/scores").rglob("layer-0.npz"))
-    assert peaks.tolist() == pytest.approx([np.load(file)["r"].max() for file in files], abs=1e-5)
+    highest = [pd.Series(np.load(file)["r"]).max() for file in files]
+    assert peaks.tolist() == pytest.approx(highest, abs=1e-5)
