@@ -1,10 +1,9 @@
 """Ridge through himalaya, with a penalty for each channel."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import TypeVar
 
 import numpy as np
 from himalaya.backend import get_backend
@@ -28,9 +27,8 @@ from brainalign.encoding.decomposition import (
     inner_blocks,
     principal_axes,
 )
-from brainalign.encoding.shortcut import Choice, Shortcut
+from brainalign.encoding.shortcut import Shortcut
 
-_Result = TypeVar("_Result")
 _DIRECTIONS_PER_REFIT = 64
 _SHARE_FOR_HIMALAYA = 0.5  # of a GPU's free memory. Its batches of channels need room too.
 
@@ -72,7 +70,8 @@ class Ridge:
     ) -> None:
         """design: (samples, columns), float32. moments: as in `Split`.
 
-        search: `himalaya` or `shortcut`, which choose the same, or `auto`. See `try_himalaya`.
+        search: `himalaya` or `shortcut`, which choose the same, or `auto`. A CPU takes
+        himalaya's search only on request, and a GPU wherever it has the room.
         decomposition: that of this design and these inner folds, if it is at hand.
         """
         self._design, self._grid = design, np.sort(np.asarray(penalties, dtype=np.float64))
@@ -88,9 +87,7 @@ class Ridge:
         """
         targets = on_device(targets, self._device)
         batch_size = batch_size or self._batch_size(targets)
-        size = FitSize(len(targets), self._design.shape[1], targets.shape[1])
-        how = size, len(self._grid), self._inner.max() + 1, self._search, self._device
-        found = try_himalaya(partial(self._by_himalaya, targets, batch_size), *how)
+        found = self._try_himalaya(targets, batch_size)
         chosen, gain, weights, axes = found or self._by_shortcut(targets, batch_size)
         if self._is_dual:
             return RidgeFit(chosen, gain, weights, dual_design=axes)
@@ -118,13 +115,29 @@ class Ridge:
         n_folds = self._inner.max() + 1
         return channels_per_batch(targets.shape, len(self._grid), n_folds, self._device)
 
-    def _choose(self, targets: Array, batch_size: int) -> Choice:
-        return with_shrinking_batch(lambda size: self._shortcut.choose(targets, size), batch_size)
-
     def _by_shortcut(self, targets: Array, batch_size: int) -> tuple[np.ndarray, ...]:
-        best, gain, products = self._choose(targets, batch_size)
+        best, gain, products = with_shrinking_batch(
+            lambda size: self._shortcut.choose(targets, size), batch_size
+        )
         weights = _refit(self._decomposition.singular, products, self._grid[best])
         return self._grid[best], gain, weights, self._decomposition.axes
+
+    def _try_himalaya(self, targets: Array, batch_size: int) -> tuple[np.ndarray, ...] | None:
+        """None leaves it to the shortcut."""
+        size = FitSize(len(targets), self._design.shape[1], targets.shape[1])
+        search = size, len(self._grid), self._inner.max() + 1
+        solve = partial(self._by_himalaya, targets, batch_size, penalties_at_once(*search))
+        if self._device == "cpu" or self._search == "shortcut":
+            return solve() if self._search == "himalaya" else None
+        if 1e6 * himalaya_mb(*search) > _SHARE_FOR_HIMALAYA * free_gpu_bytes():
+            return None
+        try:
+            return solve()
+        except RuntimeError as error:
+            if not is_out_of_gpu_memory(error):
+                raise
+        log.info("The GPU ran out of memory in himalaya's search, so the shortcut takes over.")
+        return None
 
     def _by_himalaya(
         self, targets: Array, batch_size: int, n_penalties: int
@@ -138,32 +151,6 @@ class Ridge:
             )
         weights = (rotated.T @ found).astype(np.float32) if self._is_dual else found
         return chosen, gain, weights, axes
-
-
-def try_himalaya(
-    solve: Callable[[int], _Result],
-    size: FitSize,
-    n_penalties: int,
-    n_folds: int,
-    search: str,
-    device: str,
-) -> _Result | None:
-    """Call `solve` with the number of penalties to take at once. None leaves it to the shortcut.
-
-    A CPU takes himalaya's search only on request, and a GPU wherever it has the room.
-    """
-    at_once = penalties_at_once(size, n_penalties, n_folds)
-    if device == "cpu" or search == "shortcut":
-        return solve(at_once) if search == "himalaya" else None
-    if 1e6 * himalaya_mb(size, n_penalties, n_folds) > _SHARE_FOR_HIMALAYA * free_gpu_bytes():
-        return None
-    try:
-        return solve(at_once)
-    except RuntimeError as error:
-        if not is_out_of_gpu_memory(error):
-            raise
-    log.info("The GPU ran out of memory in himalaya's search, so the shortcut takes over.")
-    return None
 
 
 def channels_per_batch(
