@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 _OURS = "brainalign"
 _STATEMENTS = ""  # in place of a name: those of a module that define nothing
+_LOGGING = ("debug", "info", "warning")  # Anything else that is called `log` may compute.
 
 
 class Name(NamedTuple):
@@ -141,7 +142,7 @@ class _WithoutProse(ast.NodeTransformer):
         elif isinstance(node, ast.Call) and getattr(node.func, "id", "") == "key":
             node.args, node.keywords = node.args[:1], []  # All but the default describes the key.
         elif isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
-            if getattr(node.func.value, "id", "") == "log":
+            if getattr(node.func.value, "id", "") == "log" and node.func.attr in _LOGGING:
                 node.args, node.keywords = [], []
         elif isinstance(node, ast.arg):
             node.annotation = None
