@@ -9,12 +9,12 @@ dataset:
 models:
   bert: # a name of your choice
     source: google-bert/bert-base-uncased # a model on Hugging Face, or a folder
-    layers: all # or a list; 0 is the word embedding
+    layers: [0, 1, 6, 12] # or all; 0 is the word embedding
     contexts: [1, 10] # the words that the model reads for each word
-    uniform_attention: [1, 2, 6, 11] # each is also scored with its attention made uniform
+    uniform_attention: [1, 6] # each is also scored with its attention made uniform
 
 encoding:
-  keep_fits: false # They would take 500 MB. Keep them to try other scoring settings without a refit.
+  keep_fits: false # They would take 200 MB. Keep them to try other scoring settings without a refit.
 
 scoring:
   radius: 9 # of the searchlight, in mm; the simulated voxels are 6 mm wide
@@ -27,4 +27,4 @@ agreement:
   model: bert
   items:
     kind: generated
-  per_condition: 50
+  per_condition: 20

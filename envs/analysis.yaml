@@ -15,6 +15,7 @@ dependencies:
   - pooch=1.9.0
   - pymatreader=1.3.2
   - pysoundfile=0.14.0
+  - python-isal=1.8.0
   - pyyaml=6.0.3
   - scikit-learn=1.9.1
   - scipy=1.18.1

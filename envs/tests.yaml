@@ -26,6 +26,7 @@ dependencies:
   - pysoundfile=0.14.0
   - pytest=9.1.1
   - pytest-xdist=3.8.0
+  - python-isal=1.8.0
   - pytorch=2.13.0
   - pyyaml=6.0.3
   - ruff=0.16.9
@@ -44,6 +45,7 @@ dependencies:
       - mkdocs==1.6.1
       - mkdocs-material==9.7.6
       - mkdocstrings-python==2.0.2
+      - peft==0.22.0
       - playwright==1.66.1
       - rsatoolbox==0.3.2
       - snakefmt==2.1.0

@@ -17,3 +17,4 @@ dependencies:
   - pip:
       # conda-forge's himalaya is an unrelated program.
       - himalaya==0.4.11
+      - peft==0.22.0

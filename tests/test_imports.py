@@ -20,7 +20,7 @@ LEVELS = [
     {"io"},
     {"datasets", "models", "stats"},
     {"encoding"},
-    {"report"},
+    {"report", "tuning"},
     {"study"},
     {"analyses"},
     {"workflow"},
@@ -40,8 +40,10 @@ AFTER_PYTHON_3_10 = {
 
 _EVERYWHERE = {"numpy", "scipy", "sklearn", "threadpoolctl", "yaml"}
 LIBRARIES = {
-    "analysis": _EVERYWHERE | {"pandas", "nibabel", "nilearn", "matplotlib", "jinja2", "pooch"},
-    "torch": _EVERYWHERE | {"torch", "transformers", "himalaya"},
+    "analysis": _EVERYWHERE
+    | {"pandas", "nibabel", "nilearn", "matplotlib", "jinja2", "pooch", "isal"},
+    "torch": _EVERYWHERE | {"torch", "transformers", "himalaya", "peft", "safetensors"},
+    "tuning": {"numpy", "scipy", "threadpoolctl", "torch", "transformers", "peft", "safetensors"},
 }
 
 SOURCE = ROOT / "src"

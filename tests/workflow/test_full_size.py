@@ -38,7 +38,7 @@ def test_the_default_run_finds_the_planted_regions_and_little_else(default_resul
     distances = KDTree(WORD_CENTRES + CONTEXT_CENTRES).query(brain)[0]
     planted = brain[distances <= REGION_RADIUS]
     maps = sorted(default_results.glob("maps/*/bert/learned/*/*_fdr.nii.gz"))
-    assert len(maps) == 3 * 2 * 13
+    assert len(maps) == 3 * 2 * 4
     false = defaultdict(list)
     for path in maps:
         found = coordinates(path)
@@ -47,7 +47,7 @@ def test_the_default_run_finds_the_planted_regions_and_little_else(default_resul
         # Context is planted at an r of 0.2, which is under three standard deviations of the null.
         for pattern, centres, least in [
             ("layer-0_*", WORD_CENTRES, 0.8),
-            ("context-10/layer-7_*", CONTEXT_CENTRES, 0.3),
+            ("context-10/layer-6_*", CONTEXT_CENTRES, 0.3),
         ]:
             for centre in centres * path.match(pattern):
                 region = brain[np.linalg.norm(brain - centre, axis=1) <= REGION_RADIUS]
@@ -59,7 +59,7 @@ def test_word_regions_favour_the_embedding_and_context_regions_the_middle(defaul
     group = read_table(default_results, "group").query("attention == 'learned'")
     r = group.set_index(["region", "context", "layer"])["r"]
     assert r["planted_word"].idxmax()[1] == 0
-    assert r["planted_context"].idxmax() in [(10, 6), (10, 7)]
+    assert r["planted_context"].idxmax() == (10, 6)
     assert r["planted_context"].max() > 1.5 * r["planted_context"][1].max()
     assert r["planted_nothing"].abs().max() < 0.01
 
@@ -72,7 +72,7 @@ def test_uniform_attention_costs_most_in_the_layer_that_was_planted(default_resu
 def test_every_default_output_says_that_it_is_simulated(default_results):
     tables = [*default_results.glob("tables/[!a]*"), *default_results.glob("figures/*.tsv")]
     images = list(default_results.rglob("*.nii.gz"))
-    n_maps = (3 + 1) * 2 * ((13 + 4) * 3 + 2) + 4
+    n_maps = (3 + 1) * 2 * ((4 + 2) * 3 + 2) + 4
     assert (len(tables), len(images)) == (25, n_maps + 70 + 2)  # with channels/ and dataset/
     for path in tables:
         assert set(pd.read_csv(path, sep="\t")["dataset"]) == {"simulated"}, path
@@ -111,7 +111,7 @@ def test_the_default_report_has_every_section(default_results):
 
 def test_the_default_agreement_says_that_it_is_not_the_published_set(default_results):
     table = read_table(default_results, "agreement")
-    assert table["n"].tolist() == [50] * 13 * 5
+    assert table["n"].tolist() == [20] * 13 * 3
     assert table.query("variant == 'base'")["accuracy"].mean() > 0.75
     for name in ("agreement.tsv", "agreement.md", "agreement_items.tsv"):
         assert "NOT the published set" in (default_results / "tables" / name).read_text()

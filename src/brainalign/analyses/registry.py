@@ -16,6 +16,7 @@ OF_BRAINS = [
     "learning_curve",
     "rsa",
     "heads",
+    "tuning",
     "brain_maps",
     "overview",
 ]

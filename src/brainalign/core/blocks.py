@@ -5,7 +5,7 @@ import math
 import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar
 
 from brainalign.core.errors import InputError
@@ -25,22 +25,21 @@ def split(length: int, size: int) -> list[slice]:
 
 
 def for_each_block(work: Callable[[slice], None], length: int, size: int, threads: int) -> None:
-    """Call `work` on every block. NumPy and SciPy release the GIL, so threads suffice."""
-    with ThreadPoolExecutor(threads, initializer=_keep_to_one_thread) as pool:
+    """Call `work` on every block. NumPy and SciPy release the GIL, so threads suffice.
+
+    A thread for each block keeps the cores busier than threads within each product. So BLAS gets
+    one, and again in each new thread, since OpenMP's limit holds only where it is set.
+    """
+    to_one_thread = partial(_native_threads().limit, limits=1)
+    with to_one_thread(), ThreadPoolExecutor(threads, initializer=to_one_thread) as pool:
         list((pool.map if threads > 1 else map)(work, split(length, size)))
 
 
-def _keep_to_one_thread() -> None:
-    """OpenMP's limit holds for one thread only. So where BLAS is built on it, each new thread
-    would start threads of its own, and they would all wait for each other."""
-    _open_mp().limit(limits=1)
-
-
 @cache
-def _open_mp() -> Any:
+def _native_threads() -> Any:
     from threadpoolctl import ThreadpoolController
 
-    return ThreadpoolController().select(user_api="openmp")
+    return ThreadpoolController()
 
 
 def free_gpu_bytes() -> float:

@@ -63,6 +63,12 @@ class Recording:
         """Which of these samples hold data."""
         return np.ones(len(samples), bool) if self.is_present is None else self.is_present[samples]
 
+    def observed(self, samples: np.ndarray, channels: np.ndarray) -> np.ndarray:
+        """(samples, channels): which hold data. channels: among the kept ones."""
+        if self.is_observed is not None:
+            return self.is_observed[np.ix_(samples, channels)]
+        return np.repeat(self.present(samples)[:, None], len(channels), axis=1)
+
     def neighbourhoods(self, radius: float) -> sparse.csr_array:
         """(kept channels, kept channels): a searchlight in each row, or the channel alone."""
         if self.neighbours is not None:

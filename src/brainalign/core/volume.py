@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 
 import nibabel as nib
 import numpy as np
+from isal import igzip
 from nibabel.affines import apply_affine
 from scipy import sparse
 
@@ -65,7 +66,8 @@ class Volume(Geometry):
     def fill(self, values: np.ndarray, outside: float) -> np.ndarray:
         """From (channels, ...) to (x, y, z, ...)."""
         last = np.full((1, *values.shape[1:]), outside)  # which OUTSIDE, as an index, takes
-        return np.asarray(np.concatenate([values, last], dtype=np.float32)[self.channels])
+        padded = np.concatenate([values, last], dtype=np.float32)
+        return np.asarray(padded.T.take(self._as_stored, axis=-1).T)
 
     def to_image(self, values: np.ndarray, outside: float, description: str) -> nib.Nifti1Image:
         image = in_space_of(self.image, self.fill(values, outside))
@@ -73,7 +75,9 @@ class Volume(Geometry):
         return image
 
     def write_map(self, values: np.ndarray, outside: float, stem: str, description: str) -> None:
-        self.to_image(values, outside, description).to_filename(f"{stem}.nii.gz")
+        # A study writes thousands, and zlib would take most of its time.
+        content = self.to_image(values, outside, description).to_bytes()
+        Path(f"{stem}.nii.gz").write_bytes(igzip.compress(content, 1, mtime=0))
 
     def write_series(self, values: np.ndarray, tr: float, stem: str, description: str) -> None:
         image = self.to_image(values.T, np.nan, description)
@@ -96,6 +100,11 @@ class Volume(Geometry):
             f"{own_name} has {fault}. Resample them to one grid, as nilearn's resample_to_img "
             "does. Runs in their own scanner space are not aligned, and must be registered first."
         )
+
+    @cached_property
+    def _as_stored(self) -> np.ndarray:
+        """`channels` in the order of a NIfTI file, which is then written without a transposition."""
+        return np.ascontiguousarray(self.channels.T, np.intp)
 
     @cached_property
     def _means(self) -> sparse.csr_array:

@@ -59,11 +59,10 @@ def delayed_features(
     A sample gets the mean of its words, or their sum in the dimensions that are `is_summed`.
     Given their `word_positions`, it gets a Lanczos-weighted sum of the words around it instead.
     """
-    covered = samples != UNCOVERED
+    pooled = resampling_weights(samples, timeline, lanczos_positions) @ vectors
     if lanczos_positions is None:
-        pooled = _pool(vectors[covered], samples[covered], timeline.n_samples, is_summed)
-    else:
-        pooled = _lanczos(vectors[covered], samples[covered], lanczos_positions[covered], timeline)
+        counts = np.bincount(samples[samples != UNCOVERED], minlength=timeline.n_samples)
+        pooled = pooled / np.where(is_summed, 1, np.maximum(counts, 1)[:, None])
     delayed = np.zeros((timeline.n_samples, len(delays), vectors.shape[1]))
     for run in run_ranges(timeline.texts or timeline.runs):
         for column, delay in enumerate(delays):
@@ -74,40 +73,28 @@ def delayed_features(
     return delayed.reshape(timeline.n_samples, -1)[timeline.kept_samples]
 
 
-def _pool(
-    vectors: np.ndarray, samples: np.ndarray, n_samples: int, is_summed: np.ndarray | bool
-) -> np.ndarray:
-    sums = _summed(vectors, samples, np.ones(len(samples)), n_samples)
-    counts = np.bincount(samples, minlength=n_samples)
-    return sums / np.where(is_summed, 1, np.maximum(counts, 1)[:, None])
+def resampling_weights(
+    samples: np.ndarray, timeline: Timeline, lanczos_positions: np.ndarray | None = None
+) -> sparse.csr_array:
+    """(untrimmed samples, words): 1 for a word's own sample, or a Lanczos window around it.
 
-
-def _lanczos(
-    vectors: np.ndarray, samples: np.ndarray, positions: np.ndarray, timeline: Timeline
-) -> np.ndarray:
-    """Centred on the middle of each sample, so that the lag is that of the mean and the sum."""
-    runs = np.array(run_labels(timeline.runs))
-    sums = np.zeros((timeline.n_samples, vectors.shape[1]))
-    for shift in range(-LANCZOS_LOBES, LANCZOS_LOBES + 1):
-        reached = np.clip(samples + shift, 0, timeline.n_samples - 1)
-        distance = reached + 0.5 - positions
-        counts = (reached == samples + shift) & (runs[reached] == runs[samples])
-        counts &= np.abs(distance) < LANCZOS_LOBES
-        weights = lanczos(distance) * counts
-        sums += _summed(vectors, reached, weights, timeline.n_samples)
-    return sums
+    That is centred on the middle of each sample, so that the lag is that of the mean and the sum.
+    """
+    words, shape = np.flatnonzero(samples != UNCOVERED), (timeline.n_samples, len(samples))
+    if lanczos_positions is None:
+        return sparse.csr_array((np.ones(len(words)), (samples[words], words)), shape)
+    reached = samples[words] + np.arange(-LANCZOS_LOBES, LANCZOS_LOBES + 1)[:, None]
+    runs = np.array([*run_labels(timeline.runs), -1])
+    distance = reached + 0.5 - lanczos_positions[words]
+    counts = runs[reached.clip(-1, timeline.n_samples)] == runs[samples[words]]
+    counts &= np.abs(distance) < LANCZOS_LOBES
+    places = reached[counts], np.broadcast_to(words, reached.shape)[counts]
+    return sparse.csr_array((lanczos(distance[counts]), places), shape)
 
 
 def lanczos(distance: np.ndarray) -> np.ndarray:
     """The window's weights, for distances of under `LANCZOS_LOBES` periods."""
     return np.asarray(np.sinc(distance) * np.sinc(distance / LANCZOS_LOBES))
-
-
-def _summed(
-    vectors: np.ndarray, samples: np.ndarray, weights: np.ndarray, n_samples: int
-) -> np.ndarray:
-    places = samples, np.arange(len(samples))
-    return np.asarray(sparse.csr_array((weights, places), (n_samples, len(samples))) @ vectors)
 
 
 def training_words(samples: np.ndarray, timeline: Timeline, train: Sequence[int]) -> np.ndarray:

@@ -29,6 +29,13 @@ def is_searched_by_gram(n_samples: int, n_columns: int, n_folds: int) -> bool:
     return n_columns <= 3 * n_samples / n_folds
 
 
+def spans_samples(n_samples: int, rank: int, n_folds: int) -> bool:
+    """Whether the design has more directions than an inner fit has samples."""
+    return rank > n_samples - n_samples / n_folds and not is_searched_by_gram(
+        n_samples, rank, n_folds
+    )
+
+
 def is_long(n_samples: int, n_columns: int, n_folds: int) -> bool:
     """Whether rotating the design onto its axes would be a large part of the work."""
     is_tall = _FEWEST_LONG_COLUMNS <= n_columns <= n_samples / 2

@@ -3,14 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from brainalign.core.arrays import as_slice
 from brainalign.core.blocks import for_each_block
 from brainalign.core.timeline import even_ranges, run_labels
-from brainalign.encoding.costs import is_long, is_searched_by_gram
-
-NATIVE_THREADS = ThreadpoolController()
+from brainalign.encoding.costs import is_long, is_searched_by_gram, spans_samples
 
 _ROUNDING = 1e-10  # of the largest eigenvalue
 Rows = slice | np.ndarray
@@ -29,7 +26,7 @@ class FoldAxes:
 class Decomposition:
     singular: np.ndarray  # (rank,)
     axes: np.ndarray  # (rank, columns)
-    folds: list[FoldAxes]
+    folds: list[FoldAxes]  # none where the design `spans_samples`
     # The design on its axes, to which `folds` then refer. A long one is left as it is.
     rotated: np.ndarray | None = None
 
@@ -40,6 +37,8 @@ def decompose(design: np.ndarray, inner: np.ndarray, threads: int = 1) -> Decomp
     stays = is_long(n_samples, n_columns, len(blocks))
     rotated, axes = (None, None) if stays else principal_axes(design)
     working = design if rotated is None else rotated
+    if axes is not None and spans_samples(n_samples, len(axes), len(blocks)):
+        return Decomposition(np.linalg.norm(working, axis=0), axes, [], rotated)
     grams = [_gram(working[rows]) for rows in blocks]
     total, found = sum(grams[1:], grams[0]), dict[int, FoldAxes]()
     needs_grams = is_searched_by_gram(n_samples, working.shape[1], len(blocks))
@@ -56,9 +55,7 @@ def decompose(design: np.ndarray, inner: np.ndarray, threads: int = 1) -> Decomp
             gram = ((gram + gram.T) / 2).astype(precision)
         found[numbers.start] = FoldAxes(eigenvalues, basis.astype(precision), gram)
 
-    # LAPACK gains little from threads, so each takes a matrix of its own.
-    with NATIVE_THREADS.limit(limits=1):
-        for_each_block(leave_out, len(blocks) + (rotated is None), 1, threads)
+    for_each_block(leave_out, len(blocks) + (rotated is None), 1, threads)
     folds = [found[number] for number in range(len(blocks))]
     if axes is not None:
         return Decomposition(np.linalg.norm(working, axis=0), axes, folds, rotated)

@@ -27,9 +27,14 @@ def remove_drift_of_part(
     """
     if len(samples) == length:
         return remove_drift(rows, tr, cutoff)
-    phases = np.outer(samples + 0.5, np.arange(n_cosines(length, tr, cutoff)))
-    basis = linalg.orth(np.cos(np.pi * phases / length), _WEAKEST)
+    basis = drift_basis(samples, length, tr, cutoff)
     return np.asarray(rows - basis @ (basis.T @ rows) if basis.shape[1] < len(rows) else 0 * rows)
+
+
+def drift_basis(samples: np.ndarray, length: int, tr: float, cutoff: float | None) -> np.ndarray:
+    """(samples, directions), orthonormal: the mean and the slow cosines of a run of this length."""
+    phases = np.outer(samples + 0.5, np.arange(n_cosines(length, tr, cutoff)))
+    return np.asarray(linalg.orth(np.cos(np.pi * phases / length), _WEAKEST))
 
 
 def filtered_alone(run: np.ndarray, samples: np.ndarray, tr: float, cutoff: float) -> np.ndarray:

@@ -32,19 +32,19 @@ class PlaceEffect(NamedTuple):
     def of(cls, vectors: np.ndarray, places: np.ndarray) -> "PlaceEffect":
         """Of all words, since a test fold may have places that its training lacks. No recording
         has a say in it."""
-        cosines = _cosines(places)
+        cosines = place_cosines(places)
         inverse = np.linalg.pinv(cosines - cosines.mean(axis=0), rcond=_WEAKEST)
         parts = (inverse[:, rows] @ vectors[rows] for rows in split(len(places), _WORDS_AT_ONCE))
         return cls(np.asarray(sum(parts)), np.array([places.min(), places.max()]))
 
     def remove(self, vectors: np.ndarray, places: np.ndarray) -> None:
         """In place, up to a constant."""
-        cosines = _cosines(places.clip(*self.span))
+        cosines = place_cosines(places.clip(*self.span))
         for rows in split(len(places), _WORDS_AT_ONCE):
             vectors[rows] -= cosines[rows] @ self.weights
 
 
-def _cosines(places: np.ndarray) -> np.ndarray:
+def place_cosines(places: np.ndarray) -> np.ndarray:
     return np.cos(np.pi * np.outer(places.astype(np.float64), np.arange(1, _N_COSINES + 1)))
 
 

@@ -4,7 +4,8 @@ Both forms give the squared error less y'y, which is the same for all penalties 
 would swamp their differences.
 """
 
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import NamedTuple, cast
 
 import numpy as np
 from scipy import sparse
@@ -13,15 +14,17 @@ from brainalign.core.arrays import Array, device_of, library_of, like, on_device
 from brainalign.core.blocks import for_each_block, split
 from brainalign.core.scaling import column_products
 from brainalign.encoding.decomposition import (
-    NATIVE_THREADS,
     Decomposition,
     FoldAxes,
+    Rows,
     block_rows,
 )
 
 _NEAR = 1e-3  # the relative gap below which two eigenvalues count as one, at an error of its square
 _SPARSE_SHARE = 0.02  # of a matrix's entries, below which a sparse product is the faster
 _HELD_OUT_BATCH = 1024  # channels
+_WEAKEST_MAP = 1e-4  # What is left out changes a prediction by less than this share.
+_LEAST_PENALTY = 1e-12  # of the largest eigenvalue. Below it, I - H would be rounding error.
 
 
 class Choice(NamedTuple):
@@ -52,17 +55,24 @@ class Shortcut:
         self._threads = threads if device == "cpu" else 1
         self._folds: dict[int, Quadratic | _Predicting] = {}
 
-        def prepare(numbers: slice) -> None:
-            axes, block = found.folds[numbers.start], working[self._rows[numbers.start]]
-            descending = penalties[::-1]  # Ties go to the larger, as in himalaya.
-            self._folds[numbers.start] = (
-                _Predicting(axes, block, descending, on)
-                if axes.gram is None
-                else Quadratic(axes, axes.gram, descending, on)
-            )
+        self._grid, self._working = penalties, like(working, on) if not found.folds else None
+        self._others = [np.flatnonzero(inner != number) for number in range(len(self._rows))]
 
-        with NATIVE_THREADS.limit(limits=1):
-            for_each_block(prepare, len(self._rows), 1, self._threads)
+        def prepare(numbers: slice) -> None:
+            at, descending = (
+                numbers.start,
+                penalties[::-1],
+            )  # Ties go to the larger, as in himalaya.
+            if not found.folds:
+                operators = _from_samples(found, self._rows[at], self._others[at], descending)
+                self._folds[at] = _Predicting(*operators, on)
+            elif (axes := found.folds[at]).gram is None:
+                operators = _from_products(axes, working[self._rows[at]], descending)
+                self._folds[at] = _Predicting(*operators, on)
+            else:
+                self._folds[at] = Quadratic(axes, axes.gram, descending, on)
+
+        for_each_block(prepare, len(self._rows), 1, self._threads)
 
     def choose(self, targets: Array, batch_size: int) -> Choice:
         """targets: (samples, channels), float32, on the device."""
@@ -71,29 +81,32 @@ class Shortcut:
         choice = Choice(np.empty(n_channels, np.int64), np.empty(n_channels), products)
 
         def fill(channels: slice) -> None:
-            recorded = [targets[:, channels][rows] for rows in self._rows]
-            by_block = [block.T @ rows for block, rows in zip(self._blocks, recorded, strict=True)]
-            total, loss = sum(by_block[1:], by_block[0]), 0
-            for number, (in_fold, product) in enumerate(zip(recorded, by_block, strict=True)):
-                error = self._folds[number].excess_error(total - product, product, in_fold)
+            total, by_fold = self._inputs(targets[:, channels])
+            loss = 0
+            for number, (training, product, in_fold) in enumerate(by_fold):
+                error = self._folds[number].excess_error(training, product, in_fold)
                 error = library_of(error).asarray(error, dtype=library_of(error).float64)
                 loss = loss + error / variation(in_fold)
             losses = to_numpy(loss)
             choice.best[channels] = len(losses) - 1 - losses.argmin(axis=0)
-            choice.gain[channels] = -losses.min(axis=0) / len(recorded)
+            choice.gain[channels] = -losses.min(axis=0) / len(self._rows)
             products[:, channels] = to_numpy(total if self._axes is None else self._axes @ total)
 
-        # A thread for each batch keeps the cores busier than threads within each product.
         n_rounds = -(-n_channels // (batch_size * self._threads))
-        with NATIVE_THREADS.limit(limits=1):
-            size = -(-n_channels // (n_rounds * self._threads))
-            for_each_block(fill, n_channels, size, self._threads)
+        size = -(-n_channels // (n_rounds * self._threads))
+        for_each_block(fill, n_channels, size, self._threads)
         return choice
 
     def held_out(self, targets: np.ndarray, penalties: np.ndarray) -> np.ndarray:
         """Each sample as predicted without its inner fold, at each channel's own penalty."""
         predicted, blocks = np.empty_like(targets), list(map(to_numpy, self._blocks))
         for part in split(targets.shape[1], _HELD_OUT_BATCH):
+            if not self._found.folds:
+                chosen = len(self._grid) - 1 - self._grid.searchsorted(penalties[part])
+                for number, (rows, others) in enumerate(zip(self._rows, self._others, strict=True)):
+                    fold = cast(_Predicting, self._folds[number])
+                    predicted[rows, part] = fold.predict(targets[others, part], chosen)
+                continue
             by_block = [
                 x.T @ targets[rows, part] for x, rows in zip(blocks, self._rows, strict=True)
             ]
@@ -104,6 +117,17 @@ class Shortcut:
                 weights /= axes.eigenvalues[:, None] + penalties[part]
                 predicted[self._rows[number], part] = blocks[number] @ (basis @ weights)
         return predicted
+
+    def _inputs(self, targets: Array) -> tuple[Array, Iterator[tuple[Array, Array, Array]]]:
+        """X'y, and the arguments of each fold's `excess_error`."""
+        recorded = [targets[rows] for rows in self._rows]
+        if self._working is not None:
+            training = (targets[others] for others in self._others)
+            return self._working.T @ targets, zip(training, recorded, recorded, strict=True)
+        by_block = [block.T @ rows for block, rows in zip(self._blocks, recorded, strict=True)]
+        total = sum(by_block[1:], by_block[0])
+        training = (total - product for product in by_block)
+        return total, zip(training, by_block, recorded, strict=True)
 
 
 class Quadratic:
@@ -138,25 +162,57 @@ class Quadratic:
 
 
 class _Predicting:
-    """For wider ones. Over the eigenvalues at hand, the penalties' shrinkages are mixtures of fewer
-    curves than there are penalties, so only those curves' predictions are formed."""
+    """For wider ones. The maps from the training samples to a fold's predictions, one for each
+    penalty, are mixtures of fewer maps than there are penalties. Only those are applied."""
 
-    def __init__(self, axes: FoldAxes, block: np.ndarray, penalties: np.ndarray, on: Array) -> None:
-        # As filters of y rather than of X'y, so that no direction's error is amplified.
-        roots = np.sqrt(axes.eigenvalues)
-        filters = roots / (axes.eigenvalues + penalties[:, None])
-        sizes = np.linalg.norm(filters, axis=1, keepdims=True) + 1e-300
-        mixing, strengths, curves = np.linalg.svd(filters / sizes, full_matrices=False)
-        kept = strengths > 1e-7
-        operators = (block @ axes.basis) * (curves[kept] / roots)[:, None, :] @ axes.basis.T
-        self._operators = like(operators.reshape(-1, block.shape[1]), on)
-        self._mixing = like(sizes * mixing[:, kept] * strengths[kept], on)
+    def __init__(self, mixing: np.ndarray, operators: np.ndarray, on: Array) -> None:
+        """mixing: (penalties, maps). operators: (maps, the fold's samples, inputs)."""
+        self._operators = like(operators.reshape(-1, operators.shape[2]), on)
+        self._mixing = like(mixing, on)
+
+    def predict(self, training: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+        """chosen: each channel's row of the mixing."""
+        mixing = to_numpy(self._mixing)[chosen]
+        parts = (to_numpy(self._operators) @ training).reshape(mixing.shape[1], -1, len(chosen))
+        return np.asarray(np.einsum("cm,msc->sc", mixing, parts))
 
     def excess_error(self, training: Array, _: Array, recorded: Array) -> Array:
         n_samples, n_channels = recorded.shape
         parts = (self._operators @ training).reshape(self._mixing.shape[1], n_samples * n_channels)
         predicted = (self._mixing @ parts).reshape(-1, n_samples, n_channels)
         return _each_product(predicted, predicted) - 2 * _each_product(predicted, recorded)
+
+
+def _from_products(
+    axes: FoldAxes, block: np.ndarray, penalties: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The arguments of `_Predicting`, for X'y of the training samples."""
+    # As filters of y rather than of X'y, so that no direction's error is amplified.
+    roots = np.sqrt(axes.eigenvalues)
+    filters = roots / (axes.eigenvalues + penalties[:, None])
+    sizes = np.linalg.norm(filters, axis=1, keepdims=True) + 1e-300
+    mixing, strengths, curves = np.linalg.svd(filters / sizes, full_matrices=False)
+    kept = strengths > 1e-7
+    operators = (block @ axes.basis) * (curves[kept] / roots)[:, None, :] @ axes.basis.T
+    return sizes * mixing[:, kept] * strengths[kept], operators
+
+
+def _from_samples(
+    found: Decomposition, rows: Rows, others: np.ndarray, penalties: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The arguments of `_Predicting`, for y of the training samples. No fold is decomposed: with
+    the hat matrix H of all samples, fold k is predicted by (I - H_kk)^-1 H_k,others."""
+    assert found.rotated is not None
+    basis, eigenvalues = found.rotated / found.singular, found.singular**2
+    floored = np.maximum(penalties, _LEAST_PENALTY * eigenvalues.max())[:, None, None]
+    weighted = basis[rows] * (eigenvalues / (eigenvalues + floored))
+    hat = (weighted.reshape(-1, len(eigenvalues)) @ basis.T).reshape(len(penalties), -1, len(basis))
+    maps = np.linalg.inv(np.eye(hat.shape[1]) - hat[:, :, rows]) @ hat.take(others, axis=2)
+    flat = maps.reshape(len(penalties), -1)
+    sizes = np.sqrt((gram := flat @ flat.T).diagonal())[:, None] + 1e-150
+    strengths, mixing = np.linalg.eigh(gram / sizes / sizes.T)
+    mixing = mixing[:, strengths > _WEAKEST_MAP**2]
+    return sizes * mixing, ((mixing / sizes).T @ flat).reshape(-1, *maps.shape[1:])
 
 
 def _each_product(stack: Array, other: Array) -> Array:

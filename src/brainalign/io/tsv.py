@@ -25,8 +25,8 @@ _NAMES = [
 
 
 def write_tsv(table: pd.DataFrame, path: Path, unrounded: Sequence[str] = ()) -> None:
-    cells = table.round(dict.fromkeys(table.columns.difference(unrounded), 6))
-    for column in cells.select_dtypes(exclude="number"):
+    cells = table.round(dict.fromkeys({*table.columns} - {*unrounded}, 6) if unrounded else 6)
+    for column in [name for name, kind in cells.dtypes.items() if kind.kind not in "iuf"]:
         distinct = cells[column].dropna().unique()
         if any(_as_text(cell) is not cell for cell in distinct):
             cells[column] = cells[column].map(_as_text)

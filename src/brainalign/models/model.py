@@ -13,6 +13,7 @@ from brainalign.models.layers import LayerRequest
 from brainalign.models.registry import MODEL_KINDS
 from brainalign.models.remote import Transformer
 from brainalign.models.text import FULL
+from brainalign.models.tuned import Tuned
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,8 @@ class Model:
     name: str
     kind: str
     settings: ModelKind
-    origin: str  # the model whose network it loads: itself, unless it is an untrained twin
+    origin: str  # the model whose network it loads: itself, unless it is a twin or tuned
+    tuning: Tuned | None = None  # Its `settings` are then those of the network with the adapters.
 
     @classmethod
     def of(
@@ -88,4 +90,5 @@ class Model:
         """The same network with random weights, if it can have such a twin."""
         if not isinstance(self.settings, Transformer) or self.settings.untrained:
             return None
-        return replace(self, name=name, settings=replace(self.settings, untrained=True))
+        settings = replace(self.settings, untrained=True, adapters=None, adapter_files=())
+        return replace(self, name=name, settings=settings, tuning=None)

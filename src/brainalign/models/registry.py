@@ -22,6 +22,7 @@ MODEL_KINDS = Registry(
         "tfidf": "brainalign.models.tfidf:Tfidf",
         "properties": "brainalign.models.properties:Properties",
         "imported": "brainalign.models.imported:Imported",
+        "tuned": "brainalign.models.tuned:Tuned",
         "joined": "brainalign.models.joined:Joined",
     },
     default="huggingface",

@@ -26,6 +26,7 @@ MOST_WORDS_AT_ONCE = 20_000  # that a slow kind is given, unless one passage has
 
 _Kind = TypeVar("_Kind", bound="RemoteModel")
 _Hub = TypeVar("_Hub", bound="HubModel")
+_Transformer = TypeVar("_Transformer", bound="Transformer")
 _BERT_MB = 440
 
 
@@ -153,6 +154,27 @@ class Transformer(HubModel):
         "The tokens in each strided window at a context of `full`.",
         more="It is capped at the model's limit.",
     )
+    adapters: Filled | None = key(
+        None,
+        "A folder of low-rank adapters as peft saves them, which are added to the weights.",
+        more="[Tuning](tuning.md) writes such folders.",
+    )
+    adapter_files: Sequence[File | Path] = ()
+
+    def located(
+        self: _Transformer, section: str, columns: Callable[[], Collection[str]]
+    ) -> _Transformer:
+        found = super().located(section, columns)
+        if self.adapters is None:
+            return found
+        folder = Path(self.adapters).expanduser()
+        if not (folder / "adapter_config.json").is_file():
+            raise InputError(
+                f"{section}.adapters: there is no {folder / 'adapter_config.json'}. "
+                "Give a folder that peft has saved."
+            )
+        files = [File(path) for path in sorted(folder.glob("adapter_*"))]
+        return replace(found, adapters=Label(folder), adapter_files=files)
 
     def origin(self) -> Origin:
         return Origin(self.source, self.revision, self.trust_remote_code, self.files)

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 class Speech(AudioModel, Transformer):
     heading = "Speech and sound"
     without = (
+        "adapters",
         *("lowercase", "spaces", "restart_each_run"),
         *("window_tokens", "device_map", "trust_remote_code"),
     )

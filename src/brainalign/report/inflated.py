@@ -49,6 +49,9 @@ def _triangles_seen(side: str, view: str) -> np.ndarray:
     nearness, across, up = (mesh.coordinates * [from_right, from_right, 1]).T
     places = np.column_stack([across - across.min(), up - up.min()]) * _PIXELS_PER_MILLIMETRE
     order = np.argsort(nearness[mesh.faces].mean(axis=1))
+    sides = places[mesh.faces[order, 1:]] - places[mesh.faces[order, :1]]
+    turn = np.sign(np.linalg.det(sides))
+    order = order[turn == turn[-1]]  # The others face away, unlike the nearest.
     # A triangle's colour spells its number. The white around the brain spells a larger one.
     codes = np.column_stack([order // 256, order % 256, np.zeros_like(order)]) / 255
     figure = Figure(figsize=tuple(np.ceil(places.max(axis=0))), dpi=1, facecolor="white")
@@ -63,4 +66,4 @@ def _triangles_seen(side: str, view: str) -> np.ndarray:
     )
     (canvas := FigureCanvasAgg(figure)).draw()  # type: ignore[no-untyped-call]
     pixels = np.asarray(canvas.buffer_rgba(), np.int64)  # type: ignore[no-untyped-call]
-    return np.asarray(np.minimum(256 * pixels[..., 0] + pixels[..., 1], len(order)))
+    return np.asarray(np.minimum(256 * pixels[..., 0] + pixels[..., 1], len(mesh.faces)))

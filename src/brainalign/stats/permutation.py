@@ -37,12 +37,11 @@ def selection_p_values(r: np.ndarray) -> np.ndarray:
     """Family-wise over feature sets, so that it holds for one that was picked as the best.
 
     Narrow features have wider nulls, and would set the bar for all, so each is standardised.
+    r: (shifts, feature sets), or with a further axis of regions, which are apart.
     """
-    p, is_tested = p_values(r), ~np.isnan(r[0])
-    if is_tested.any():
-        standardised = familywise_p_values(_standardised(r[:, is_tested]))
-        p[is_tested] = np.maximum(p[is_tested], standardised)
-    return p
+    scaled = _standardised(r)
+    as_high = np.fmax.reduce(scaled, axis=1, keepdims=True) >= scaled[0] - _TIE
+    return np.asarray(np.maximum(p_values(r), as_high.mean(axis=0)))
 
 
 def q_values(r: np.ndarray, borrowed: float = 0) -> np.ndarray:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from brainalign.encoding.settings import Penalties, Search
+from brainalign.encoding.settings import Penalties, Reduction, Search
+from brainalign.models.huggingface import HuggingFace
 from brainalign.models.kind import ModelKind
 
 MOST_WORDS_AT_ALL_LAYERS = 20_000  # Of a longer text, only the layers in use are stored.
@@ -52,6 +53,20 @@ class RunStarts:
     file: int  # its number among the study's words files
     starts: Sequence[float]
     is_in_words: bool
+
+
+@dataclass(frozen=True)
+class TunedNetwork:
+    """A layer of an untuned network, and the words as it reads them."""
+
+    model: HuggingFace
+    description: Path
+    layer: int
+    context: int | str
+    words: Path
+    run_starts: Sequence[RunStarts]
+    alignments: Sequence[Path]  # of all timelines, with those that are tuned on first
+    reduction: Reduction
 
 
 class Companion(NamedTuple):

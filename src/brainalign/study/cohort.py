@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from brainalign.core.errors import InputError
 from brainalign.core.feature_set import FeatureSet, ModelVariant, usual_layer
@@ -28,20 +29,30 @@ class Cohort:
             name: regions.source_of(name) for regions in self.regions for name in regions.masks
         }
         self.region_names = list(self._sources)
+        self._memberships: dict[tuple[int, int], sparse.csr_array] = {}
 
     def means(self, subject: int, values: np.ndarray) -> np.ndarray:
         """From (..., channels) to (regions, ...), over the channels that are not NaN."""
-        masks, is_scored = self.regions[subject].masks, _is_scored(values)
-        means = np.full((len(self.region_names), *values.shape[:-1]), np.nan)
-        for row, name in enumerate(self.region_names):
-            channels = np.arange(len(is_scored))[masks.get(name, slice(0))]
-            if len(channels := channels[is_scored[channels]]):
-                means[row] = values[..., channels].mean(axis=-1, dtype=np.float64)
-        return means
+        members = self._members(subject, values.shape[-1])[:, is_scored := _is_scored(values)]
+        sums = members @ values.reshape(-1, len(is_scored)).T[is_scored]
+        counts = members.sum(axis=1)
+        return np.asarray(sums / np.where(counts, counts, np.nan)[:, None]).reshape(
+            -1, *values.shape[:-1]
+        )
 
     def counts(self, subject: int, is_counted: np.ndarray) -> list[int]:
-        masks = self.regions[subject].masks
-        return [int(is_counted[masks.get(name, slice(0))].sum()) for name in self.region_names]
+        return list(map(int, self._members(subject, len(is_counted)) @ is_counted))
+
+    def _members(self, subject: int, n_channels: int) -> sparse.csr_array:
+        """(regions, channels)"""
+        if (subject, n_channels) not in self._memberships:
+            masks, every = self.regions[subject].masks, np.arange(n_channels)
+            members = [every[masks.get(name, slice(0))] for name in self.region_names]
+            edges = np.cumsum([0, *map(len, members)])
+            self._memberships[subject, n_channels] = sparse.csr_array(
+                (np.ones(edges[-1]), np.concatenate(members), edges), (len(members), n_channels)
+            )
+        return self._memberships[subject, n_channels]
 
     def rows(
         self, features: FeatureSet | None, subject: int | None = None, **columns: Any
@@ -99,8 +110,9 @@ class Channels:
         names = channel_names(geometry, cohort.regions[first], self._counts[first])
         if subject is None and self.common:
             geometry, stem = self.common.geometry, folder / "group"
-        table = pd.DataFrame(columns).assign(dataset=cohort.dataset)
-        table.insert(0, "channel", names if len(names) == len(table) else table.index)
+        size = len(next(iter(columns.values())))
+        labels = names if len(names) == size else range(size)
+        table = pd.DataFrame({"channel": labels, **columns, "dataset": cohort.dataset})
         stem.parent.mkdir(parents=True, exist_ok=True)
         write_tsv(table, Path(f"{stem}.tsv"))
         for name, values in columns.items():

@@ -175,12 +175,20 @@ class EncodingPlan:
 
     def fit_seconds(self, subject: str, variant: ModelVariant) -> float:
         """A guess, for one layer and fold."""
-        count = self.designs.reduction(variant).components
-        width = count if isinstance(count, int) else 100 if count else _USUAL_WIDTH
-        n_channels = int(self.dataset.subjects[subject].n_values / 1000)
-        encoding, tr = self._config.encoding, self.dataset.subjects[subject].timing.tr
-        n_delays = len(delays_in_samples(encoding.delays, encoding.delay_seconds, tr))
-        return ridge_seconds(FitSize(1000, width * n_delays, n_channels))
+        described, encoding = self.dataset.subjects[subject], self._config.encoding
+        n_samples = described.timeline.n_samples if described.timeline else 1000
+        n_delays = len(
+            delays_in_samples(encoding.delays, encoding.delay_seconds, described.timing.tr)
+        )
+        count, model = self.designs.reduction(variant).components, self.models.get(variant.model)
+        width = count if isinstance(count, int) else _USUAL_WIDTH
+        if count == "auto":
+            width = min(100, n_samples // 2 // n_delays + 1)
+        if model and model.kind == "properties":
+            width = min(width, 10)
+        return ridge_seconds(
+            FitSize(n_samples, width * n_delays, int(described.n_values / n_samples))
+        )
 
     def _once(self, stage: str, name: object, task: Callable[[Path], Task]) -> Path:
         if (stage, name) not in self._asked:

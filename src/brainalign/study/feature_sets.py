@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from brainalign.core.errors import InputError
 from brainalign.core.feature_set import (
@@ -17,7 +17,9 @@ from brainalign.core.keys import Name, Two, limits
 from brainalign.core.spelling import suggestion
 from brainalign.models.joined import Joined
 from brainalign.models.model import Model
-from brainalign.study.study import Study
+
+if TYPE_CHECKING:
+    from brainalign.study.study import Study
 
 NamedPairs = dict[Name, Annotated[Two[NamedSet], limits(description="A list of two feature sets.")]]
 
@@ -57,7 +59,7 @@ def usual_set(model: Model) -> FeatureSet:
     return FeatureSet(model.name, "learned", layer, usual_context(model.contexts))
 
 
-def displayed_sets(study: Study) -> list[FeatureSet]:
+def displayed_sets(study: "Study") -> list[FeatureSet]:
     """Each model's in the figures. A setting that it lacks is refused where they are drawn."""
     found, shown = [], study.config.figures
     for name, model in study.models.items():

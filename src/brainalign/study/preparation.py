@@ -23,6 +23,7 @@ from brainalign.study.encoding_plan import EncodingPlan
 from brainalign.study.sizes import megabytes
 from brainalign.study.study import JOBS
 from brainalign.study.task import Call, Needs, Task, call
+from brainalign.study.tuning import plan_tuning
 
 # No user's model can have this name.
 _SIMULATION = ModelVariant("_simulation", "learned", 10)
@@ -84,6 +85,8 @@ def plan_preparation(planner: EncodingPlan) -> None:
             study.checks += {
                 planner.features(subject, variant): None for subject in planner.subjects
             }
+    for model in (model for model in study.models.values() if model.tuning):
+        plan_tuning(planner, model)
     _plan_first_words(planner)
     _plan_model_tables(planner)
 
@@ -91,7 +94,7 @@ def plan_preparation(planner: EncodingPlan) -> None:
 def _plan_first_words(planner: EncodingPlan) -> None:
     study, models, descriptions = planner.study, {}, {}
     for name, model in study.models.items():
-        if model.settings.reads() != "words":
+        if model.settings.reads() != "words" or model.tuning:
             continue
         if isinstance(model.settings, RemoteModel):
             models[name] = model.settings.narrowed("learned", 1)

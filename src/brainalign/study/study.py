@@ -19,6 +19,7 @@ from brainalign.models.networks.architecture import read_architecture
 from brainalign.models.remote import HubModel
 from brainalign.study.settings import Config, for_modality
 from brainalign.study.task import Call, Needs, Task, call
+from brainalign.study.tuned_models import with_adapters
 from brainalign.study.wordless import describe
 
 _Settings = TypeVar("_Settings")
@@ -47,10 +48,14 @@ class Study:
             self.dataset = describe(settings, f"{output}/dataset", self.values["models"])
         self.config = self.settings(Config)
         columns = cache(self.dataset.word_columns) if self.dataset else tuple
-        self.models = {
+        declared = {
             name: Model.of(name, self._by_word(keys), columns)
             for name, keys in self.config.models.items()
         }
+        self.models = with_adapters(declared, self.output)
+        for name in (name for name, model in self.models.items() if model.tuning):
+            if not self.dataset:
+                raise InputError(f"dataset is missing. models.{name} is tuned on its recordings.")
         self.tasks: list[Task] = []
         self.makers: dict[str, Task] = {}  # by each path that one writes
         self.checks: list[Path] = []  # what reads the inputs without running a network or a fit
@@ -103,11 +108,16 @@ class Study:
 
     def description(self, model: Model) -> Path | None:
         """The architecture and commit of a model of Hugging Face. Other kinds need none."""
-        self.used_models.setdefault(model.origin, model)
+        self.used_models.setdefault(model.origin, self.models.get(model.origin, model))
         if not isinstance(model.settings, HubModel):
             return None
         name, origin = model.origin, model.settings.origin()
-        work = call(f"{JOBS}.describe:describe_model", model=name, origin=origin, kind=model.kind)
+        work = call(
+            f"{JOBS}.describe:describe_model",
+            model=name,
+            origin=origin,
+            kind=self.used_models[name].kind,
+        )
         writes = {"description": self.cache / f"models/{name}/description.json"}
         return self.add(
             Task("describe_model", work, writes, name, name, "torch", builds_on_outputs=True)

@@ -19,9 +19,10 @@ def tested_models(
 ) -> list[Model]:
     testable = [name for name, model in models.items() if isinstance(model.settings, HuggingFace)]
     choice = f"one of: {', '.join(testable)}" if testable else "a model of Hugging Face"
-    if names is None and len(testable) != 1:
+    untuned = [name for name in testable if not models[name].tuning]
+    if names is None and len(untuned) != 1:
         raise InputError(f"{section}.model is missing. Choose {choice}.")
-    chosen = [names] if isinstance(names, str) else names or testable
+    chosen = [names] if isinstance(names, str) else names or untuned
     for name in chosen:
         if name not in testable:
             fault = (

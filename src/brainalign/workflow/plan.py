@@ -24,7 +24,7 @@ from brainalign.workflow.collisions import refuse_inputs_among_outputs
 from brainalign.workflow.ledger import WARNINGS
 
 _TEMPLATE = Path(__file__).parents[1] / "report" / "report.html"
-_SHOWN = ("tables", "maps", "channels", "figures", "report.html", "references.bib")
+_SHOWN = ("adapters", "tables", "maps", "channels", "figures", "report.html", "references.bib")
 
 
 def plan_encoding(given: Mapping[str, Any]) -> EncodingPlan:
@@ -81,7 +81,7 @@ def _joined(first: Schema, second: Schema) -> Schema:
 
 def _plan_report(study: Study) -> None:
     models = {
-        name: {"kind": model.kind, **as_config(model.settings)}
+        name: {"kind": model.kind, **as_config(model.tuning or model.settings)}
         for name, model in study.models.items()
     }
     # The device is left out, so that changing it reruns nothing.

@@ -271,6 +271,8 @@ def _model_sentences(model: Model) -> list[str]:
     what = model.settings.methods.format(**settings)
     if settings.get("untrained"):
         what += ", with random weights"
+    if settings.get("adapters"):
+        what += ", after tuning" if model.tuning else ", with low-rank adapters"
     if (contexts := settings.get("contexts")) and (unit := model.settings.context_unit()):
         lengths = listed("all preceding" if context == FULL else context for context in contexts)
         what += f", at contexts of {lengths} {unit}{'s' * (contexts != [1])}"

@@ -15,7 +15,7 @@ from brainalign.io.json_lines import JSON_SUFFIXES
 from brainalign.io.patterns import existing_file, file_or_folder
 from brainalign.study.sizes import megabytes
 from brainalign.study.study import Study
-from brainalign.study.task import Needs, Task, call
+from brainalign.study.task import Call, Needs, Task, call
 from brainalign.study.tested import memory_mb, plan_variants, seconds, tested_models
 from brainalign.study.variants import Tested
 
@@ -34,7 +34,9 @@ def plan(study: Study) -> None:
     (model,) = tested_models("agreement", settings.model, study.models)
     tested = plan_variants(study, "agreement", model, settings)
     study.checks.append(pairs := plan_pairs(study, settings))
-    scores = _plan_scores(study, tested, pairs, settings.masked_scoring)
+    work, needs = scoring(tested, pairs, settings.masked_scoring)
+    scores = study.cache / "agreement/scores.npz"
+    study.add(Task("agreement_scores", work, {"scores": scores}, environment="torch", needs=needs))
 
     table = study.table("agreement")
     work = call(
@@ -72,13 +74,16 @@ def plan(study: Study) -> None:
     )
 
 
-def plan_pairs(study: Study, settings: Agreement) -> Path:
-    sources, kind = _sources(study, settings), settings.items.kind
+def plan_pairs(study: Study, settings: Agreement, name: str | None = None) -> Path:
+    """name: of a further set, under `tuning.pairs`."""
+    section = f"tuning.pairs.{name}" if name else "agreement.items"
+    sources, kind = _sources(study, settings, section), settings.items.kind
     work = call(
         f"{_PACKAGE}.jobs:choose_items", sources=sources, kind=kind, sample=only(Sample, settings)
     )
-    writes = {"pairs": study.cache / "agreement/pairs.npz"}
-    return study.add(Task("agreement_items", work, writes, needs=Needs(1500)))
+    writes = {"pairs": study.cache / f"agreement/{f'sets/{name}' if name else 'pairs'}.npz"}
+    name = name or "agreement"
+    return study.add(Task("agreement_items", work, writes, name, name, needs=Needs(1500)))
 
 
 def items_label(settings: Agreement) -> str:
@@ -97,41 +102,34 @@ def scoring_needs(tested: Tested, pairs: Path, masked_scoring: str) -> Needs:
     )
 
 
-def _plan_scores(study: Study, tested: Tested, pairs: Path, masked_scoring: str) -> Path:
+def scoring(tested: Tested, pairs: Path, masked_scoring: str) -> tuple[Call, Needs]:
     work = call(
         f"{_PACKAGE}.scoring:score_pairs", pairs=pairs, tested=tested, masked_scoring=masked_scoring
     )
-    needs = scoring_needs(tested, pairs, masked_scoring)
-    writes = {"scores": study.cache / "agreement/scores.npz"}
-    return study.add(Task("agreement_scores", work, writes, environment="torch", needs=needs))
+    return work, scoring_needs(tested, pairs, masked_scoring)
 
 
-def _sources(study: Study, settings: Agreement) -> list[File]:
+def _sources(study: Study, settings: Agreement, section: str) -> list[File]:
     items, taken = settings.items, ITEM_KEYS[settings.items.kind]
     for name in sorted({name for name, value in asdict(items).items() if value} - {"kind", *taken}):
         raise InputError(
-            f"agreement.items.{name} does not apply to kind {items.kind}. "
+            f"{section}.{name} does not apply to kind {items.kind}. "
             f"Set the kind, or use {' or '.join(taken)}."
         )
     if items.kind == "generated":
-        return [_existing("templates", items.templates or str(_TEMPLATES))]
+        return [existing_file("templates", items.templates or str(_TEMPLATES), section=section)]
     if items.kind == "file":
-        return _pair_files(items.path)
+        if items.path is None:
+            raise InputError(f"{section}.path is missing. Give your file of sentence pairs.")
+        return file_or_folder(section, "path", items.path, (".tsv", ".csv", *JSON_SUFFIXES))
     conditions = resolve_conditions(settings.conditions, list(CONDITIONS.values()))
     names = [name for name, condition in CONDITIONS.items() if condition in conditions]
     if items.folder is not None:
-        return [_existing("folder", os.path.join(items.folder, name)) for name in names]
+        return [
+            existing_file("folder", os.path.join(items.folder, name), section=section)
+            for name in names
+        ]
     files = [File(study.output / "marvin_linzen" / name) for name in names]
     for file, name in zip(files, names, strict=True):
-        study.download(file, items.url or URL, name, CHECKSUMS[name], "agreement.items.folder")
+        study.download(file, items.url or URL, name, CHECKSUMS[name], f"{section}.folder")
     return files
-
-
-def _pair_files(path: str | None) -> list[File]:
-    if path is None:
-        raise InputError("agreement.items.path is missing. Give your file of sentence pairs.")
-    return file_or_folder("agreement.items", "path", path, (".tsv", ".csv", *JSON_SUFFIXES))
-
-
-def _existing(name: str, path: str) -> File:
-    return existing_file(name, path, section="agreement.items")

@@ -6,7 +6,6 @@ from itertools import combinations, groupby, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 from scipy import stats
 
 from brainalign.core.feature_set import BEST, FeatureSet, context_order
@@ -126,16 +125,17 @@ def between_models(best: Sequence[FeatureSet]) -> list[Contrast]:
     return [Contrast("model", *pair) for pair in combinations(best, 2)]
 
 
-def contrast_rows(contrasts: Sequence[Contrast], measured: Measured) -> pd.DataFrame:
+def contrast_rows(contrasts: Sequence[Contrast], measured: Measured) -> dict[str, np.ndarray]:
     """q is over the contrasts of one name."""
     columns = ["contrast", *FeatureSet._fields, *(f"{field}_b" for field in FeatureSet._fields)]
-    rows = pd.DataFrame([[name, *a, *b] for name, a, b in contrasts], columns=columns)
+    cells = np.array([[name, *a, *b] for name, a, b in contrasts], object).reshape(-1, len(columns))
     values, widest = measured.values, 1 + measured.is_r
     differences = np.array([values[a] - values[b] for _, a, b in contrasts])
     differences = differences.reshape(len(contrasts), *next(iter(values.values())).shape)
     found = interval_columns(differences, measured.spread, within(-widest, widest))
-    rows = rows.assign(
-        difference=found.pop("mean"), **{k: found.pop(k) for k in ("low", "high", "p")}
-    )
-    tested = rows.dropna(subset="p").groupby("contrast")["p"]
-    return rows.assign(q=tested.transform(stats.false_discovery_control), **found)
+    main = {"difference": found.pop("mean"), **{k: found.pop(k) for k in ("low", "high", "p")}}
+    q = np.full(len(cells), np.nan)
+    for name in set(cells[:, 0]):
+        if (is_tested := (cells[:, 0] == name) & ~np.isnan(main["p"])).any():
+            q[is_tested] = stats.false_discovery_control(main["p"][is_tested])
+    return dict(zip(columns, cells.T, strict=True)) | main | {"q": q} | found

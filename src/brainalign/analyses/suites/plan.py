@@ -5,12 +5,11 @@ from pathlib import Path
 
 from brainalign.core.keys import REQUIRED, Filled, key
 from brainalign.io.patterns import file_or_folder
-from brainalign.models.model import Model
 from brainalign.study.sizes import megabytes
 from brainalign.study.study import Study
-from brainalign.study.task import Needs, Task, call
+from brainalign.study.task import Call, Needs, Task, call
 from brainalign.study.tested import memory_mb, plan_variants, seconds, tested_models
-from brainalign.study.variants import ModelKeys
+from brainalign.study.variants import ModelKeys, Tested
 
 _PACKAGE = "brainalign.analyses.suites"
 _BYTES_PER_TOKEN = 12  # in the stored suites
@@ -33,14 +32,13 @@ class Keys:
 def plan(study: Study) -> None:
     if not (settings := study.settings(Keys).suites):
         return
-    sources = file_or_folder("suites", "path", settings.path, [".json"])
-    work = call(f"{_PACKAGE}.file:read_suites", sources=sources)
-    suites = study.add(Task("suite_items", work, {"suites": study.cache / "suites/suites.json"}))
+    suites, scores = plan_items(study, settings), {}
     study.checks.append(suites)
-    scores = {
-        model.name: _plan_scores(study, model, settings, suites)
-        for model in tested_models("suites", settings.model, study.models)
-    }
+    for model in tested_models("suites", settings.model, study.models):
+        work, needs = scoring(plan_variants(study, "suites", model, settings), suites)
+        name = model.name
+        scores[name] = study.cache / f"suites/scores/{name}.npz"
+        study.add(Task("suite_scores", work, {"scores": scores[name]}, name, name, "torch", needs))
     writes = {
         "table": study.table("suites"),
         "by_prediction": study.table("suite_predictions"),
@@ -51,14 +49,17 @@ def plan(study: Study) -> None:
     study.report_parts.append(call(f"{_PACKAGE}.present:present", table=table, scores=scores))
 
 
-def _plan_scores(study: Study, model: Model, settings: Suites, suites: Path) -> Path:
-    tested, name = plan_variants(study, "suites", model, settings), model.name
+def plan_items(study: Study, settings: Suites) -> Path:
+    sources = file_or_folder("suites", "path", settings.path, [".json"])
+    work = call(f"{_PACKAGE}.file:read_suites", sources=sources)
+    return study.add(Task("suite_items", work, {"suites": study.cache / "suites/suites.json"}))
+
+
+def scoring(tested: Tested, suites: Path) -> tuple[Call, Needs]:
     needs = Needs(
         lambda _: memory_mb(tested),
         60,
         lambda: seconds(tested, megabytes(suites) * 1e6 / _BYTES_PER_TOKEN),
         True,
     )
-    work = call(f"{_PACKAGE}.scoring:score_suites", suites=suites, tested=tested)
-    writes = {"scores": study.cache / f"suites/scores/{name}.npz"}
-    return study.add(Task("suite_scores", work, writes, name, name, "torch", needs))
+    return call(f"{_PACKAGE}.scoring:score_suites", suites=suites, tested=tested), needs

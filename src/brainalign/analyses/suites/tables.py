@@ -20,7 +20,7 @@ def write_tables(
 ) -> None:
     named = {suite.name: suite for suite in load_suites(suites)}
     regions = pd.concat(
-        _regions(list(named.values()), model, path) for model, path in scores.items()
+        region_rows(list(named.values()), model, path) for model, path in scores.items()
     )
     totals, predictions = [], []
     for keys, rows in regions.groupby(_KEYS, sort=False):
@@ -49,7 +49,7 @@ def verdicts(suite: Suite, regions: pd.DataFrame) -> np.ndarray:
     return np.array([evaluate(formula, values) for formula in formulas])
 
 
-def _regions(suites: Sequence[Suite], model: str, scores: Path) -> pd.DataFrame:
+def region_rows(suites: Sequence[Suite], model: str, scores: Path) -> pd.DataFrame:
     rows = pd.DataFrame(
         (
             (suite.name, item, condition, *region)

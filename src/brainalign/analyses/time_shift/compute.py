@@ -20,7 +20,6 @@ from brainalign.core.recording import Recording
 from brainalign.core.scaling import zscore
 from brainalign.encoding.circle import Circle
 from brainalign.encoding.costs import channels_at_once, shift_count
-from brainalign.encoding.decomposition import NATIVE_THREADS
 from brainalign.encoding.design import Design
 from brainalign.encoding.fits import Fit
 from brainalign.stats.permutation import widen_null
@@ -138,8 +137,7 @@ class _Fold:
         def fill(channels: slice) -> None:
             r[:, channels] += self._r(series[:, channels].astype(np.float32)[sources])
 
-        with NATIVE_THREADS.limit(limits=1):
-            for_each_block(fill, series.shape[1], _CHANNELS_PER_BLOCK, threads)
+        for_each_block(fill, series.shape[1], _CHANNELS_PER_BLOCK, threads)
 
     def _r(self, series: np.ndarray) -> np.ndarray:
         correlate, spectra = self._shifts.correlate, self._shifts.spectra(series)

@@ -37,7 +37,7 @@ def region_table(
     q, is_named = np.empty(r.shape[1:]), np.array([test.labels in named for test in tests])
     for family in (np.ones_like(is_named), is_named):
         q[family] = q_values(r[:, family].reshape(len(r), -1)).reshape(-1, r.shape[2])
-    familywise = np.array([selection_p_values(of_region) for of_region in r.transpose(2, 0, 1)]).T
+    familywise = selection_p_values(r)
     floor = {"n_shifts": len(r) - 1, "smallest_p": 1 / len(r)}
     return pd.concat(
         cohort.rows(

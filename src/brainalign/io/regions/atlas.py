@@ -16,6 +16,9 @@ from brainalign.io.delimited import find_header, read_lines, read_number, rows_u
 
 def resampled(source: Volume, target: Volume) -> np.ndarray:
     """The source's channel at each voxel of the target's grid, by nearest neighbour."""
+    is_alike = np.array_equal(source.millimetres, target.millimetres)
+    if is_alike and source.channels.shape == target.channels.shape:
+        return source.channels
     to_source = np.linalg.inv(source.millimetres) @ target.millimetres
     return np.asarray(
         ndimage.affine_transform(

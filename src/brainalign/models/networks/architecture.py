@@ -16,6 +16,7 @@ _KEYS = {
     "bert": ("num_hidden_layers", "num_attention_heads", "hidden_size"),
     "roberta": ("num_hidden_layers", "num_attention_heads", "hidden_size"),
     "distilbert": ("n_layers", "n_heads", "dim"),
+    "gpt2": ("n_layer", "n_head", "n_embd"),
     "transfo-xl": ("n_layer", "n_head", "d_model"),
 }
 

@@ -26,6 +26,7 @@ class Checkpoint:
     device_map: str | None = None
     untrained: bool = False
     seed: int = 0
+    adapters: str | None = None
 
     def config(self) -> Any:
         with self._explained():
@@ -48,7 +49,12 @@ class Checkpoint:
 
     def model(self, config: Any, loader: Any, device: str) -> Any:
         try:
-            return self._model(config, loader, device)
+            model = self._model(config, loader, device)
+            if self.adapters:
+                from brainalign.models.networks.adapters import merge_adapters  # It is slow.
+
+                merge_adapters(model, self.adapters)
+            return model
         except torch.cuda.OutOfMemoryError as error:
             raise InputError(
                 f"The model {self.source} does not fit in the GPU's free memory. Set its dtype to "

@@ -78,7 +78,7 @@ def embed_variants(
         forward = a_part_per_thread(partial(AlteredEncoder(model).each_layer, variants))
     elif any(variants):
         forward = partial(each_layer, network, variants)
-    windows = _spans(network.windows(text, window_tokens), pooling, int(network.is_causal))
+    windows = pooled_spans(network.windows(text, window_tokens), pooling, int(network.is_causal))
     layers = pool_windows(windows, len(text.words), forward, model.device, batch_tokens, into=into)
     parts = (layers[part] for part in split(len(layers), len(layers) // len(variants)))
     return [
@@ -96,11 +96,13 @@ def embed_alone(network: Network, text: Text, pooling: str = "mean") -> np.ndarr
     def embedding(tokens: Tensor, wanted: Tensor) -> Sequence[Tensor]:
         return [embeddings(tokens)[wanted]]
 
-    alone = _spans(network.frame.lone_words(text), pooling)
+    alone = pooled_spans(network.frame.lone_words(text), pooling)
     return pool_windows(alone, len(text.words), embedding, model.device, size)[0]
 
 
-def _spans(windows: Iterable[Window], pooling: str, n_start_tokens: int = 0) -> Iterator[Window]:
+def pooled_spans(
+    windows: Iterable[Window], pooling: str, n_start_tokens: int = 0
+) -> Iterator[Window]:
     """`window` takes an encoder's special tokens in, as sentence-transformers does."""
     for tokens, start, stop in windows:
         spans = {

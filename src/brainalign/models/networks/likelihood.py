@@ -15,17 +15,17 @@ from brainalign.models.networks.windows import Window
 _CPU_TOKENS = 512  # Each has a logit for the whole vocabulary.
 
 
-def load_language_model(checkpoint: Checkpoint, device: str) -> Network:
+def load_language_model(checkpoint: Checkpoint, device: str, is_tuned: bool = False) -> Network:
     """The network with the head that predicts a masked token, or else the next one."""
     config = checkpoint.config()
     if is_masked(config):
-        return Network.load(checkpoint, device, AutoModelForMaskedLM)
+        return Network.load(checkpoint, device, AutoModelForMaskedLM, is_tuned)
     if (loader := causal_loader(config)) is None:
         raise InputError(
             f"{checkpoint.source} is of type {config.model_type}. "
             "Choose a masked or a causal language model."
         )
-    network = Network.load(checkpoint, device, loader)
+    network = Network.load(checkpoint, device, loader, is_tuned)
     network.require_causal("A sentence's probability")
     return network
 

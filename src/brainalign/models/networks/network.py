@@ -19,7 +19,7 @@ from brainalign.models.networks.checkpoint import (
     without_head,
 )
 from brainalign.models.networks.pieces import plain_tokens
-from brainalign.models.networks.products import use_fastest_products
+from brainalign.models.networks.products import fuse_activations, use_fastest_products
 from brainalign.models.networks.windows import Frame, Window
 from brainalign.models.text import FULL, Text
 
@@ -35,13 +35,16 @@ class Network:
     is_causal: bool
 
     @classmethod
-    def load(cls, checkpoint: Checkpoint, device: str = "cpu", loader: Any = None) -> "Network":
+    def load(
+        cls, checkpoint: Checkpoint, device: str = "cpu", loader: Any = None, is_tuned: bool = False
+    ) -> "Network":
         """Without a `loader`, the network without a head; of an encoder-decoder, the encoder."""
         config, tokenizer = checkpoint.config(), checkpoint.tokenizer()
         has_decoder, causal = config.is_encoder_decoder, causal_loader(config) is not None
         model = checkpoint.model(config, loader or bare_loader(config), device)
         model = model if loader else without_head(model)
-        if device == "cpu":
+        fuse_activations(model)
+        if device == "cpu" and not is_tuned:
             use_fastest_products(model)
         network = cls(tokenizer, model.get_encoder() if has_decoder else model, causal)
         return replace(network, is_causal=False) if causal and network._looks_ahead() else network
@@ -77,11 +80,17 @@ class Network:
         values = self.model.get_input_embeddings().weight.shape[1] * (self._depth + 24)
         return gpu_batch(4 * (values + 3 * config.vocab_size * has_logits), _MOST_TOKENS)
 
-    def windows(self, text: Text, window_tokens: int) -> Iterator[Window]:
+    @property
+    def blocks(self) -> torch.nn.ModuleList | None:
+        """None where layers share one block, as in ALBERT."""
+        stacks = (part for part in self.model.modules() if isinstance(part, torch.nn.ModuleList))
+        return next((stack for stack in stacks if len(stack) == self._depth), None)
+
+    def windows(self, text: Text, window_tokens: int, advance: float = 0.5) -> Iterator[Window]:
         if text.context != FULL:
             return self.frame.sliding(text)
         self.require_causal("A context of full")
-        return self.frame.strided(text, window_tokens)
+        return self.frame.strided(text, window_tokens, advance)
 
     def run(self, tokens: Tensor, **options: Any) -> Any:
         if self.model.config.model_type == "xlnet":  # Its closing <cls> is a segment of its own.
@@ -130,9 +139,7 @@ class Network:
     @cached_property
     def _omits_embedding(self) -> bool:
         """Mamba's and RWKV's states start at the first block, and hold the last one twice."""
-        stacks = (part for part in self.model.modules() if isinstance(part, torch.nn.ModuleList))
-        stack = next((stack for stack in stacks if len(stack) == self._depth), None)
-        if stack is None:
+        if (stack := self.blocks) is None:
             return False
         outputs = []
         with stack[0].register_forward_hook(lambda _, __, output: outputs.append(output)):

@@ -39,12 +39,12 @@ def pool_windows(
 
     def pool(batch: list[Tokens], rows: list[int], places: list[int]) -> None:
         spans = [range(held[row].start, held[row].stop) for row in rows]
-        pooled = _pool_batch(torch.tensor(batch, device=device), places, spans, forward, mode)
+        pooled = pool_batch(torch.tensor(batch, device=device), places, spans, forward, mode)
         for number, part in enumerate(pooled):
             if number == len(layers):  # They may differ in width, which only their output tells.
                 layers.append(np.empty((n_windows, part.shape[1]), np.float32))
             if layers[number] is not None:
-                layers[number][n_done + np.array(rows)] = part
+                layers[number][n_done + np.array(rows)] = part.cpu().numpy()
 
     while held := list(islice(pending, _WINDOWS_AT_ONCE)):
         for_each_batch(pool, (window.tokens for window in held), batch_tokens)
@@ -78,9 +78,9 @@ def _use_one_thread() -> None:
     torch.set_num_threads(1)
 
 
-def _pool_batch(
+def pool_batch(
     tokens: Tensor, places: Sequence[int], spans: Sequence[range], forward: Forward, mode: str
-) -> Iterator[np.ndarray]:
+) -> Iterator[Tensor]:
     """A layer at a time: a batch of frequent words serves far more rows than it has tokens."""
     pieces = [(place, at) for place, span in zip(places, spans, strict=True) for at in span]
     at_pieces = tuple(tokens.new_tensor(pieces).T)
@@ -89,7 +89,4 @@ def _pool_batch(
     among_wanted = (wanted.flatten().cumsum(0) - 1).view_as(wanted)[at_pieces]
     span_starts = tokens.new_tensor([0, *accumulate(map(len, spans[:-1]))])
     for states in forward(tokens, wanted):
-        pooled = embedding_bag(
-            among_wanted, states.to(tokens.device).float(), span_starts, mode=mode
-        )
-        yield pooled.cpu().numpy()
+        yield embedding_bag(among_wanted, states.to(tokens.device).float(), span_starts, mode=mode)

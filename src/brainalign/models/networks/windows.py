@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import accumulate, chain, islice, pairwise
 from typing import Any, NamedTuple
 
+from brainalign.core.blocks import split
 from brainalign.models.networks.batches import Tokens
 from brainalign.models.networks.pieces import tokenize_windows
 from brainalign.models.text import Text
@@ -46,13 +47,13 @@ class Frame:
                 *(text.context, n_cut, self.limit),
             )
 
-    def strided(self, text: Text, size: int) -> Iterator[Window]:
-        """Windows of `size` tokens that overlap by half. A word takes the first that reaches it.
+    def strided(self, text: Text, size: int, advance: float = 0.5) -> Iterator[Window]:
+        """Windows of `size` tokens that advance by a share of it. A word takes the first it is in.
 
         Only a causal network may read these, since they go on after the word.
         """
         room = min(size, self.limit) - len(self.before)
-        stride = max(1, room // 2)
+        stride = max(1, int(room * advance))
         parted = self._parted(replace(text, context=2))
         for part in text.parts():
             tokens, spans = [], []
@@ -94,6 +95,14 @@ class Frame:
                 "stretch without spaces that is still too long loses its end.",
                 *(n_cut, self.limit),
             )
+
+    def chunks(self, text: Text) -> Iterator[Tokens]:
+        """All tokens once, in framed sequences that stay within the text's parts."""
+        room = self.limit - len(self.before) - len(self.after)
+        words = [pieces for _, pieces in self._parted(replace(text, context=2))]
+        for part in text.parts():
+            tokens = list(chain(*words[part.start : part.stop]))
+            yield from (self.around(tokens[span]).tokens for span in split(len(tokens), room))
 
     def around(self, tokens: Sequence[int], n_scored: int | None = None) -> Window:
         """The window of these tokens. Its span holds the last `n_scored`, or all."""

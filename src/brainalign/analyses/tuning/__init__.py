@@ -1,0 +1,1 @@
+"""Whether a tuned network predicts better, and what has become of its language."""
