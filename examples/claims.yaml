@@ -51,6 +51,20 @@ contrasts: # Each side is the mean of its layers and contexts.
   ten_words_less_one:
     - {model: bert, layer: &every [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12], context: 10}
     - {model: bert, layer: *every, context: 1}
+  forty_less_ten_deep:
+    - {model: bert, layer: [9, 10, 11, 12], context: 40}
+    - {model: bert, layer: [9, 10, 11, 12], context: 10}
+  forty_less_ten_middle:
+    - {model: bert, layer: [5, 6, 7, 8], context: 40}
+    - {model: bert, layer: [5, 6, 7, 8], context: 10}
+  forty_less_ten_first:
+    - {model: bert, layer: 1, context: 40}
+    - {model: bert, layer: 1, context: 10}
   uniform_less_learned:
-    - {model: bert, attention: uniform, layer: [1, 2, 3, 4, 5, 6], context: [5, 10, 15, 25]}
-    - {model: bert, layer: [1, 2, 3, 4, 5, 6], context: [5, 10, 15, 25]}
+    - &uniform_shallow {model: bert, attention: uniform, layer: [1, 2, 3, 4, 5, 6], context: [5, 10, 15, 25]}
+    - &shallow {<<: *uniform_shallow, attention: learned}
+  control_less_learned: [{<<: *uniform_shallow, model: control}, *shallow]
+  uniform_less_learned_deep:
+    - &uniform_deep {<<: *uniform_shallow, layer: [7, 8, 9, 10, 11]}
+    - &deep {<<: *uniform_deep, attention: learned}
+  control_less_learned_deep: [{<<: *uniform_deep, model: control}, *deep]

@@ -1,7 +1,6 @@
 # Never run. It asks for every environment, so that CI can build them before the tests start.
 dataset: {kind: simulated}
 models:
-  elmo: {kind: elmo}
   awd: {kind: awd_lstm}
   use: {kind: use}
   xl: {kind: transformer_xl}

@@ -2,6 +2,7 @@ import json
 import os
 import pickle
 import re
+import zipfile
 from collections import Counter, defaultdict
 
 import numpy as np
@@ -182,6 +183,13 @@ def test_blimps_json_lines(tmp_path):
     row = {"sentence_good": "Ann is.", "sentence_bad": "Ann are.", "UID": "number", "pairID": "0"}
     (tmp_path / "blimp.jsonl").write_text(f"{json.dumps(row)}\n\n" * 2)
     assert read_pair_file(tmp_path / "blimp.jsonl") == [Pair("number", "Ann is.", "Ann are.")] * 2
+    with zipfile.ZipFile(archive := tmp_path / "blimp.zip", "w") as packed:
+        packed.write(tmp_path / "blimp.jsonl", "data/blimp.jsonl")
+        packed.writestr("__MACOSX/data/._blimp.jsonl", b"\0\5")
+    assert read_pair_file(archive) == read_pair_file(tmp_path / "blimp.jsonl")
+    archive.write_bytes(archive.read_bytes()[:-30])
+    with pytest.raises(InputError, match=r"blimp\.zip cannot be unpacked"):
+        read_pair_file(archive)
 
 
 @pytest.mark.parametrize(

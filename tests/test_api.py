@@ -215,7 +215,7 @@ def test_each_restart_begins_a_story_of_its_own():
 
 def test_a_kind_without_its_library_says_what_to_install(monkeypatch):
     monkeypatch.setattr("brainalign.models.libraries.find_spec", lambda _: None)
-    with pytest.raises(InputError, match="ELMo needs allennlp"):
+    with pytest.raises(InputError, match="ELMo and the AWD-LSTM need fastai"):
         embed_words(None, WORDS, kind="elmo", context=2)
     with pytest.raises(InputError, match="pip install spacy"):
         embed_words(None, WORDS, kind="properties", properties=["part_of_speech"])

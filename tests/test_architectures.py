@@ -16,6 +16,7 @@ from brainalign.analyses.agreement.scorer import load_scorer
 from brainalign.models.layers import Uniform
 from brainalign.models.networks.checkpoint import Checkpoint
 from brainalign.models.networks.description import Description
+from brainalign.models.networks.hidden_states import embed_variants
 from brainalign.models.networks.network import Network
 from brainalign.models.networks.surprisal import word_surprisal
 from brainalign.models.remote import Origin
@@ -54,6 +55,9 @@ def assert_is_read_as(name, folder, tokenizer, model):
     _, *blocks = embed_words(network, Text(WORDS, "full" if is_causal else len(WORDS)))
     for found, expected in zip(blocks, last_word_by_block(name, tokenizer, model), strict=True):
         np.testing.assert_allclose(found[-1], expected, atol=1e-3)
+    first_two = embed_variants(network, Text(WORDS, len(WORDS)), [None], deepest=2)[0]
+    np.testing.assert_allclose(first_two[2][-1], blocks[1][-1], atol=1e-4)
+    assert 3 not in first_two or name not in ("gpt2", "llama", "gpt_neox", "modernbert")
     if is_causal:
         bits, _ = word_surprisal(Text(WORDS, "full"), checkpoint, 64, "cpu")
         expected = reference.log_probability(tokenizer, model, " " + " ".join(WORDS))

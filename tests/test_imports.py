@@ -4,7 +4,6 @@ import ast
 import subprocess
 import sys
 from graphlib import TopologicalSorter
-from pathlib import Path
 
 import pytest
 import yaml
@@ -29,14 +28,6 @@ LEVELS = [
 ]
 NUMERICAL = {"numpy", "scipy", "pandas", "torch", "nibabel", "h5py", "mne", "matplotlib"}
 STATISTICAL = ("scipy.stats", "sklearn", "statsmodels", "himalaya")
-ELMO_JOB = ["workflow.runner", "study.jobs.embed", "study.jobs.prefetch", "models.elmo"]
-ELMO_JOB += ["models.networks.elmo"]
-AFTER_PYTHON_3_10 = {
-    *("tomllib", "enum.StrEnum", "contextlib.chdir", "datetime.UTC", "hashlib.file_digest"),
-    *("itertools.batched", "operator.call", "math.cbrt", "math.sumprod", "copy.replace"),
-    *(f"typing.{name}" for name in ("Self", "Never", "assert_never", "override", "Unpack")),
-    *(f"typing.{name}" for name in ("NotRequired", "Required", "TypeIs", "LiteralString")),
-}
 
 _EVERYWHERE = {"numpy", "scipy", "sklearn", "threadpoolctl", "yaml"}
 LIBRARIES = {
@@ -163,27 +154,6 @@ print(*sys.modules)
 def libraries_of(modules):
     names = (name for module in modules for name in imported_names(TREES[module].body))
     return {name.partition(".")[0] for name in names} - sys.stdlib_module_names - {"brainalign"}
-
-
-@pytest.fixture(scope="module")
-def elmo_modules():
-    return sorted(reached_from((f"brainalign.{name}" for name in ELMO_JOB), TOP_IMPORTS))
-
-
-def test_what_elmo_imports_is_python_3_10(elmo_modules):
-    ruff = [Path(sys.executable).with_name("ruff"), "check", "--isolated", "--no-cache"]
-    files = [SOURCE / "run_job.py", *(FILES[module] for module in elmo_modules)]
-    options = ["--target-version", "py310", "--select", "F821"]  # syntax, and later built-ins
-    checked = subprocess.run([*ruff, *options, *files], capture_output=True, text=True)
-    assert checked.returncode == 0, checked.stdout + checked.stderr
-    for module in elmo_modules:
-        attributes = (node for node in ast.walk(TREES[module]) if isinstance(node, ast.Attribute))
-        used = NAMES[module] | set(map(ast.unparse, attributes))
-        assert used & AFTER_PYTHON_3_10 == set(), module
-
-
-def test_what_elmo_imports_is_in_its_environment(elmo_modules):
-    assert libraries_of(elmo_modules) <= {"numpy", "torch", "allennlp", "cached_path", "spacy"}
 
 
 def test_what_a_task_imports_is_in_its_environment(full_configs):

@@ -1,4 +1,3 @@
-import h5py
 import numpy as np
 import spacy
 import torch
@@ -24,5 +23,4 @@ def layers(window):
     return np.vstack([alone[:1], joined[1:]]).mean(1)
 
 
-with h5py.File("elmo/lm_embeddings_0.hdf5") as published:
-    save("elmo", elmo=one_at_a_time(layers), published={0: published["0"][0]})  # the forward half
+save("elmo", elmo=one_at_a_time(layers))

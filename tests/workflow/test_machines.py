@@ -191,7 +191,7 @@ def test_prefetch_lists_what_the_study_uses(tmp_path, tiny_bert, monkeypatch):
     models = {"own": {"source": str(tiny_bert)}, "hub": {"source": "a/b"}, "elmo": {"kind": "elmo"}}
     of_models = {"models": models, "agreement": {"model": "own", "conditions": ["vp_coord"]}}
     config = of_models | {"dataset": {"kind": "alice", "subjects": ["s18"]}}
-    assert fetched(config, "prefetch_environment") == ["analysis", "elmo", "torch"]
+    assert fetched(config, "prefetch_environment") == ["analysis", "lstm", "torch"]
     assert fetched(config, "prefetch_model") == ["hub", "elmo"]
     suffixes = [os.path.splitext(name)[1] for name in fetched(config, "download")]
     assert sorted(suffixes) == [".TextGrid", ".pickle", ".txt"]

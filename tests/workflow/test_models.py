@@ -137,7 +137,7 @@ def test_only_the_environments_in_use_are_created(study):
     folder, config = study
     config["models"]["elmo"] = {"kind": "elmo"}
     output = snakemake(folder, config, "--list-conda-envs")
-    assert set(re.findall(r"envs/(\w+)\.yaml", output)) == {"analysis", "torch", "elmo"}
+    assert set(re.findall(r"envs/(\w+)\.yaml", output)) == {"analysis", "torch", "lstm"}
 
 
 def test_a_gated_model_is_fetched_at_its_revision_with_the_users_login(

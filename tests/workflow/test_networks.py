@@ -7,6 +7,7 @@ import json
 import os
 import shutil
 
+import h5py
 import numpy as np
 import pandas as pd
 import pytest
@@ -58,7 +59,7 @@ def networks(tmp_path_factory, elmo_folder, rule_environments):
     words += [*story["word"][len(words) + len(ODD_WORDS) :], *ODD_WORDS]
     story.assign(word=words).to_csv(folder / "story.tsv", sep="\t", index=False)
     (folder / "words.json").write_text(json.dumps([words, CONTEXTS]))
-    files = ["elmo.npz", "use.npz", "transformer_xl.npz", "awd_lstm.npz"]
+    files = ["use.npz", "transformer_xl.npz", "awd_lstm.npz"]
     run_script(folder, None, *files, "--snakefile", ROOT / "tests/networks/Snakefile")
 
     config["dataset"] |= {"subjects": ["01"], "pauses": []}  # The odd words look like marks.
@@ -75,7 +76,7 @@ def networks(tmp_path_factory, elmo_folder, rule_environments):
     )
 
 
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", ["xl", "use1", "use2"])
 @pytest.mark.parametrize("context", CONTEXTS)
 def test_rows_equal_those_of_each_joined_window_read_alone_and_afresh(networks, model, context):
     folder, _, _, expected = networks
@@ -91,11 +92,34 @@ def test_the_awd_lstm_gives_fastais_states(networks, context):
     np.testing.assert_allclose(rows, networks[3][f"awd {context}"][0], atol=1e-5)
 
 
-def test_elmo_gives_allennlps_published_outputs(networks):
-    folder, _, _, expected = networks
-    published = expected["published 0"]
-    rows = layers(folder, "elmo", len(published))[2, : len(published)]
+def test_elmo_gives_its_authors_published_outputs(networks):
+    with h5py.File(networks[0] / "elmo/lm_embeddings_0.hdf5") as file:
+        published = file["0"][0]  # the forward half
+    rows = layers(networks[0], "elmo", len(published))[2, : len(published)]
     np.testing.assert_allclose(rows, published, atol=1e-5)
+
+
+@pytest.mark.full_size
+def test_elmo_equals_allennlp_also_where_its_states_are_clipped(networks, tmp_path):
+    folder, config, _, _ = networks
+    shutil.copytree(folder / "elmo", tmp_path / "elmo", copy_function=shutil.copyfile)
+    for name in ("words.json", "story.tsv", "mask.nii.gz", "data"):
+        (tmp_path / name).symlink_to(folder / name)
+    options = json.loads((path := tmp_path / "elmo/options.json").read_text())
+    options["lstm"] |= {"cell_clip": 0.5, "proj_clip": 0.2}
+    path.write_text(json.dumps(options))
+    run_script(tmp_path, None, "elmo.npz", "--snakefile", ROOT / "tests/networks/Snakefile")
+    run_script(
+        tmp_path,
+        config | {"models": {"elmo": config["models"]["elmo"]}},
+        *(embedded("elmo", k) for k in CONTEXTS),
+    )
+    for context in CONTEXTS:
+        rows = layers(tmp_path, "elmo", context)
+        np.testing.assert_allclose(
+            rows, np.load(tmp_path / "elmo.npz")[f"elmo {context}"], atol=1e-5
+        )
+        assert np.abs(rows[1]).max() == pytest.approx(0.2)
 
 
 @pytest.mark.parametrize("model", MODELS)
@@ -130,8 +154,9 @@ def test_spacy_groups_the_words_by_part_of_speech(networks):
 @pytest.mark.full_size
 def test_downloads_give_the_same_rows_or_say_how_to_use_a_copy(networks, tmp_path, monkeypatch):
     folder, config, _, _ = networks
-    for name in ("TFHUB_CACHE_DIR", "ALLENNLP_CACHE_ROOT", "FASTAI_HOME"):
+    for name in ("TFHUB_CACHE_DIR", "FASTAI_HOME"):
         monkeypatch.setenv(name, str(tmp_path / name))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     (served := tmp_path / "served").mkdir()
     shutil.copy(folder / "elmo/options.json", served / "tiny_options.json")
     shutil.copy(folder / "elmo/lm_weights.hdf5", served / "tiny_weights.hdf5")

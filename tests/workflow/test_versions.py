@@ -96,8 +96,8 @@ def test_a_switch_to_or_from_conda_counts_only_where_versions_differ(tmp_path, c
 
 
 def test_a_model_that_only_conda_can_run_keeps_its_results_without_it(config):
-    config["models"] = {"elmo": {"kind": "elmo"}}
-    task = next(task for task in plan_study(config).tasks if task.environment == "elmo")
+    config["models"] = {"use": {"kind": "use"}}
+    task = next(task for task in plan_study(config).tasks if task.environment == "use")
     assert software_of(task, uses_conda=False) == software_of(task, uses_conda=True)
 
 

@@ -2,7 +2,7 @@
 
 A field's type says which values are allowed. The schema, the error messages and docs/config.md all
 come from these declarations. They use the standard library alone, since the same classes reach
-jobs in every environment, and ELMo's has Python 3.10 and pydantic 1.
+jobs in every environment, and those hold only what their rules compute with.
 """
 
 import copy

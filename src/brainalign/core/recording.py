@@ -19,22 +19,27 @@ class Recording:
     is_missing: np.ndarray  # (channels,), holding NaN or infinity
     positions: np.ndarray | None = None  # (channels, 3), in millimetres
     neighbours: np.ndarray | None = None  # (2, pairs): given searchlights, as centre and member
-    is_present: np.ndarray | None = None  # (samples,), in MEG: false where a word has no epoch
+    # Where there are data, unless that is everywhere. In MEG it is (samples,), and false for a word
+    # without an epoch. Each response of a table has its own words, as (samples, kept channels).
+    is_observed: np.ndarray | None = None
     n_repeats: np.ndarray | None = None  # (runs,), the hearings that each is the mean of
     # (runs that have several, channels): the mean r between two hearings
     reliability: np.ndarray | None = None
     reliability_variance: np.ndarray | None = None  # likewise: its variance, were they noise
-    # (samples, kept channels), where each response has words of its own. `is_present` then marks
-    # the words that have all.
-    is_observed: np.ndarray | None = None
 
-    def responses(self) -> list["Recording"]:
-        """For one that `is_observed`: each kept channel as a recording of its own."""
-        assert self.is_observed is not None
-        none = np.zeros(1, bool)
+    @property
+    def is_by_response(self) -> bool:
+        """Whether each channel is fitted and scored on samples of its own."""
+        return self.is_observed is not None and self.is_observed.ndim == 2
+
+    def parts(self) -> list[tuple["Recording", np.ndarray]]:
+        """Recordings whose channels have the same samples, each with its channels' numbers."""
+        kept, none = np.flatnonzero(self.is_kept), np.zeros(1, bool)
+        if self.is_observed is None or not self.is_by_response:
+            return [(self, kept)]
         return [
-            Recording(self.data[:, [at]], self.runs, none, none, is_present=is_observed)
-            for at, is_observed in enumerate(self.is_observed.T)
+            (Recording(self.data[:, [at]], self.runs, none, none, is_observed=mask), kept[[at]])
+            for at, mask in enumerate(self.is_observed.T)
         ]
 
     def can_score(self, train: np.ndarray, test: np.ndarray) -> bool:
@@ -45,9 +50,7 @@ class Recording:
     @property
     def has_any_data(self) -> np.ndarray:
         """(samples,)"""
-        if self.is_observed is None:
-            return self.present(np.arange(len(self.runs)))
-        return np.asarray(self.is_observed.any(axis=1))
+        return np.asarray(self._mask.any(axis=1))
 
     @property
     def is_kept(self) -> np.ndarray:
@@ -60,14 +63,18 @@ class Recording:
         return values
 
     def present(self, samples: np.ndarray) -> np.ndarray:
-        """Which of these samples hold data."""
-        return np.ones(len(samples), bool) if self.is_present is None else self.is_present[samples]
+        """Which of these samples hold data in every channel."""
+        return np.asarray(self._mask[samples].all(axis=1))
 
     def observed(self, samples: np.ndarray, channels: np.ndarray) -> np.ndarray:
         """(samples, channels): which hold data. channels: among the kept ones."""
-        if self.is_observed is not None:
-            return self.is_observed[np.ix_(samples, channels)]
-        return np.repeat(self.present(samples)[:, None], len(channels), axis=1)
+        return self._mask[np.ix_(samples, channels * self.is_by_response)]
+
+    @property
+    def _mask(self) -> np.ndarray:
+        """(samples, 1 or kept channels)"""
+        given = np.ones(len(self.runs), bool) if self.is_observed is None else self.is_observed
+        return given.reshape(len(self.runs), -1)
 
     def neighbourhoods(self, radius: float) -> sparse.csr_array:
         """(kept channels, kept channels): a searchlight in each row, or the channel alone."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal
 
 from brainalign.io.words.entries import WordFormat
 
@@ -16,13 +16,25 @@ _OF_ATLASES = ("aal", "labels", "names", "masks")
 class Modality:
     name: str  # for messages
     prepare: str  # the function that reads and cleans a subject's files
-    score: str = _BY_CHANNEL  # the one that scores the fits
-    samples_are_words: bool = False
-    # Only then is no sample missing, and a delay a matter of seconds.
-    is_haemodynamic: bool = False
-    has_kernels: bool = False  # whether its delays lie close enough to be drawn as a curve
+    # A volume of fMRI, a word, or an instant of a continuous recording
+    sample: Literal["volume", "word", "instant"]
+    score: str = _BY_CHANNEL  # the function that scores the fits
     defaults: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # by section
     refused: Mapping[str, Sequence[str]] = field(default_factory=dict)  # keys, by section
+
+    @property
+    def samples_are_words(self) -> bool:
+        return self.sample == "word"
+
+    @property
+    def is_haemodynamic(self) -> bool:
+        """Only then is no sample missing, and a delay a matter of seconds."""
+        return self.sample == "volume"
+
+    @property
+    def has_kernels(self) -> bool:
+        """Whether its delays lie close enough to be drawn as a curve."""
+        return self.sample == "instant"
 
     @property
     def is_by_location(self) -> bool:
@@ -34,12 +46,12 @@ class Modality:
         return "words" if self.samples_are_words else "seconds"
 
 
-FMRI = Modality("fMRI", f"{_JOBS}.prepare:prepare_fmri", is_haemodynamic=True)
+FMRI = Modality("fMRI", f"{_JOBS}.prepare:prepare_fmri", "volume")
 EPOCHS = Modality(
     "MEG or EEG, whose samples are words",
     f"{_JOBS}.prepare_sensors:prepare_epochs",
+    "word",
     f"{_JOBS}.score:score_locations",
-    samples_are_words=True,
     defaults={"encoding": {"delays": [0]}, "scoring": {"sampler": "random"}},
     refused={"encoding": _OF_SAMPLES, "regions": (*_OF_ATLASES, "channels")},
 )
@@ -62,7 +74,7 @@ def continuous(window: Sequence[float], period: float) -> Modality:
     return Modality(
         "a continuous recording, whose delays follow dataset.window",
         f"{_JOBS}.prepare_sensors:prepare_continuous",
-        has_kernels=True,
+        "instant",
         defaults={"encoding": encoding, "scoring": {"set_size": max(1, round(5 / period))}},
         refused={"encoding": ("delay_seconds",), "regions": _OF_ATLASES},
     )

@@ -165,7 +165,7 @@ def clean_present(
     report_left_out(cleaned, names[int(n_faulty.argmax()) % len(names)])
     data = np.zeros((len(raw), cleaned.data.shape[1]), np.float32)
     data[is_present] = cleaned.data
-    return replace(cleaned, data=data, runs=runs, is_present=is_present)
+    return replace(cleaned, data=data, runs=runs, is_observed=is_present)
 
 
 def report_left_out(recording: Recording, name: str) -> None:

@@ -69,22 +69,20 @@ class Design:
             for fold, rows in masks.items()
         }
 
-    def where_scorable(self, response: Recording, number: int = 1) -> "Design | None":
-        """Without the test folds in which it has too few words, if any is left."""
-        kept = [
-            fold
-            for fold, design in self.by_fold(number).items()
-            if response.can_score(self.train_samples, design.test_samples)
-        ]
-        if self.test_folds is None or not kept:
-            return self if kept else None
-        rows = np.isin(self.test_folds, kept)
-        tested = {
-            name: getattr(self, name)[rows] for name in ("test", "test_samples", "test_folds")
-        }
-        return replace(self, **tested)
+    def folds_for(
+        self, part: Recording, number: int = 1, drops_short: bool = False
+    ) -> dict[int, "Design"]:
+        """As `by_fold`, with the samples that one of a recording's `parts` has.
 
-    def for_present(self, is_present: np.ndarray | None) -> "Design":
+        drops_short: whether a fold is left out in which those are too few, as a reader's may be.
+        """
+        return {
+            n: fold._for_present(part.is_observed)
+            for n, fold in self.by_fold(number).items()
+            if not drops_short or part.can_score(fold.train_samples, fold.test_samples)
+        }
+
+    def _for_present(self, is_present: np.ndarray | None) -> "Design":
         """One fold without the words that have no epoch. `test_samples` still names them all."""
         if is_present is None or is_present.all():
             return self

@@ -111,12 +111,13 @@ class Fitter:
         self, design: Design, number: int = 1, decomposition: Decomposition | None = None
     ) -> dict[int, Fit]:
         """One fit, for each of the design's test folds. number: as in `Design.by_fold`."""
-        if self._brain.is_observed is not None:
+        if self._brain.is_by_response:
             return self._by_response(design, number)
-        folds = {
-            n: fold.for_present(self._brain.is_present)
-            for n, fold in design.by_fold(number).items()
-        }
+        return self._fit(design, design.folds_for(self._brain, number), decomposition)
+
+    def _fit(
+        self, design: Design, folds: dict[int, Design], decomposition: Decomposition | None = None
+    ) -> dict[int, Fit]:
         first, n_columns = next(iter(folds.values())), design.train.shape[1]
         shortest = min(len(first.train), *(len(fold.test) for fold in folds.values()))
         keeps_weights = n_columns <= shortest and design.parts is None
@@ -139,7 +140,7 @@ class Fitter:
     def solve(
         self, design: Design, rows: np.ndarray, decomposition: Decomposition | None = None
     ) -> "Solution":
-        """The product of `rows` (n, columns) with the weights. The design must be `for_present`."""
+        """The product of `rows` (n, columns) with the weights. The design is one of `folds_for`."""
         from brainalign.encoding.joining import Solution, fit_bands, fit_stack, fit_whole
         from brainalign.encoding.ridge_cache import RIDGE_CACHE
 
@@ -168,24 +169,28 @@ class Fitter:
         from brainalign.encoding.joining import Solution
 
         every = np.eye(design.train.shape[1], dtype=np.float32)
-        if self._brain.is_observed is None:
-            return self.solve(design.for_present(self._brain.is_present), every)
         found = Solution.empty(len(every), self._brain.data.shape[1])
         found.values[:] = found.penalties[:] = np.nan
-        for at, response in enumerate(self._brain.responses()):
-            if response.present(design.train_samples).sum() >= FEWEST_TRAINED:
-                solution = Fitter(response, self._search, self._device, self._threads).weights(
-                    design
-                )
-                found.values[:, at], found.penalties[at] = (
-                    solution.values[:, 0],
-                    solution.penalties[0],
-                )
+        places = np.cumsum(self._brain.is_kept) - 1
+        untested = replace(
+            design, test=design.test[:0], test_samples=design.test_samples[:0], test_folds=None
+        )
+        for part, channels in self._brain.parts():
+            if (
+                not self._brain.is_by_response
+                or part.present(design.train_samples).sum() >= FEWEST_TRAINED
+            ):
+                solution = self._of(part).solve(untested.folds_for(part)[1], every)
+                found.values[:, places[channels]] = solution.values
+                found.penalties[places[channels]] = solution.penalties
         return found
+
+    def _of(self, part: Recording) -> "Fitter":
+        return Fitter(part, self._search, self._device, self._threads)
 
     def _by_response(self, design: Design, number: int) -> dict[int, Fit]:
         """Each is fitted to its own words. The predictions are NaN for the others."""
-        responses, fits = self._brain.responses(), {}
+        responses, fits = [part for part, _ in self._brain.parts()], {}
         for n, fold in design.by_fold(number).items():
             fits[n] = Fit(
                 np.full(len(responses), np.nan),
@@ -197,9 +202,8 @@ class Fitter:
                 else np.full((len(fold.parts), len(responses)), np.nan, np.float32),
             )
         for at, response in enumerate(responses):
-            scorable = design.where_scorable(response, number)
-            fitter = Fitter(response, self._search, self._device, self._threads)
-            for n, found in (fitter.fit_folds(scorable, number) if scorable else {}).items():
+            folds = design.folds_for(response, number, drops_short=True)
+            for n, found in (self._of(response)._fit(design, folds) if folds else {}).items():
                 whole: Any = fits[n]
                 is_read = response.present(found.test_samples)
                 whole.predictions[is_read, at] = found.predicted()[:, 0]

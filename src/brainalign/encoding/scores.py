@@ -118,45 +118,22 @@ def score_by_channel(
     device: str = "cpu",
     threads: int = 1,
 ) -> dict[int, LayerScores]:
-    if brain.is_observed is not None:
-        return _score_by_response(brain, fits, layers, folds, passages, how)
-    scorer = _ChannelScorer(brain, how, device, threads)
+    """A response draws its trials from its own words. A fold in which it has too few is NaN."""
     tally = _Tally(layers, folds, len(brain.is_kept))
+    device = "cpu" if brain.is_by_response else device
+    parts = [(*part, _ChannelScorer(part[0], how, device, threads)) for part in brain.parts()]
     for column, row in with_progress(list(np.ndindex(len(folds), len(layers))), "fits"):
-        fit = fits(layers[row], folds[column])
-        if row == 0:
-            present = fit.test_samples[brain.present(fit.test_samples)]
-            trials = _trials(brain.runs[present], folds[column], how)
-        place = row, column, brain.is_kept
-        tally.accuracy[place], tally.r[place], terms = scorer.scores(fit, trials)
-        tally.sums[row].add(column, terms, passages[present], brain.is_kept)
-        tally.edges[row] += fit.penalty_edges / len(folds)
-    return tally.by_layer()
-
-
-def _score_by_response(
-    brain: Recording,
-    fits: Fits,
-    layers: Sequence[int],
-    folds: Sequence[int],
-    passages: np.ndarray,
-    how: Classification,
-) -> dict[int, LayerScores]:
-    """Each draws its trials from its own words. A fold in which it has too few is NaN."""
-    tally, responses = _Tally(layers, folds, len(brain.is_kept)), brain.responses()
-    scorers = [_ChannelScorer(response, how, "cpu", 1) for response in responses]
-    for column, row in np.ndindex(len(folds), len(layers)):
-        fit = fits(layers[row], folds[column])
-        tally.edges[row] += fit.penalty_edges / len(folds)
-        for at, channel in enumerate(np.flatnonzero(brain.is_kept).tolist()):
-            if of_response := fit.of_response(at):
-                trials = _trials(np.zeros(len(of_response.predicted())), folds[column], how)
-                place = row, column, [channel]
-                tally.accuracy[place], tally.r[place], terms = scorers[at].scores(
-                    of_response, trials
+        whole = fits(layers[row], folds[column])
+        tally.edges[row] += whole.penalty_edges / len(folds)
+        for at, (part, channels, scorer) in enumerate(parts):
+            if fit := whole.of_response(at) if brain.is_by_response else whole:
+                present = fit.test_samples[part.present(fit.test_samples)]
+                trials, place = (
+                    _trials(part.runs[present], folds[column], how),
+                    (row, column, channels),
                 )
-                read = of_response.test_samples[responses[at].present(of_response.test_samples)]
-                tally.sums[row].add(column, terms, passages[read], [channel])
+                tally.accuracy[place], tally.r[place], terms = scorer.scores(fit, trials)
+                tally.sums[row].add(column, terms, passages[present], channels)
     return tally.by_layer()
 
 

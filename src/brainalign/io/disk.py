@@ -1,4 +1,4 @@
-"""Room on the disk, and writes that a killed job cannot leave half done. Runs on Python 3.10."""
+"""Room on the disk, and writes that a killed job cannot leave half done."""
 
 import errno
 import os

@@ -4,7 +4,7 @@ import json
 import math
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, cast
 
@@ -23,27 +23,36 @@ from brainalign.io.npz import EMBEDDED_TEXT, layer_file, load_arrays, save_array
 
 
 def save_recording(path: Path, recording: Recording) -> None:
-    save_arrays(path, **vars(recording))
+    arrays = vars(recording) | {"is_observed": None}
+    if recording.is_observed is not None:
+        arrays["is_present"] = recording.present(np.arange(len(recording.runs)))
+        arrays["is_observed"] = recording.is_observed if recording.is_by_response else None
+    save_arrays(path, **arrays)
 
 
 def writing_recording(
     path: Path, recording: Recording
 ) -> AbstractContextManager[Callable[[np.ndarray], object]]:
     """For one without its data, which is then given run by run."""
-    save_arrays(path, **vars(recording) | {"data": None})
+    save_recording(path, replace(recording, data=cast(np.ndarray, None)))
     return appending_rows(path, "data", (len(recording.runs), int(recording.is_kept.sum())))
 
 
 def load_recording(path: Path) -> Recording:
     if math.prod(stored_shape(path, "data")) <= MOST_VALUES_IN_MEMORY:
-        return Recording(**load_arrays(path))
-    data = cast(np.ndarray, StoredMatrix(path, "data"))
-    return Recording(data, **load_arrays(path, without=["data"]))
+        return _recording(load_arrays(path))
+    return _recording(load_arrays(path, without=["data"]) | {"data": StoredMatrix(path, "data")})
 
 
 def load_without_data(path: Path) -> Recording:
     """What a recording says of its samples and channels, which is quick to read."""
-    return Recording(np.empty(0), **load_arrays(path, without=["data"]))
+    no_rows = np.empty((0, stored_shape(path, "data")[1]))
+    return _recording(load_arrays(path, without=["data"]) | {"data": no_rows})
+
+
+def _recording(arrays: dict[str, Any]) -> Recording:
+    arrays.setdefault("is_observed", arrays.pop("is_present", None))
+    return Recording(**arrays)
 
 
 def save_layout(path: Path, layout: Layout) -> None:

@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True, kw_only=True)
 class AwdLstm(RemoteModel):
-    environment = "awd_lstm"
+    environment = "lstm"
     own_layers = (0, 1, 2, 3)
     without = ("spaces",)  # It is given each word apart.
     methods = "the states of ULMFiT's AWD-LSTM (Merity et al., 2018; Howard and Ruder, 2018)"

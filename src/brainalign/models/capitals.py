@@ -1,4 +1,4 @@
-"""The key `lowercase`, and the warning where it keeps capitals. Runs on Python 3.10."""
+"""The key `lowercase`, and the warning where it keeps capitals."""
 
 import logging
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""ELMo's forward half. Runs on Python 3.10."""
+"""ELMo's forward half."""
 
 from dataclasses import dataclass
 
@@ -15,7 +15,7 @@ _ORIGINAL = (
 
 @dataclass(frozen=True, kw_only=True)
 class Elmo(RemoteModel):
-    environment = "elmo"
+    environment = "lstm"
     own_layers = (0, 1, 2)
     without = ("spaces",)  # It is given each word apart.
     methods = "the forward states of ELMo (Peters et al., 2018)"

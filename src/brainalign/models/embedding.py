@@ -1,4 +1,4 @@
-"""Running a model on a text. Runs on Python 3.10."""
+"""Running a model on a text."""
 
 from collections.abc import Sequence
 from typing import Any

@@ -60,7 +60,7 @@ class HuggingFace(Transformer):
         from brainalign.models.networks.hidden_states import hidden_states
 
         variants = [model.uniform if model.uniform_attention else None for model in (self, *others)]
-        how = self.pooling, self.window_tokens, variants, machine.device
+        how = self.pooling, self.window_tokens, variants, machine.device, machine.deepest_layer
         return hidden_states(self.as_read(text), self.checkpoint(), *how)
 
     def shared_pass(self, context: int | str) -> ModelKind:

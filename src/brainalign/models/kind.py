@@ -1,4 +1,4 @@
-"""What every kind of model declares. Runs on Python 3.10."""
+"""What every kind of model declares."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -21,6 +21,7 @@ class Machine:
     device: str = "cpu"
     threads: int = 1
     notebook: Path | None = None  # a folder that lasts as long as the study's results
+    deepest_layer: int | None = None  # Those above it will be dropped, so they need not be made.
 
 
 @dataclass(frozen=True)

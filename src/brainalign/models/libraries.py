@@ -1,4 +1,4 @@
-"""What to install where a rule runs without its conda environment. Runs on Python 3.10."""
+"""What to install where a rule runs without its conda environment."""
 
 from importlib.util import find_spec
 
@@ -7,10 +7,9 @@ _ALONE = f"which cannot be installed beside the other rules' libraries. {_CONDA}
 
 # By environment: a module that only it has, and the remedy.
 _BEYOND_PLAIN_INSTALL = {
-    "elmo": ("allennlp", f"ELMo needs allennlp on Python 3.10, {_ALONE}"),
     "use": ("tensorflow_hub", f"USE needs tensorflow 2.19 and tensorflow-hub, {_ALONE}"),
     "transformer_xl": ("sacremoses", f"Transformer-XL needs transformers 4.37, {_ALONE}"),
-    "awd_lstm": ("fastai", "The AWD-LSTM needs fastai: run `pip install fastai`."),
+    "lstm": ("fastai", "ELMo and the AWD-LSTM need fastai and spaCy: run `pip install fastai`."),
     "spacy": (
         "en_core_web_sm",
         "Parts of speech need spaCy: run `pip install spacy` and "

@@ -1,4 +1,4 @@
-"""Keeping what a slow model has embedded, passage by passage. Runs on Python 3.10.
+"""Keeping what a slow model has embedded, passage by passage.
 
 A passage is a stretch of words that context does not leave: a story, or one of its runs. Its rows
 lie either in the study's folder of embeddings, or in a spare folder of the same form. So nothing is
@@ -159,6 +159,8 @@ def _new_spares(
     stores: Sequence[Store], text: Text, passages: list[tuple[str, int]], machine: Machine
 ) -> list[_Folder]:
     made, models = [], [store.model for store in stores]
+    if all(store.layers for store in stores):
+        machine = replace(machine, deepest_layer=max(max(store.layers or []) for store in stores))
     for target, embedded in zip(stores, embed_together(models, text, machine), strict=True):
         path = target.spares / uuid.uuid4().hex
         files = _save(path, embedded, machine, target.layers)

@@ -1,4 +1,4 @@
-"""Networks that lie in a folder or are downloaded. Runs on Python 3.10."""
+"""Networks that lie in a folder or are downloaded."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""A network that is tuned on the study's recordings. Runs on Python 3.10."""
+"""A network that is tuned on the study's recordings."""
 
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
@@ -37,7 +37,7 @@ class Training:
     text_weight: Annotated[float, limits(minimum=0)] = key(
         0, "The weight of the language-model loss, in nats per token, beside the mean r."
     )
-    epochs: Count = key(3, "The passes through the training runs.")
+    epochs: Count = key(2, "The passes through the training runs.")
     learning_rate: Distinct[Positive] = key(
         [0.002], "The peak learning rate, or a list to choose from.", short_form=_as_list
     )

@@ -1,4 +1,4 @@
-"""How words are written: in capitals, or without spaces between them. Runs on Python 3.10."""
+"""How words are written: in capitals, or without spaces between them."""
 
 import re
 from collections.abc import Sequence

@@ -117,9 +117,7 @@ def _in_common(
     common = np.flatnonzero((channels != OUTSIDE) & brain.is_kept[channels])
     samples, columns = np.concatenate(tests), (np.cumsum(brain.is_kept) - 1)[channels[common]]
     values = brain.data[samples][:, columns]
-    weights = np.ones_like(values) * brain.present(samples)[:, None]
-    if brain.is_observed is not None:
-        weights = brain.is_observed[samples][:, columns].astype(np.float32)
+    weights = brain.observed(samples, columns).astype(np.float32)
     for fold in run_ranges(map(len, tests)):
         rows, marks = values[fold.start : fold.stop], weights[fold.start : fold.stop]
         marks *= marks.sum(axis=0) >= min(FEWEST_TESTED, len(fold))

@@ -1,4 +1,4 @@
-"""What planning hands to the jobs that need more than a few values. Runs on Python 3.10."""
+"""What planning hands to the jobs that need more than a few values."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

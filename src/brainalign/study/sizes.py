@@ -15,7 +15,7 @@ from brainalign.encoding.costs import (
 )
 from brainalign.encoding.settings import Classification, Search
 from brainalign.io.disk import size_on_disk
-from brainalign.io.formats.npy import stored_shape
+from brainalign.io.formats.npy import stored_count, stored_shape
 from brainalign.io.formats.suffixes import ARRAYS, is_format
 from brainalign.models.kind import ModelKind, TextSize
 from brainalign.models.networks.architecture import Architecture
@@ -46,14 +46,16 @@ def embedding_needs(
     n_companions: int = 0,
 ) -> Needs:
     def size() -> TextSize:
-        return TextSize(stored_shape(words, "words")[0], stored_shape(words, "vocabulary")[0])
+        return TextSize(stored_shape(words, "words")[0], stored_count(words, "n_distinct"))
 
     def memory(_: int) -> float:
         text, known = size(), known_architecture(description)
         reading = 10 * megabytes(words)
         if not (known and isinstance(model, HubModel)):
             return reading + model.memory_mb(text)
-        longest = min(text.n_words, max(MOST_WORDS_AT_ONCE, _longest_story(words)))
+        longest = min(
+            text.n_words, max(MOST_WORDS_AT_ONCE, stored_count(words, "most_story_words"))
+        )
         one_layer = 12 * text.n_words * known.n_outputs / ((known.depth or 0) + 1) / 1e6
         return reading + model.network_mb(known, longest * (1 + n_companions)) + one_layer
 
@@ -115,7 +117,7 @@ def layer_design_mb(
 ) -> float:
     """A layer of all stories, its training words in float64, and the delayed samples."""
     n_words, n_delays = (stored_shape(alignment, name)[0] for name in ("samples", "delays"))
-    n_samples, longest = (stored_shape(alignment, name)[0] for name in ("runs", "longest_run"))
+    n_samples, longest = (stored_count(alignment, n) for n in ("n_samples", "most_run_samples"))
     n_words = max(n_words, n_samples * (n_rows == n_samples))  # Its rows may be samples.
     reduced = min(components, width) if isinstance(components, int) else width
     search = 0.0
@@ -188,7 +190,3 @@ def score_mb(recording: Path, designs: Path, how: Classification, by_location: b
 
 def _largest(designs: Path) -> Path:
     return max(designs.glob("*.npz"), key=megabytes, default=designs / "absent")
-
-
-def _longest_story(words: Path) -> int:
-    return stored_shape(words, "longest_story")[0]

@@ -1,4 +1,4 @@
-"""Placements, designs and fits as the arrays that docs/cache.md describes."""
+"""Placements, designs and fits as stored arrays."""
 
 import json
 from dataclasses import asdict, fields
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from brainalign.core.split import Folding
-from brainalign.core.timeline import Timeline, run_labels
+from brainalign.core.timeline import Timeline
 from brainalign.encoding.decomposition import Decomposition, FoldAxes
 from brainalign.encoding.design import Design
 from brainalign.encoding.fits import Fit
@@ -22,11 +22,9 @@ def save_placement(path: Path, placement: Placement, **more: Any) -> None:
         "timeline": placement.timeline.to_json(),
         "folding": json.dumps(asdict(placement.folding)),
     }
-    runs = run_labels(placement.timeline.runs)
-    arrays["longest_run"] = [False] * max(
-        placement.timeline.runs
-    )  # Its length tells a job's memory.
-    save_arrays(path, **arrays, is_covered=placement.is_covered, runs=runs, **more)
+    runs = placement.timeline.runs
+    sizes = {"n_samples": sum(runs), "most_run_samples": max(runs)}  # for a job's memory
+    save_arrays(path, **arrays, is_covered=placement.is_covered, **sizes, **more)
 
 
 def load_placement(path: Path) -> tuple[Placement, list[str]]:

@@ -1,4 +1,4 @@
-"""The unit of work, which is done again only if what it reads has changed. Runs on Python 3.10."""
+"""The unit of work, which is done again only if what it reads has changed."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, is_dataclass

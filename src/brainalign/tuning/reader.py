@@ -1,7 +1,6 @@
 """A network that reads a text with gradients: one layer's word vectors, and its own loss."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -31,10 +30,6 @@ _BYTES_PER_UNIT = 80  # that a block keeps, for each token and dimension
 _MASKED_SHARE = 0.15
 
 
-class _LayerReached(Exception):
-    """It ends a pass, since the blocks above are not needed."""
-
-
 class Reader:
     def __init__(
         self, network: Network, layer: int, pooling: str, window_tokens: int, standardise: bool
@@ -45,7 +40,7 @@ class Reader:
         network.model.requires_grad_(False)
         if (stack := self.network.blocks) is None:
             raise InputError("its layers share their weights, so they cannot be tuned apart.")
-        self.blocks, self._is_last = stack[:layer], layer == len(stack)
+        self.blocks = stack[:layer]
         self.device, self._standardise = network.model.device, standardise
         self._windows: dict[int, list[Window]] = {}
         per_token = _BYTES_PER_UNIT * layer * network.model.get_input_embeddings().weight.shape[1]
@@ -105,22 +100,9 @@ class Reader:
         return next(pool_batch(tokens, places, spans, self._states, "mean"))
 
     def _states(self, tokens: Tensor, wanted: Tensor) -> list[Tensor]:
-        if self._is_last:  # That layer comes after the final norm.
-            with self._precision():
-                return [self.network.block_outputs(tokens)[-1][wanted]]
-        states = []
-
-        def stop(_: Any, __: Any, output: Any) -> None:
-            states.append((output if isinstance(output, Tensor) else output[0])[wanted])
-            raise _LayerReached
-
-        with (
-            self.blocks[-1].register_forward_hook(stop),
-            suppress(_LayerReached),
-            self._precision(),
-        ):
-            self.network.run(tokens)
-        return states
+        with self._precision():
+            layer = len(self.blocks)
+            return [self.network.block_outputs(tokens, layer)[layer - 1][wanted]]
 
     def _precision(self) -> Any:
         """The adapters and their updates stay in float32."""

@@ -1,4 +1,4 @@
-"""What each result was made from, kept beside the results. Runs on Python 3.10.
+"""What each result was made from, kept beside the results.
 
 A task is current if its code, its libraries, its settings and the content of its inputs are those
 on record, and its outputs are still what it wrote. Times, paths and Snakemake have no say.

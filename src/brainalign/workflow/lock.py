@@ -1,7 +1,7 @@
 """Lifting the lock that a killed run leaves on the working directory.
 
 Snakemake's lock is a file, which outlives it. So every process of a run also holds a lock of the
-kernel's, which does not. Runs on Python 3.10.
+kernel's, which does not.
 """
 
 import fcntl

@@ -1,7 +1,4 @@
-"""Making room for a task's outputs without losing a file that it did not write.
-
-Runs on Python 3.10.
-"""
+"""Making room for a task's outputs without losing a file that it did not write."""
 
 import filecmp
 import logging

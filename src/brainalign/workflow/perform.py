@@ -1,4 +1,4 @@
-"""Doing one task, unless its result is stored. Runs on Python 3.10."""
+"""Doing one task, unless its result is stored."""
 
 import inspect
 import logging

@@ -1,4 +1,4 @@
-"""Running a Snakemake job: its tasks, its log and its errors. Runs on Python 3.10."""
+"""Running a Snakemake job: its tasks, its log and its errors."""
 
 import json
 import logging

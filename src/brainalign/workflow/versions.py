@@ -15,7 +15,6 @@ from brainalign.models.libraries import is_missing
 
 # They fetch or compress files, check the config or count threads.
 _WITHOUT_BEARING = {
-    "cached_path",
     "huggingface_hub",
     "isal",
     "jsonschema",

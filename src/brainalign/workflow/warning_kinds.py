@@ -1,4 +1,4 @@
-"""Warnings once a kind, with those that bear on a result first. Runs on Python 3.10."""
+"""Warnings once a kind, with those that bear on a result first."""
 
 import logging
 import re

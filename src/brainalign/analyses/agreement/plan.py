@@ -6,12 +6,11 @@ from pathlib import Path
 
 from brainalign.analyses.agreement.items.marvin_linzen import CHECKSUMS, CONDITIONS, URL
 from brainalign.analyses.agreement.items.sampling import resolve_conditions
-from brainalign.analyses.agreement.settings import ITEM_KEYS, Agreement, Keys, Sample
+from brainalign.analyses.agreement.settings import ITEM_KEYS, PAIR_SUFFIXES, Agreement, Keys, Sample
 from brainalign.analyses.attention import FIGURE
 from brainalign.core.errors import InputError
 from brainalign.core.files import File
 from brainalign.core.keys import only
-from brainalign.io.json_lines import JSON_SUFFIXES
 from brainalign.io.patterns import existing_file, file_or_folder
 from brainalign.study.sizes import megabytes
 from brainalign.study.study import Study
@@ -121,7 +120,7 @@ def _sources(study: Study, settings: Agreement, section: str) -> list[File]:
     if items.kind == "file":
         if items.path is None:
             raise InputError(f"{section}.path is missing. Give your file of sentence pairs.")
-        return file_or_folder(section, "path", items.path, (".tsv", ".csv", *JSON_SUFFIXES))
+        return file_or_folder(section, "path", items.path, PAIR_SUFFIXES)
     conditions = resolve_conditions(settings.conditions, list(CONDITIONS.values()))
     names = [name for name, condition in CONDITIONS.items() if condition in conditions]
     if items.folder is not None:

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from brainalign.core.keys import Count, Distinct, Filled, Natural, Share, Url, key
+from brainalign.io.json_lines import JSON_SUFFIXES
 from brainalign.study.variants import VariantKeys
 
+PAIR_SUFFIXES = (".tsv", ".csv", *JSON_SUFFIXES)
 ITEM_KEYS = {"marvin_linzen": ("folder", "url"), "generated": ("templates",), "file": ("path",)}
 
 
@@ -27,7 +29,7 @@ class Items:
     path: Filled | None = key(
         None,
         "A table with the columns `good` and `bad`, or a file of BLiMP or of its relatives, "
-        "or a folder of such files.",
+        "or a folder or ZIP archive of such files.",
         unset="required",
     )
 

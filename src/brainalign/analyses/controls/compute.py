@@ -44,18 +44,12 @@ def nested_scores(
     """
     rows = [(at, fold) for at, design in enumerate(designs) for fold in design.by_fold()]
     scores = np.full((2, 3, len(rows), len(brain.is_kept)), np.nan, np.float32)
-    unique, kept = PassageSums(len(rows), len(brain.is_kept)), np.flatnonzero(brain.is_kept)
-    is_whole = brain.is_observed is None
-    for response, channels in (
-        [(brain, kept)] if is_whole else zip(brain.responses(), kept[:, None], strict=True)
-    ):
+    unique = PassageSums(len(rows), len(brain.is_kept))
+    for response, channels in brain.parts():
         targets = Targets(response, device)
-        for at, whole in enumerate(with_progress(designs, "fits") if is_whole else designs):
-            if not (design := whole if is_whole else whole.where_scorable(response)):
+        for at, design in enumerate(with_progress(designs, "fits")):
+            if not (folds := design.folds_for(response, drops_short=brain.is_by_response)):
                 continue
-            folds = {
-                n: fold.for_present(response.is_present) for n, fold in design.by_fold().items()
-            }
             tests = list(folds.values())
             bands = _bands(tests, search, threads, partial(shared, at))
             work = partial(_scores_of_part, response, tests, *bands, search, device, threads)

@@ -30,16 +30,8 @@ def fit_designs(
     subfolder also gets `passage_r` (layers, passages, channels).
     """
     brain = load_recording(recording)
-    kept, device = np.flatnonzero(brain.is_kept), resolve_device(device)
-    each = (
-        [(brain, kept)]
-        if brain.is_observed is None
-        else zip(brain.responses(), kept[:, None], strict=True)
-    )
-    parts = [
-        (response, channels, Fitter(response, search, device, threads))
-        for response, channels in each
-    ]
+    device = resolve_device(device)
+    parts = [(*part, Fitter(part[0], search, device, threads)) for part in brain.parts()]
     layers, (fit,) = layers_and_folds(designs / "0")
     folds = list(load_design(designs / "0", layers[0], fit).by_fold(fit))
     shape = len(list(designs.glob("[0-9]*"))), len(layers)
@@ -52,11 +44,8 @@ def fit_designs(
     for number, row in with_progress(list(np.ndindex(shape)), "fits"):
         whole = load_design(designs / str(number), layers[row], fit)
         for part, channels, fitter in parts:
-            if not (design := whole.where_scorable(part, fit)):
+            if not (tests := whole.folds_for(part, fit, drops_short=True)):
                 continue
-            tests = {
-                n: fold.for_present(part.is_present) for n, fold in design.by_fold(fit).items()
-            }
             rows = [fold.test for fold in tests.values()]
             found = fitter.solve(next(iter(tests.values())), np.vstack(rows))
             gain[number, row, channels] = found.gain

@@ -67,6 +67,16 @@ def stored_shape(path: Path, name: str) -> tuple[int, ...]:
         return (0, 0)
 
 
+def stored_count(path: Path, name: str) -> int:
+    """A whole number among our own arrays. 0 where it is yet to be written."""
+    try:
+        with zipfile.ZipFile(path) as archive, archive.open(f"{name}.npy") as file:
+            read_header(file, path, sys.maxsize, "i")
+            return int.from_bytes(file.read(), sys.byteorder)
+    except (OSError, KeyError, zipfile.BadZipFile, InputError):
+        return 0
+
+
 def read_list(path: str | Path, kinds: str) -> list[Any]:
     """The numbers (`kinds` fiu) or strings (US) of a single row or column."""
     with open(path, "rb") as file:

@@ -1,4 +1,4 @@
-"""A network's architecture and commit, as they are stored. Runs on Python 3.10."""
+"""A network's architecture and commit, as they are stored."""
 
 import json
 import os

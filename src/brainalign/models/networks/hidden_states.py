@@ -32,13 +32,14 @@ def hidden_states(
     window_tokens: int = 1024,
     variants: Sequence[Uniform | None] = (None,),
     device: str = "cpu",
+    deepest: int | None = None,
 ) -> list[Embedded]:
     """For each of the variants. None is the network as it was learned."""
     transformers.logging.set_verbosity_error()
     network = Network.load(checkpoint, device)
     warn_of_capitals(text, checkpoint.source, partial(plain_tokens, network.tokenizer))
     distinct = list({str(variant): variant for variant in variants}.values())
-    embedded = embed_variants(network, text, distinct, pooling, window_tokens)
+    embedded = embed_variants(network, text, distinct, pooling, window_tokens, deepest=deepest)
     places = window_places(network, text, window_tokens)
     return [Embedded(embedded[distinct.index(variant)], places=places) for variant in variants]
 
@@ -60,6 +61,7 @@ def embed_variants(
     window_tokens: int = 1024,
     batch_tokens: int | None = None,
     into: Sequence[Any] = (),
+    deepest: int | None = None,
 ) -> list[dict[int, np.ndarray]]:
     """Each variant's (words, dimensions) by layer, all from one pass through the network.
 
@@ -67,11 +69,12 @@ def embed_variants(
     layers, and as layer 0 the word alone through the embeddings.
 
     into: as for `pool_windows`, with one for each variant and layer from 1.
+    deepest: layers above it may be left out.
     """
     model, batch_tokens = network.model, batch_tokens or network.batch_tokens(_CPU_TOKENS)
 
     def blocks(tokens: Tensor, wanted: Tensor) -> Sequence[Tensor]:
-        return [layer[wanted.to(layer.device)] for layer in network.block_outputs(tokens)]
+        return [layer[wanted.to(layer.device)] for layer in network.block_outputs(tokens, deepest)]
 
     forward: Forward = blocks
     if is_plain_encoder(model) or (any(variants) and not network.is_causal):

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -26,6 +27,10 @@ from brainalign.models.text import FULL, Text
 _MOST_TOKENS = 32_768  # Larger batches keep no GPU busier.
 # How much a later token may change an earlier one's state, as a share of the change in its own
 _ROUNDING = 1e-3
+
+
+class _DeepEnough(Exception):
+    """It ends a pass, since the blocks above are not needed."""
 
 
 @dataclass(frozen=True)
@@ -99,8 +104,13 @@ class Network:
             input_ids=tokens, **options, **{"use_cache": False} if self.is_causal else {}
         )
 
-    def block_outputs(self, tokens: Tensor) -> Sequence[Tensor]:
-        """(batch, tokens, dimensions) for each block, the last after the model's final norm."""
+    def block_outputs(self, tokens: Tensor, deepest: int | None = None) -> Sequence[Tensor]:
+        """(batch, tokens, dimensions) for each block, the last after the model's final norm.
+
+        deepest: the blocks above it may be left out.
+        """
+        if deepest and deepest < self._depth and self._can_stop_early:
+            return self._first_outputs(tokens, deepest)
         states = self._states(tokens)
         if len(states) != self._depth + 1 or any(s.shape[:2] != tokens.shape for s in states):
             raise InputError(
@@ -122,6 +132,30 @@ class Network:
                 f"{purpose} needs a causal model, but {self.tokenizer.name_or_path} lets a word "
                 "see later ones. Choose a model such as openai-community/gpt2."
             )
+
+    def _first_outputs(self, tokens: Tensor, count: int) -> list[Tensor]:
+        outputs: list[Tensor] = []
+
+        def keep(_: Any, __: Any, output: Any) -> None:
+            outputs.append(output if isinstance(output, Tensor) else output[0])
+            if len(outputs) == count:
+                raise _DeepEnough
+
+        with ExitStack() as hooks, suppress(_DeepEnough):
+            for block in (self.blocks or [])[:count]:
+                hooks.enter_context(block.register_forward_hook(keep))
+            self.run(tokens)
+        return outputs
+
+    @cached_property
+    def _can_stop_early(self) -> bool:
+        """Whether its layers are just what its blocks return. Some are transposed or mixed."""
+        tokens = torch.tensor(
+            [[*plain_tokens(self.tokenizer, "the a the")]], device=self.model.device
+        )
+        with torch.no_grad():
+            early, layers = self._first_outputs(tokens, self._depth - 1), self.block_outputs(tokens)
+        return len(early) == self._depth - 1 and all(map(torch.equal, early, layers))
 
     def _states(self, tokens: Tensor) -> Sequence[Tensor]:
         output = self.run(tokens, output_hidden_states=True)

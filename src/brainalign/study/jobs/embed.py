@@ -1,4 +1,4 @@
-"""Embedding the stories with one model at one context. Runs on Python 3.10."""
+"""Embedding the stories with one model at one context."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""Getting all that later jobs would need the network for. Runs on Python 3.10."""
+"""Getting all that later jobs would need the network for."""
 
 import logging
 from pathlib import Path

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -113,9 +112,9 @@ def check_quality(
 
 def _scored_folds(brain: Recording, splits: Sequence[Split], subject: str) -> np.ndarray:
     """(responses, folds), or one row where all channels have the same samples."""
-    if brain.is_observed is None:
+    if not brain.is_by_response:
         return np.ones((1, len(splits)), bool)
-    responses = [replace(brain, is_present=is_observed) for is_observed in brain.is_observed.T]
+    responses = [response for response, _ in brain.parts()]
     folds = [(np.array(split.train), np.array(split.test)) for split in splits]
     if not (
         found := np.array([[response.can_score(*f) for f in folds] for response in responses])

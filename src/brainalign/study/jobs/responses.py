@@ -114,7 +114,6 @@ def prepare_responses(
         np.zeros(len(data), int),
         ~is_kept & ~is_missing,
         is_missing,
-        is_present=is_observed.all(axis=1),
         is_observed=is_observed,
     )
     save_recording(recording, cleaned)

@@ -67,9 +67,9 @@ def read_stories(
         stories=list(stories),
         file_stories=of_file,
         file_onsets=file_onsets,
-        # The lengths of these two tell how much memory embedding takes.
-        vocabulary=np.unique(word_numbers(rows["word"].tolist())),
-        longest_story=np.zeros(max(len(text.words) for text in texts), bool),
+        # Planning tells from these two how much memory embedding takes.
+        n_distinct=len(np.unique(word_numbers(rows["word"].tolist()))),
+        most_story_words=max(len(text.words) for text in texts),
     )
     write_tsv(rows, table, unrounded=["onset"])
 

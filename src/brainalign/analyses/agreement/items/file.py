@@ -1,12 +1,17 @@
 """A user's sentence pairs: a table, or JSON, under our names or those of BLiMP and its kin."""
 
 import difflib
+import zlib
 from collections.abc import Collection, Iterator
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
+from zipfile import BadZipFile, ZipFile
 
 from brainalign.analyses.agreement.pairs import Pair
-from brainalign.core.errors import InputError
+from brainalign.analyses.agreement.settings import PAIR_SUFFIXES
+from brainalign.core.errors import InputError, naming
+from brainalign.core.limits import check_limit
 from brainalign.core.spelling import composed
 from brainalign.io.delimited import column_name, find_header, read_lines, rows_under
 from brainalign.io.json_lines import JSON_SUFFIXES, json_values
@@ -42,6 +47,8 @@ _LAYOUTS = (
 
 def read_pair_file(path: Path) -> list[Pair]:
     """Without a column for the condition, the file's name is the condition."""
+    if path.suffix.lower() == ".zip":
+        return _read_archive(path)
     is_json = path.suffix.lower() in JSON_SUFFIXES
     rows = list(_json_rows(path) if is_json else _table_rows(path))
     if not rows:
@@ -56,6 +63,25 @@ def read_pair_file(path: Path) -> list[Pair]:
             )
     _refuse_near_namesakes(path, {pair.condition for pair in pairs})
     return pairs
+
+
+def _read_archive(path: Path) -> list[Pair]:
+    """As a folder of such files, however deep they lie in it."""
+    try:
+        with ZipFile(path) as archive, TemporaryDirectory() as folder, naming(str(path)):
+            members = [
+                member
+                for member in sorted(archive.infolist(), key=lambda member: member.filename)
+                if (name := Path(member.filename)).suffix.lower() in PAIR_SUFFIXES
+                and not name.name.startswith(".")
+            ]
+            check_limit("it", sum(member.file_size for member in members), "bytes of words")
+            if not members:
+                raise InputError(f"it holds no file in {', '.join(PAIR_SUFFIXES)}.")
+            files = (Path(archive.extract(member, folder)) for member in members)
+            return [pair for file in files for pair in read_pair_file(file)]
+    except (BadZipFile, RuntimeError, zlib.error) as error:
+        raise InputError(f"{path} cannot be unpacked ({error}). Download it again.") from error
 
 
 def _pair(where: str, row: dict[str, Any], file_name: str, is_json: bool) -> Pair:
