@@ -11,6 +11,7 @@ import transformers as hf
 from scipy import stats
 from sklearn.linear_model import Ridge
 
+import brainalign
 from brainalign.core.errors import InputError
 from brainalign.core.features import Features
 from brainalign.core.recording import Recording
@@ -173,6 +174,15 @@ def test_another_study_takes_the_adapters_and_another_network_refuses_them(
     config["models"]["net"]["source"] = str(tiny_models["llama"])
     with pytest.raises(InputError, match="cannot be added to"):
         run_tasks(tmp_path, config, "embed")
+
+
+def test_a_tuned_model_is_exported_with_its_adapters(study, monkeypatch):
+    monkeypatch.chdir(study[0])
+    which = {"subject": "b", "model": "tuned"}
+    model = brainalign.export_model(study[1], **which)
+    expected = brainalign.open_fit(study[1], **which).predictions().loc[1]
+    predicted = model.predict("run09.tsv", n_samples=N_SAMPLES, scale="run")
+    np.testing.assert_allclose(predicted, expected, atol=1e-3)
 
 
 def test_settings_that_the_tuning_does_not_read_do_not_repeat_it(study):

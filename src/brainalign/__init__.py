@@ -23,6 +23,7 @@ __all__ = [
     "Ridge",
     "Scores",
     "ShiftTest",
+    "StudyFit",
     "Text",
     "Threshold",
     "Variance",
@@ -35,6 +36,7 @@ __all__ = [
     "key",
     "load_model",
     "noise_ceiling",
+    "open_fit",
     "open_results",
     "partition_variance",
     "score_predictions",
@@ -53,6 +55,7 @@ if TYPE_CHECKING:
         time_shift_test,
     )
     from brainalign.api.export import export_model
+    from brainalign.api.fit import StudyFit, open_fit
     from brainalign.api.prediction import EncodingModel, load_model
     from brainalign.api.results import Results, open_results
     from brainalign.api.ridge import Ridge, fit_ridge
@@ -82,6 +85,7 @@ else:
         "Ridge": "api.ridge",
         "Scores": "encoding.scores",
         "ShiftTest": "api.evidence",
+        "StudyFit": "api.fit",
         "Text": "models.text",
         "Threshold": "api.scoring",
         "Variance": "api.evidence",
@@ -94,6 +98,7 @@ else:
         "key": "core.keys",
         "load_model": "api.prediction",
         "noise_ceiling": "api.evidence",
+        "open_fit": "api.fit",
         "open_results": "api.results",
         "partition_variance": "api.evidence",
         "score_predictions": "api.scoring",

@@ -3,10 +3,12 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field, fields
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, fields, replace
+from itertools import accumulate, chain
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, Literal, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,8 +17,9 @@ from brainalign.api.arguments import as_array, as_features, as_onsets, as_words
 from brainalign.api.embedding import embed_words
 from brainalign.api.options import naming_arguments
 from brainalign.core.errors import InputError
+from brainalign.core.features import Features
 from brainalign.core.geometry import Geometry
-from brainalign.encoding.encoder import FittedEncoder, Sampling
+from brainalign.encoding.encoder import FEWEST_RUN_SAMPLES, FittedEncoder, Sampling, Scaling
 from brainalign.encoding.projection import Projection
 from brainalign.io.npz import load_arrays, save_arrays
 from brainalign.io.stored_inputs import geometry_arrays, geometry_of
@@ -26,7 +29,11 @@ from brainalign.io.words.entries import WordFormat
 _Path = str | os.PathLike[str]
 
 
-def source_digest(source: str | None) -> str:
+def files_digest(keys: Mapping[str, Any]) -> str:
+    return _digest(keys.get("source")) + _digest(keys.get("adapters"))
+
+
+def _digest(source: str | None) -> str:
     """Of a model's own file or folder. Empty for one that is downloaded at a fixed commit."""
     if not (source and os.path.exists(source)):
         return ""
@@ -46,9 +53,12 @@ class Part:
     keys: dict[str, Any]  # of `embed_words`
     primer: list[str] | None  # from `ModelKind.primer`
     width: int
-    digest: str  # from `source_digest`
+    digest: str  # from `files_digest`
+    is_by_sample: bool = False  # as in `Features`
 
-    def embedded(self, words: list[str], table: Any, is_trusted: bool) -> ArrayLike:
+    def embedded(
+        self, words: list[str], restarts: Sequence[int], table: Any, is_trusted: bool
+    ) -> ArrayLike:
         keys = dict(self.keys)
         if self.primer is None:
             raise InputError(
@@ -59,14 +69,15 @@ class Part:
             raise InputError(
                 f"{keys['source']} runs code of its own. Allow that with trust_remote_code."
             )
-        if source_digest(keys.get("source")) not in (self.digest, ""):
+        if files_digest(keys) not in (self.digest, ""):
             raise InputError(
-                f"{keys['source']} has changed since {self.name} was fitted. Put the old one "
+                f"{keys.get('adapters') or keys['source']} has changed since {self.name} was fitted. Put the old one "
                 "back, or run the study and export again."
             )
         first, table = len(self.primer), None if self.primer else table
         text, source = [*self.primer, *words], keys.pop("source", None)
-        found = embed_words(source, text, restarts=[first], table=table, **keys)[self.layer]
+        starts = [first + at for at in restarts]
+        found = embed_words(source, text, restarts=starts, table=table, **keys)[self.layer]
         # Words that the study lacked have further dimensions, which have no weights.
         return cast(np.ndarray, getattr(found, "vectors", found))[first:, : self.width]
 
@@ -109,22 +120,29 @@ class EncodingModel:
         start_time: float | None = None,
         table: Any = None,
         vectors: ArrayLike | Mapping[str, ArrayLike] | None = None,
+        scale: Literal["training", "run"] = "training",
         trust_remote_code: bool = False,
     ) -> np.ndarray:
-        """Predict one run as (samples, channels), in standard deviations of the cleaned recording.
+        """Predict a text as (samples, channels), in standard deviations of the cleaned recording.
 
-        The run is trimmed as the study's were. Its features are z-scored within it, as those of a
-        test run are, so it should last some minutes.
+        0 is the mean response to the training data, so different texts can be compared. A timed
+        text of 60 samples or more, or one with `n_samples`, is trimmed as the study's runs were.
 
-        words: the text in its order, or a words file in the form of the study's.
-        onsets: (words,), in seconds. A file has its own, and MEG or EEG needs none.
+        words: the text in its order, a sentence, or a words file in the form of the study's.
+        onsets: (words,), in seconds. Without them, the words come at the training data's pace.
+        scale: `run` z-scores the features within the text instead, as those of a test run are.
         n_samples: the run's length before any trimming, `pretrimmed` too. By default it covers the
             last word's response.
         start_time: the time of its first sample on the words' clock. By default the study's.
         table: further columns, as in `embed_words`.
         vectors: (words, dimensions), in place of embedding the words. For a joined model, a dict
-            with those of some parts, each under its model's name.
+            with those of some parts, each under its model's name. Features that came with a row
+            for each sample need such rows.
         """
+        if scale not in ("training", "run"):
+            raise InputError(f"scale: {scale!r} is not allowed, it must be training or run.")
+        if isinstance(words, str) and _is_sentence(words):
+            words = words.split()
         if isinstance(words, str | os.PathLike):
             if not os.path.isfile(words):
                 raise InputError(
@@ -136,30 +154,78 @@ class EncodingModel:
             words = story.words
             onsets = story.onsets
             table = story.columns if table is None else table
-        text, given, sampling = as_words(words), self._by_part(vectors), self._encoder.sampling
+        text, encoder = as_words(words), self._encoder
+        if onsets is None and encoder.sampling.tr:
+            self._require_scalings("An untimed text")
         with naming_arguments():
-            times = None if onsets is None or sampling.tr is None else as_onsets(onsets)
-            placement = sampling.place(len(text), times, n_samples, start_time)
-        by_part = []
+            times = None if onsets is None or encoder.sampling.tr is None else as_onsets(onsets)
+            placement = encoder.sampling.place(len(text), times, n_samples, start_time)
+        how = table, vectors, trust_remote_code
+        features = self._features(text, [0], placement.timeline.n_samples, *how)
+        if scale == "training" and len(np.unique(placement.samples)) < FEWEST_RUN_SAMPLES:
+            self._require_scalings("A short text")
+        if scale == "run" or not encoder.scalings:
+            return encoder.predict_run(features, placement)
+        return encoder.predict(features, placement)
+
+    def predict_sentences(
+        self,
+        sentences: Iterable[str],
+        *,
+        vectors: ArrayLike | Mapping[str, ArrayLike] | None = None,
+        trust_remote_code: bool = False,
+    ) -> np.ndarray:
+        """(sentences, channels): the mean response while such words go on, in `predict`'s units.
+
+        Each is read by itself, at the training data's pace. So its length has no part in it.
+        vectors: as in `predict`, with the words of all sentences in turn.
+        """
+        self._require_scalings("A sentence")
+        phrases = [sentence.split() for sentence in as_words(sentences)]
+        if any(part.is_by_sample for part in self._parts):
+            raise InputError("The model's features do not follow the words. Use predict.")
+        lengths, words = list(map(len, phrases)), list(chain(*phrases))
+        starts = list(accumulate(lengths[:-1], initial=0))
+        features = self._features(words, starts, 0, None, vectors, trust_remote_code)
+        return self._encoder.predict_phrases(features, lengths)
+
+    def _require_scalings(self, what: str) -> None:
+        if not self._encoder.scalings:
+            raise InputError(
+                f"{what} needs the training data's statistics, which this file of an earlier "
+                "release lacks. Run the study, and export the model again."
+            )
+
+    def _features(
+        self,
+        text: list[str],
+        restarts: Sequence[int],
+        n_samples: int,
+        table: Any,
+        vectors: Any,
+        is_trusted: bool,
+    ) -> list[Features]:
+        given, found = self._by_part(vectors), []
         for part, projection in zip(self._parts, self._encoder.projections, strict=True):
-            of_part = (
+            rows = (
                 given[part.name]
                 if part.name in given
-                else part.embedded(text, table, trust_remote_code)
+                else part.embedded(text, restarts, table, is_trusted)
             )
-            features = as_features(of_part, "vectors")
-            if (rows := features.vectors).shape != (len(text), part.width):
+            features = replace(as_features(rows, "vectors"), is_by_sample=part.is_by_sample)
+            shape = n_samples if part.is_by_sample else len(text), part.width
+            if features.vectors.shape != shape:
                 raise InputError(
-                    f"vectors has the shape {rows.shape}, but those of {part.name} must be "
-                    f"({len(text)}, {part.width})."
+                    f"vectors has the shape {features.vectors.shape}, but those of {part.name} "
+                    f"must be {shape}{', with a row for each of n_samples' * part.is_by_sample}."
                 )
             if projection.place_weights is not None and features.places is None:
                 raise InputError(
                     f"vectors: {part.name} was fitted without the words' places in their windows, "
                     "which these vectors do not tell. Give them as embed_words returns them."
                 )
-            by_part.append(features)
-        return self._encoder.predict(by_part, placement)
+            found.append(features)
+        return found
 
     def save_map(self, values: ArrayLike, stem: _Path) -> None:
         """Write a prediction as a series of images, or one value per channel as a single image.
@@ -187,8 +253,13 @@ class EncodingModel:
             for at, projection in enumerate(self._encoder.projections)
             for name, values in vars(projection).items()
         }
+        arrays |= {
+            f"scaling_{at}_{name}": values
+            for at, scaling in enumerate(self._encoder.scalings)
+            for name, values in scaling._asdict().items()
+        }
         sampling = asdict(self._encoder.sampling) | {"word_format": self._word_format}
-        parts = [vars(part) | {"projection": None} for part in self._parts]
+        parts = list(map(vars, self._parts))
         recipe = {"title": self._title, "parts": parts, "sampling": sampling}
         save_arrays(
             Path(file),
@@ -211,6 +282,12 @@ class EncodingModel:
         return given
 
 
+def _is_sentence(text: str) -> bool:
+    """Rather than a file's name, which may have spaces too."""
+    is_path = os.path.exists(text) or re.search(r"\S[/\\]\S|\.[^\W\d]\w*$", text)
+    return bool(text.split()[1:]) and not is_path
+
+
 def load_model(file: _Path) -> EncodingModel:
     """Read a file that `EncodingModel.save` or `brainalign export` wrote."""
     if not (path := Path(file)).is_file():
@@ -225,8 +302,16 @@ def load_model(file: _Path) -> EncodingModel:
         keys = {entry.name: f"part_{at}_{entry.name}" for entry in fields(Projection)}
         return Projection(**{name: stored[key] for name, key in keys.items() if key in stored})
 
-    parts = [Part(*(part[entry.name] for entry in fields(Part))) for part in recipe["parts"]]
+    parts = [
+        Part(**{entry.name: part[entry.name] for entry in fields(Part) if entry.name in part})
+        for part in recipe["parts"]
+    ]
+    scalings = [
+        Scaling(*(stored[f"scaling_{at}_{name}"] for name in Scaling._fields))
+        for at in range(len(parts))
+        if f"scaling_{at}_mean" in stored
+    ]
     word_format = recipe["sampling"].pop("word_format")
     projections, sampling = list(map(projection, range(len(parts)))), Sampling(**recipe["sampling"])
-    encoder = FittedEncoder(projections, sampling, stored["weights"], stored["penalties"])
+    encoder = FittedEncoder(projections, sampling, stored["weights"], stored["penalties"], scalings)
     return EncodingModel(encoder, recipe["title"], parts, word_format, geometry_of(stored))

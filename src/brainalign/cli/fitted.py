@@ -22,15 +22,24 @@ def add_commands(commands: Any) -> None:
     command.add_argument("--attention", choices=["learned", "uniform"], default="learned")
     command.add_argument("--to", required=True, metavar="FILE", help="the .npz file to write")
 
-    purpose = "Predict the response to a timed text with an exported model."
+    purpose = "Predict the response to a text with an exported model."
     command = commands.add_parser("predict", help=purpose, description=purpose, allow_abbrev=False)
     command.add_argument("model", help="a file that `export` wrote")
-    command.add_argument("words", help="a words file in the form of the study's")
+    command.add_argument("words", help="a words file in the form of the study's, or a sentence")
     command.add_argument("--to", required=True, metavar="FILE", help="the .npy file to write")
     command.add_argument("--samples", type=int, help="the run's length before any trimming")
     command.add_argument("--start-time", type=float, help="by default the study's")
     command.add_argument(
-        "--vectors", metavar="FILE", help="the words' vectors, for imported features"
+        "--vectors",
+        metavar="[MODEL=]FILE",
+        action="append",
+        help="those of imported features; for a joined model, once for each such part",
+    )
+    command.add_argument(
+        "--scale",
+        choices=["training", "run"],
+        default="training",
+        help="`run` z-scores the features within the text, as those of a test run are",
     )
     command.add_argument(
         "--trust-remote-code", action="store_true", help="let the network run its own code"
@@ -53,12 +62,18 @@ def predict(given: Namespace) -> None:
         from brainalign.api.prediction import load_model
         from brainalign.io.formats.arrays import read_array
 
-        model = load_model(given.model)
+        model, files = load_model(given.model), given.vectors or []
+        if len(files) == 1 and ("=" not in files[0] or Path(files[0]).exists()):
+            vectors: Any = read_array(Path(files[0]))
+        else:
+            named = (file.partition("=") for file in files)
+            vectors = {name: read_array(Path(file)) for name, _, file in named}
         values = model.predict(
-            Path(given.words),
+            given.words,
             n_samples=given.samples,
             start_time=given.start_time,
-            vectors=given.vectors and read_array(Path(given.vectors)),
+            vectors=vectors,
+            scale=given.scale,
             trust_remote_code=given.trust_remote_code,
         )
         np.save(given.to, values)

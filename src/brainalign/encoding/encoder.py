@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,12 +12,15 @@ from brainalign.core.features import Features
 from brainalign.core.limits import check_limit
 from brainalign.core.scaling import zscore
 from brainalign.core.split import Folding
+from brainalign.core.timeline import Timeline, run_ranges
 from brainalign.core.timing import Timing
-from brainalign.encoding.alignment import UNCOVERED, word_positions, word_samples
+from brainalign.encoding.alignment import UNCOVERED, training_words, word_positions, word_samples
 from brainalign.encoding.coverage import uncovered_words, warn_of_uncovered
 from brainalign.encoding.drift import remove_drift
 from brainalign.encoding.placement import Placement
 from brainalign.encoding.projection import Projection
+
+FEWEST_RUN_SAMPLES = 60  # A shorter text is no run, and its own mean and spread say little.
 
 
 @dataclass(frozen=True)
@@ -30,28 +34,38 @@ class Sampling:
     boundary: str
     resampling: str
     high_pass: float | None = None  # of the features
+    words_per_sample: float | None = None  # in training, over the samples that have any
 
-    def scaled(self, run: np.ndarray) -> np.ndarray:
-        if self.high_pass and self.tr:
-            run = remove_drift(zscore(run), self.tr, self.high_pass)
-        return zscore(run)
+    def filtered(self, run: np.ndarray) -> np.ndarray:
+        """Without its mean, and without the drift that the recording has lost."""
+        return remove_drift(run, self.tr or 1, self.high_pass)
+
+    def resampling_of(self, features: Features) -> str:
+        return "mean" if features.is_by_sample else self.resampling
 
     def place(
         self, n_words: int, times: np.ndarray | None, n_samples: int | None, start: float | None
     ) -> Placement:
+        """Untimed words come at the training's pace. Only a text as long as a run is trimmed."""
         if self.tr is None:
-            timeline = Timing(1, trim=self.trim).timeline([n_words], ["words"])
+            trim = self.trim if n_words >= FEWEST_RUN_SAMPLES else [0, 0]
             order = np.arange(n_words)
+            timeline = Timeline([n_words], 1, trim=trim)
             return Placement(timeline, order, order, order, self.delays, Folding(), [])
+        trim = self.trim
+        if times is None and self.words_per_sample:
+            start, trim = start or 0, [0, 0]
+            times = start + (np.arange(n_words) + 0.5) * self.tr / self.words_per_sample
         if times is None or len(times) != n_words:
             raise InputError(f"onsets must give a time for each of the {n_words} words.")
         if (start := self.start_time if start is None else start) is None:
             raise InputError("start_time is missing, and the study's runs differ in theirs.")
         if n_samples is None:
             n_samples = math.floor((times[-1] - start) / self.tr) + 1 + max(self.delays)
-            n_samples += self.trim[1]
+            trim = trim if n_samples >= FEWEST_RUN_SAMPLES else [0, 0]
+            n_samples += trim[1]
         check_limit("the prediction", n_samples, "samples")
-        timeline = Timing(self.tr, start, trim=self.trim).timeline([n_samples], ["the prediction"])
+        timeline = Timing(self.tr, start, trim=trim).timeline([n_samples], ["the prediction"])
         samples = word_samples(times, timeline, None, self.boundary)
         positions = word_positions(times, timeline, None, self.boundary)
         placement = Placement(timeline, times, samples, positions, self.delays, Folding(), [])
@@ -61,22 +75,78 @@ class Sampling:
         return placement
 
 
+class Scaling(NamedTuple):
+    """The training samples' statistics, which put the responses to all texts on one scale."""
+
+    word_mean: np.ndarray  # (dimensions,)
+    mean: np.ndarray  # (columns,)
+    spread: np.ndarray  # (columns,), within a filtered run
+
+    @classmethod
+    def of(
+        cls,
+        projection: Projection,
+        features: Features,
+        placement: Placement,
+        train: Sequence[int],
+        sampling: Sampling,
+    ) -> "Scaling":
+        placement, timeline = placement.of_rows(features), placement.timeline
+        anchored = projection.anchored(features, training_words(placement.samples, timeline, train))
+        by_run = anchored.runs(features, placement, sampling.resampling_of(features))
+        sums, squares = [], []
+        for run, rows in zip(run_ranges(timeline.kept_runs), by_run, strict=True):
+            if (is_trained := np.isin(run, train)).any():
+                sums.append(rows[is_trained].sum(axis=0))
+                squares.append((sampling.filtered(rows[is_trained]) ** 2).sum(axis=0))
+        mean, spread = sum(sums) / len(train), np.sqrt(sum(squares) / len(train))
+        assert anchored.mean is not None
+        return cls(anchored.mean, mean, np.where(spread > 1e-9 * np.abs(mean), spread, np.inf))
+
+
 @dataclass(frozen=True, eq=False)
 class FittedEncoder:
     projections: Sequence[Projection]  # one for each feature set that it joins
     sampling: Sampling
     weights: np.ndarray  # (columns, channels), for z-scored columns
     penalties: np.ndarray  # (channels,)
-
-    def design(self, features: Sequence[Features], placement: Placement) -> np.ndarray:
-        """(samples, columns) of one run. features: one for each projection."""
-        parts = (
-            self.sampling.scaled(run)
-            for projection, part in zip(self.projections, features, strict=True)
-            for run in projection.runs(part, placement, self.sampling.resampling)
-        )
-        return np.hstack(list(parts)).astype(np.float32)
+    scalings: Sequence[Scaling] = ()  # likewise. Files of earlier releases have none.
 
     def predict(self, features: Sequence[Features], placement: Placement) -> np.ndarray:
-        """(samples, channels)"""
-        return np.asarray(self.design(features, placement) @ self.weights)
+        """(samples, channels) of one text. It loses its drift, but keeps its mean."""
+        columns = []
+        for (projection, scaling), part in zip(self._anchored(), features, strict=True):
+            rows = self._rows(projection, part, placement)
+            level = rows.mean(axis=0) - scaling.mean
+            columns.append((self.sampling.filtered(rows) + level) / scaling.spread)
+        return self._weighted(columns)
+
+    def predict_run(self, features: Sequence[Features], placement: Placement) -> np.ndarray:
+        """With its features z-scored within it, as those of a test run are."""
+        parts = zip(self.projections, features, strict=True)
+        runs = (zscore(self._rows(projection, part, placement)) for projection, part in parts)
+        return self._weighted([zscore(self.sampling.filtered(run)) for run in runs])
+
+    def predict_phrases(self, features: Sequence[Features], lengths: Sequence[int]) -> np.ndarray:
+        """(phrases, channels): the lasting response to such words, at the training's pace.
+
+        features: of all phrases' words in turn. A phrase's number of words has no part in it.
+        """
+        starts, pace, columns = np.cumsum([0, *lengths[:-1]]), self.sampling.words_per_sample, []
+        for (projection, scaling), part in zip(self._anchored(), features, strict=True):
+            means = np.add.reduceat(projection.of_words(part), starts) / np.c_[lengths]
+            means[:, projection.is_summed | (self.sampling.resampling == "lanczos")] *= pace
+            delayed = np.tile(means, len(self.sampling.delays))
+            columns.append((delayed - scaling.mean) / scaling.spread)
+        return self._weighted(columns)
+
+    def _anchored(self) -> list[tuple[Projection, Scaling]]:
+        parts = zip(self.projections, self.scalings, strict=True)
+        return [(replace(part, mean=scaling.word_mean), scaling) for part, scaling in parts]
+
+    def _rows(self, projection: Projection, features: Features, placement: Placement) -> np.ndarray:
+        resampling = self.sampling.resampling_of(features)
+        return next(projection.runs(features, placement.of_rows(features), resampling))
+
+    def _weighted(self, columns: Sequence[np.ndarray]) -> np.ndarray:
+        return np.asarray(np.hstack(columns).astype(np.float32) @ self.weights)

@@ -54,7 +54,7 @@ class Projection:
 
     is_summed: np.ndarray  # for each dimension that it gives: summed in a sample, not averaged
     is_centred: np.ndarray  # likewise: centred within each run
-    mean: np.ndarray | None = None  # (dimensions,)
+    mean: np.ndarray | None = None  # (dimensions,). Without one, each run is centred by its own.
     axes: np.ndarray | None = None  # (dimensions, components)
     place_weights: np.ndarray | None = None  # with the next, a `PlaceEffect`
     place_span: np.ndarray | None = None
@@ -88,6 +88,18 @@ class Projection:
         is_summed, is_centred = np.full(count, reduction.resampling == "sum"), np.zeros(count, bool)
         return replace(whole, is_summed=is_summed, is_centred=is_centred, mean=mean, axes=axes)
 
+    def anchored(self, features: Features, words: np.ndarray) -> "Projection":
+        """Centred by these words, whatever text it is then given."""
+        if self.mean is not None:
+            return self
+        vectors = self._without_places(features, words)
+        centre = np.where(is_constant(vectors), vectors[0], vectors.mean(axis=0))
+        return replace(self, mean=centre * self.is_centred)
+
+    def of_words(self, features: Features) -> np.ndarray:
+        """(words, dimensions or components)"""
+        return self._applied(self._without_places(features, np.arange(len(features.vectors))))
+
     def runs(
         self, features: Features, placement: Placement, resampling: str
     ) -> Iterator[np.ndarray]:
@@ -115,6 +127,8 @@ class Projection:
     def _applied(self, vectors: np.ndarray) -> np.ndarray:
         if self.axes is not None:
             return np.asarray((vectors - self.mean) @ self.axes)
+        if self.mean is not None:
+            return np.asarray(vectors - self.mean)
         if not len(vectors):
             return vectors
         # The mean of equal values is off by rounding, which z-scoring would inflate.

@@ -31,6 +31,27 @@ class Judges:
     penalties: Penalties
 
 
+class EncoderPart(NamedTuple):
+    features: Path
+    designs: Path
+    layer: int
+    reduction: Reduction
+    judges: Judges | None
+
+
+@dataclass(frozen=True)
+class EncoderInputs:
+    """All that one subject's `FittedEncoder` is made from."""
+
+    recording: Path
+    alignment: Path
+    parts: Sequence[EncoderPart]
+    method: str | None  # of a joined model
+    search: Search
+    boundary: str
+    samples_are_words: bool
+
+
 @dataclass(frozen=True)
 class Prepared:
     subjects: Sequence[str]

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from brainalign.core.errors import InputError
-from brainalign.core.feature_set import ModelVariant
+from brainalign.core.feature_set import FeatureSet, ModelVariant
 from brainalign.core.files import Label
 from brainalign.core.keys import only
 from brainalign.datasets.dataset import Dataset, Subject
@@ -18,7 +18,8 @@ from brainalign.encoding.costs import FitSize, ridge_seconds
 from brainalign.encoding.delays import delays_in_samples
 from brainalign.encoding.settings import Classification, Search
 from brainalign.io.formats.suffixes import ARRAYS, is_format
-from brainalign.study.arguments import Fitted, Group
+from brainalign.models.joined import Joined
+from brainalign.study.arguments import EncoderInputs, EncoderPart, Fitted, Group
 from brainalign.study.designs import Designs
 from brainalign.study.sizes import fit_mb, fit_seconds, fmri_mb, megabytes, score_mb, sensors_mb
 from brainalign.study.stories import Stories
@@ -130,6 +131,28 @@ class EncodingPlan:
             return Task("fit", work, {"fits": path}, name, subject, "torch", needs, after)
 
         return self._once("fits", f"{subject}/{variant}", task)
+
+    def encoder_inputs(self, subject: str, features: FeatureSet) -> EncoderInputs:
+        designs, settings = self.designs, self.models[features.model].settings
+        parts = [
+            EncoderPart(
+                self.features(subject, part.variant),
+                designs.of(subject, part.variant),
+                part.layer,
+                designs.reduction(part.variant),
+                designs.selector_inputs(subject, part.variant),
+            )
+            for part in designs.parts(features.variant) or [features]
+        ]
+        return EncoderInputs(
+            self.recording(subject),
+            self.alignment(subject),
+            parts,
+            settings.method if isinstance(settings, Joined) else None,
+            self._search,
+            self._config.encoding.boundary,
+            self.modality.samples_are_words,
+        )
 
     def scores(self, subject: str, variant: ModelVariant) -> Path:
         return self._once(
