@@ -29,7 +29,7 @@ nav:
   - Start: [index.md, install.md, tutorial.md, study.md]
   - Bring your data:
       [words.md, fmri.md, regions.md, stories.md, meg.md, ieeg.md, speech.md, reading.md, data.md]
-  - Ask your question: [models.md, choosing.md, evidence.md, comparing.md, heads.md]
+  - Ask your question: [models.md, choosing.md, evidence.md, comparing.md, heads.md, tuning.md]
   - Run it: [running.md, cluster.md, python.md, module.md]
   - Reference: [config.md, formats.md, outputs.md, cache.md, reruns.md, api.md]
   - Method: [method.md, networks.md, measurements.md, performance.md]

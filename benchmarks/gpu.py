@@ -19,7 +19,7 @@ from brainalign.analyses.agreement.masked import score_masked
 from brainalign.core import arrays
 from brainalign.core.devices import resolve_device
 from brainalign.datasets.simulation.story import story_words
-from brainalign.encoding import backend
+from brainalign.encoding import ridge
 from brainalign.encoding.banded import Band, nested_predictions
 from brainalign.models.layers import Uniform
 from brainalign.models.networks.checkpoint import Checkpoint
@@ -45,7 +45,7 @@ def encoding() -> None:
         fold = SimulatedFold(n_columns, n_voxels, device="cuda")
         found = fold.ridge_and_searchlight()
         peak = torch.cuda.max_memory_allocated() / 1e9
-        fold.compare([backend._BACKENDS["cuda"]], sorted({min(4096, n_voxels), n_voxels}), rounds=3)
+        fold.compare([ridge._BACKENDS["cuda"]], sorted({min(4096, n_voxels), n_voxels}), rounds=3)
         on_cpu = SimulatedFold(n_columns, n_voxels).ridge_and_searchlight()
         accuracy, r = np.abs(np.subtract(found, on_cpu))
         print(
@@ -133,7 +133,7 @@ def main() -> None:
         print(f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}. Simulated, one fold.")
     else:
         print("There is no GPU. These small sizes on the CPU only show that the benchmark runs.")
-        arrays._TORCH_DEVICES["cuda"], backend._BACKENDS["cuda"] = "cpu", "torch"
+        arrays._TORCH_DEVICES["cuda"], ridge._BACKENDS["cuda"] = "cpu", "torch"
     encoding()
     long_fit()
     with tempfile.TemporaryDirectory() as folder:

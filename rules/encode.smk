@@ -69,7 +69,7 @@ rule decompose:
 
 rule fit:
     """Fit a ridge regression per channel, layer and fold.
-    Runs: study.jobs.fit:fit_designs
+    Runs: study.jobs.score:fit_designs
     Reads: cache/decompositions, cache/designs, cache/recordings
     Writes: cache/fits
     """

@@ -2,7 +2,7 @@ rule tune:
     """Tune a network's adapters on the training runs.
     Runs: study.jobs.tune:tune_network
     Reads: cache/alignments, cache/models, cache/recordings, cache/regions, cache/words.npz
-    Writes: adapters, cache/tuning
+    Writes: adapters
     """
     input:
         plan.inputs("tune"),
@@ -24,7 +24,7 @@ rule tune:
 rule tuning_tables:
     """List each subject's gain from tuning, and the search of its settings.
     Runs: analyses.tuning.gains:write_gains
-    Reads: cache/layouts, cache/recordings, cache/regions, cache/scores, cache/tuning
+    Reads: adapters, cache/layouts, cache/recordings, cache/regions, cache/scores
     """
     input:
         plan.inputs("tuning_tables"),
@@ -47,7 +47,8 @@ rule tuning_tables:
 
 rule tuning_tests:
     """Score a tuned or an untuned network on one test of language.
-    Runs: analyses.agreement.scoring:score_pairs, analyses.suites.scoring:score_suites, analyses.tuning.perplexity:measure_perplexity
+    Runs: analyses.agreement.scoring:score_pairs, analyses.suites.scoring:score_suites,
+        analyses.tuning.perplexity:measure_perplexity
     Reads: adapters, cache/agreement, cache/alignments, cache/models, cache/suites, cache/words.npz
     Writes: cache/tuning_tests
     """

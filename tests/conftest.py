@@ -122,11 +122,13 @@ def full_configs(tmp_path, monkeypatch):
     }
     kinds = ("simulated", "simulated_meg", "alice", "harry_potter")
     joined = {"both": {"kind": "joined", "parts": [first, second]}}
+    joined |= {"tuned": {"kind": "tuned", "of": second}}
     stories = {
         "dataset": {"kind": "harry_potter"},
         "models": analyses["models"] | joined,
         "encoding": {"test_runs": ["4"], "components": "auto"},
         "learning_curve": True,
+        "tuning": {"pairs": {"more": {"kind": "generated"}}},
     }
     return [*({"dataset": {"kind": kind}, **analyses} for kind in kinds), stories, *OTHER_KINDS]
 

@@ -35,6 +35,7 @@ class MockGpu(TorchFunctionMode):
             "mem_get_info": lambda: (self.capacity + self.hidden - self.used, self.capacity),
             "memory_reserved": lambda: self.used,
             "memory_allocated": lambda: self.used,
+            "is_bf16_supported": lambda **_: False,
             "empty_cache": lambda: None,
         }
         self._patches = ExitStack()

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from brainalign.analyses.heads.spilled import SpilledVectors
+from brainalign.analyses.heads.designs import SpilledVectors
 from brainalign.workflow.plan import plan_study
 from plain_study import LENGTH
 from shorthand import peak_mb

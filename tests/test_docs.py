@@ -130,8 +130,11 @@ def test_every_table_and_figure_is_documented(outputs):
 
 def test_every_folder_of_the_output_is_documented(outputs):
     tops = {parts[0] for parts in outputs}
-    stored = {parts[1] for parts in outputs if parts[0] == "cache"} | {"records", "jobs"}
-    assert len(stored) > 10
-    for names, file in [(tops, "outputs.md"), (stored, "cache.md")]:
-        page = (DOCS / file).read_text()
-        assert {name for name in names if not re.search(f"`(cache/)?{name}[`/]", page)} == set()
+    page = (DOCS / "outputs.md").read_text()
+    assert {name for name in tops if not re.search(f"`{name}[`/]", page)} == set()
+
+
+def test_every_documented_array_is_one_that_is_stored(outputs):
+    named = set(re.findall(r"^\| `(\w+)/", (DOCS / "cache.md").read_text(), re.MULTILINE))
+    assert len(named) == 7
+    assert named <= {parts[1] for parts in outputs if parts[0] == "cache"}

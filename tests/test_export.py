@@ -168,7 +168,8 @@ def test_imported_features_need_their_vectors(study):
 def test_the_commands_write_an_array_and_a_map(study, tmp_path, monkeypatch):
     for line in (
         f"export --subject s1 --model net --layer 2 --context 3 --to {tmp_path}/a.npz",
-        f"predict {tmp_path}/a.npz words/e.tsv --samples {N_SAMPLES} --scale run --to {tmp_path}/e.npy",
+        f"predict {tmp_path}/a.npz words/e.tsv --samples {N_SAMPLES} --to {tmp_path}/e.npy"
+        " --scale run",
     ):
         monkeypatch.setattr(sys, "argv", ["brainalign", *line.split()])
         main()

@@ -104,6 +104,7 @@ def test_each_rule_gives_the_results_of_the_cpu(
     tiny_models, full_studies, mock_gpu, tmp_path, monkeypatch
 ):
     rules = {task.rule for own in full_studies for task in own.tasks if task.needs.can_use_gpu}
+    rules -= {"tune", "tuning_tests"}  # They need fMRI, and test_tuning.py takes them through it.
     config, using = write_study(tmp_path, tiny_models), set()
 
     def watched(task, *more, **options):

@@ -132,7 +132,7 @@ def test_planning_any_example_imports_no_numerical_library(tmp_path, full_config
     configs = {path.stem: yaml.safe_load(path.read_text()) for path in examples}
     configs["own"]["dataset"] = write_study(tmp_path, "unused")["dataset"]  # It is a template.
     # Their files are the user's.
-    others = ("speech", "ieeg", "continuous", "reading", "lebel_voxels", "podcast")
+    others = ("speech", "ieeg", "continuous", "reading", "lebel_voxels", "podcast", "tuning")
     for name in ("lebel", "claims", "heads", "narratives", "petit_prince", "knowledge", *others):
         del configs[name]
     code = """

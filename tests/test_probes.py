@@ -7,7 +7,7 @@ import torch
 from transformers import AutoModel, AutoTokenizer
 
 import reference
-from brainalign.analyses.probes.choices import score_choices
+from brainalign.analyses.probes.compute import score_choices
 from brainalign.analyses.probes.examples import Example
 from brainalign.analyses.probes.linear import probe_sentences, probe_words
 from brainalign.analyses.probes.structural import probe_trees

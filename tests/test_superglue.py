@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from brainalign.analyses.probes.answers import measured
 from brainalign.analyses.probes.benchmarks import LAYOUTS, read_labelled
+from brainalign.analyses.probes.compute import measured
 from brainalign.analyses.probes.examples import Example
 from brainalign.core.errors import InputError
 from small_study import VOCABULARY, read_table

@@ -1,6 +1,7 @@
 """Tuning tiny networks on SIMULATED recordings that follow pairs of words."""
 
 import json
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -79,9 +80,7 @@ def gains(folder):
 def study(tmp_path_factory, tiny_models):
     folder = tmp_path_factory.mktemp("tuned")
     config = write_stories(folder, tiny_models["gpt2"], controls=["shifted", "text"], epochs=4)
-    pairs = [
-        (f"the {a} {b}", f"the {b} {a}") for a, b in zip(VOCABULARY, VOCABULARY[1:], strict=False)
-    ]
+    pairs = [(f"the {a} {b}", f"the {b} {a}") for a, b in pairwise(VOCABULARY)]
     pd.DataFrame(pairs, columns=["good", "bad"]).to_csv(folder / "pairs.csv", index=False)
     items = {"kind": "file", "path": "pairs.csv"}
     config |= {"agreement": {"items": items}, "tuning": {"pairs": {"order": items}}}
@@ -199,7 +198,7 @@ def test_other_test_recordings_and_a_kill_give_the_same_adapters(tmp_path, tiny_
     config = write_stories(tmp_path, tiny_bert, learning_rate=[0.02, 1e-5], text_weight=0.01)
     run_tasks(tmp_path, config, "tune")
     first = weights_of(tmp_path)
-    epochs = json.loads((tmp_path / "results/cache/tuning/tuned/search.json").read_text())["epochs"]
+    epochs = json.loads((tmp_path / ADAPTERS / "search.json").read_text())["epochs"]
     (chosen,) = (epoch for epoch in epochs if epoch["is_chosen"])
     assert chosen["validation"] == max(epoch["validation"] for epoch in epochs)
     assert chosen["learning_rate"] == 0.02
@@ -246,15 +245,29 @@ def test_a_table_of_responses_with_gaps_is_tuned_on(tmp_path, tiny_bert):
     assert gains(tmp_path).query("region == 'all'")["low"].item() > 0.03
 
 
+@pytest.mark.parametrize("array_device", ["cuda", "mock cuda"], indirect=True)
+def test_a_gpu_gives_the_adapters_and_the_perplexity_of_the_cpu(
+    tmp_path, tiny_bert, array_device, monkeypatch
+):
+    monkeypatch.setattr(reader, "has_fast_bfloat16", lambda _: False)
+    config = write_stories(tmp_path, tiny_bert, epochs=1, learning_rate=1e-3, text_weight=0.1)
+    config["dataset"]["run_names"] = ["run00", "run01", "run02", "run09"]
+    config["encoding"]["test_runs"], found = ["run09"], []
+    for device in ("cpu", array_device):
+        run_tasks(tmp_path, config | {"device": device, "output": device}, "tuning_language")
+        search = json.loads((tmp_path / device / "adapters/tuned/search.json").read_text())
+        assert device in search["provenance"]
+        perplexity = read_table(tmp_path / device, "tuning_language")["tuned"][0]
+        found.append([search["epochs"][-1]["validation"], perplexity])
+    assert found[1] == pytest.approx(found[0], rel=1e-3)
+
+
 def test_a_region_limits_the_channels(tmp_path, tiny_bert):
     config = write_stories(tmp_path, tiny_bert, region="front", epochs=1, validation=0)
     (tmp_path / "regions.txt").write_text("front\n" * 3 + "back\n" * 5)
     config["regions"] = {"channels": "regions.txt"}
     run_tasks(tmp_path, config, "tune")
-    assert (
-        json.loads((tmp_path / "results/cache/tuning/tuned/search.json").read_text())["n_channels"]
-        == 3
-    )
+    assert json.loads((tmp_path / ADAPTERS / "search.json").read_text())["n_channels"] == 3
     config["models"]["tuned"]["region"] = "frontal"
     with pytest.raises(InputError, match=r"models\.tuned: a has no region frontal"):
         run_tasks(tmp_path, config, "tune")
@@ -323,8 +336,6 @@ def test_a_story_that_another_subject_is_tested_on_is_not_tuned_on():
 
 
 class GivenVectors:
-    device = "cpu"
-
     def __init__(self, width):
         self._width = width
 

@@ -14,7 +14,7 @@ import small_study as small
 from brainalign import fdp_threshold
 from brainalign.encoding.trials import draw_trials
 from brainalign.io.npz import load_arrays
-from brainalign.study.jobs import fit, score
+from brainalign.study.jobs import score
 from brainalign.workflow.plan import plan_study
 from small_study import SCORES, read_table
 from tasks import run_tasks
@@ -178,8 +178,8 @@ def test_two_threads_on_each_device_give_the_scores_of_one_on_the_cpu(
     folder, config = study
     monkeypatch.chdir(folder)
     makers = plan_study(config).makers
-    for step, stage in ((fit, "fits"), (score, "scores")):
-        monkeypatch.setattr(step, "resolve_device", lambda device: device)
+    monkeypatch.setattr(score, "resolve_device", lambda device: device)
+    for stage in ("fits", "scores"):
         shutil.rmtree(path := f"results/cache/{stage}/02/{ANALYSIS}")
         makers[path].work(**makers[path].writes, device=array_device, threads=2)
     found, expected = (np.load(own / path / "layer-2.npz") for own in (folder, finished[0]))

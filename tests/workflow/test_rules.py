@@ -25,6 +25,7 @@ FMRI = {
         "surprisal": {"kind": "surprisal", "source": "a/c"},
         "length": LENGTH,
         "joined": {"kind": "joined", "parts": ["net", "length"]},
+        "tuned": {"kind": "tuned", "of": "net", "region": "planted_word"},
     },
     "encoding": {"test_runs": ["2"], "components": "auto"},
     "learning_curve": {"runs": [1]},
@@ -34,7 +35,7 @@ FMRI = {
     "noise_ceiling": True,
     "rsa": {"gap": 4},
     "heads": {"random_sets": 1},
-    "agreement": {"conditions": ["vp_coord"]},
+    "agreement": {"conditions": ["vp_coord"], "model": "net"},
     "suites": {"path": __file__},
     "probes": {"tasks": {"endings": {"kind": "swag", "test": __file__}}},
 }

@@ -7,13 +7,21 @@ from itertools import pairwise
 from numbers import Integral
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
 from brainalign.api.arguments import as_words
-from brainalign.api.options import MODEL, device_of, numpy_threads, plain, taking
+from brainalign.api.options import (
+    DEVICE,
+    MODEL,
+    device_of,
+    numpy_threads,
+    options_of,
+    plain,
+    taking,
+)
 from brainalign.api.placed import PlacedVectors
 from brainalign.core.errors import InputError
 from brainalign.core.features import Features
@@ -30,6 +38,15 @@ from brainalign.models.remote import HubModel
 from brainalign.models.text import Text
 from brainalign.study.jobs.describe import describe_model
 
+_USUAL_KEYS = (
+    "pooling",
+    "revision",
+    "lowercase",
+    "untrained",
+    "seed",
+    "dtype",
+    "trust_remote_code",
+)
 _AS_ARGUMENTS = {
     "contexts": "context",
     "uniform_attention": "attention",
@@ -37,18 +54,7 @@ _AS_ARGUMENTS = {
 }
 
 
-class _Options(TypedDict, total=False):
-    pooling: Literal["mean", "last", "window"]
-    revision: str | None
-    lowercase: bool | Literal["auto"]
-    untrained: bool
-    seed: int
-    dtype: Literal["float32", "bfloat16", "float16"]
-    trust_remote_code: bool
-    device: Literal["auto", "cpu", "cuda"]
-
-
-@taking(_Options, HuggingFace, others=True)
+@taking(options_of(HuggingFace, *_USUAL_KEYS), DEVICE, others=True)
 def embed_words(
     source: str | os.PathLike[str] | None,
     words: Iterable[str],

@@ -1,19 +1,20 @@
 """From word vectors and a recording to cross-validated scores."""
 
 from functools import lru_cache, partial
-from typing import Unpack
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from brainalign.api.arguments import by_subject
-from brainalign.api.experiment import SECTIONS, Experiment
+from brainalign.api.experiment import Experiment
 from brainalign.api.options import (
-    DesignOptions,
-    SearchOptions,
-    TrialOptions,
+    DEVICE,
+    RECORDING,
+    TRIALS,
     device_of,
     numpy_threads,
+    options_of,
     taking,
 )
 from brainalign.core.features import Features
@@ -22,18 +23,15 @@ from brainalign.core.recording import Recording
 from brainalign.encoding.design import Design
 from brainalign.encoding.fits import Fitter
 from brainalign.encoding.scores import Fits, Reader, Scores, score_by_channel, score_by_location
+from brainalign.encoding.settings import Reduction, Search
 
 
-class _Options(DesignOptions, SearchOptions, TrialOptions):
-    pass
-
-
-@taking(_Options, *SECTIONS)
+@taking(RECORDING, options_of(Reduction), options_of(Search), TRIALS, DEVICE)
 def cross_validate(
     vectors: ArrayLike | Features,
     onsets: ArrayLike | None,
     recording: ArrayLike,
-    **options: Unpack[_Options],
+    **options: Any,
 ) -> Scores:
     """How well the vectors predict each channel of a recording, as the workflow scores it.
 

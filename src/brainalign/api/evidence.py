@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Literal, Unpack
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,13 +16,13 @@ from brainalign.analyses.time_shift.compute import (
 )
 from brainalign.analyses.time_shift.settings import TimeShift
 from brainalign.api.arguments import by_subject
-from brainalign.api.experiment import SECTIONS, WITHOUT_TRIALS, Experiment
+from brainalign.api.experiment import WITHOUT_TRIALS, Experiment
 from brainalign.api.options import (
-    DesignOptions,
-    RecordingOptions,
-    RidgeOptions,
+    DEVICE,
+    RECORDING,
     device_of,
     numpy_threads,
+    options_of,
     settings_of,
     taking,
 )
@@ -30,16 +30,9 @@ from brainalign.core.errors import InputError
 from brainalign.core.features import Features
 from brainalign.encoding.circle import Circle
 from brainalign.encoding.fits import Fitter
+from brainalign.encoding.settings import Penalties, Reduction
 from brainalign.stats.ceiling import ceilings_of_subjects
 from brainalign.stats.permutation import channel_tests
-
-
-class _ShiftOptions(DesignOptions, RidgeOptions, total=False):
-    shifts: int | Literal["auto"]
-
-
-class _ControlOptions(DesignOptions, RidgeOptions):
-    pass
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,12 +74,14 @@ class Variance:
     r_controls: np.ndarray
 
 
-@taking(_ShiftOptions, *SECTIONS, TimeShift)
+@taking(
+    RECORDING, options_of(Reduction), options_of(Penalties), options_of(TimeShift, "shifts"), DEVICE
+)
 def time_shift_test(
     vectors: ArrayLike | Features,
     onsets: ArrayLike | None,
     recording: ArrayLike,
-    **options: Unpack[_ShiftOptions],
+    **options: Any,
 ) -> ShiftTest:
     """Test each channel's r against refits in which the recording is shifted in time.
 
@@ -110,14 +105,14 @@ def time_shift_test(
     return ShiftTest(r[0], **channel_tests(r), shifts=seconds, shifted_r=r)
 
 
-@taking(_ControlOptions, *SECTIONS)
+@taking(RECORDING, options_of(Reduction), options_of(Penalties), DEVICE)
 def partition_variance(
     vectors: ArrayLike | Features,
     onsets: ArrayLike | None,
     recording: ArrayLike,
     *,
     controls: Mapping[str, ArrayLike | Features],
-    **options: Unpack[_ControlOptions],
+    **options: Any,
 ) -> Variance:
     """What the vectors explain beyond the controls, and what they share with them.
 
@@ -144,11 +139,11 @@ def partition_variance(
     return Variance(**{name: as_scored(by_fold).mean(axis=0) for name, by_fold in found.items()})
 
 
-@taking(RecordingOptions, *SECTIONS)
+@taking(RECORDING)
 def noise_ceiling(
     onsets: ArrayLike | None,
     recordings: Sequence[ArrayLike] | np.ndarray,
-    **options: Unpack[RecordingOptions],
+    **options: Any,
 ) -> np.ndarray:
     """The r that a perfect model of the subjects' shared signal would reach: (subjects, channels).
 

@@ -39,7 +39,6 @@ from brainalign.encoding.placement import Placement, place_words
 from brainalign.encoding.settings import Classification, Encoding
 from brainalign.study.settings import for_modality
 
-SECTIONS = (Files, Encoding, Classification)
 # Where no accuracy is computed, a fold need not hold the sets of a trial.
 WITHOUT_TRIALS = {"set_size": 1}
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import wraps
 from pathlib import Path
-from typing import Any, Literal, ParamSpec, TypedDict, TypeVar
+from typing import Any, ParamSpec, TypeVar, get_type_hints
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,7 +16,10 @@ from threadpoolctl import threadpool_info
 from brainalign.core.devices import resolve_device
 from brainalign.core.errors import InputError
 from brainalign.core.keys import REQUIRED, schema_of
+from brainalign.core.split import Folding
 from brainalign.core.validation import parsed, validated
+from brainalign.datasets.files import Files
+from brainalign.encoding.settings import Classification, Lags
 from brainalign.io.yaml_file import read_config
 from brainalign.study.settings import Config
 
@@ -30,73 +33,47 @@ _Result = TypeVar("_Result")
 _Settings = TypeVar("_Settings")
 
 
-class RecordingOptions(TypedDict, total=False):
-    tr: float | None
-    start_time: float | Sequence[float]
-    runs: Sequence[int] | None
-    trim: Sequence[int] | Literal["auto"]
-    high_pass: float | None
-    detrend: bool
-    confounds: ArrayLike | None
-    locations: Sequence[str] | None
-    words: Iterable[str] | None
-    folds: int | Literal["runs"]
-    test_runs: Sequence[int] | None
-    gap: int
-    gap_from: Literal["training", "test"]
-    boundary: Literal["start", "end"]
-    delays: Sequence[int] | None
-    delay_seconds: Sequence[float] | None
+Options = Mapping[str, tuple[Any, Any]]  # each one's type and default
 
 
-class DesignOptions(RecordingOptions, total=False):
-    resampling: Literal["mean", "sum", "lanczos"]
-    components: int | Literal["auto"] | None
-    standardise: bool
+def _keys(kind: type) -> Iterable[tuple[str, Any]]:
+    return list(schema_of(kind)["properties"].items())
 
 
-class RidgeOptions(TypedDict, total=False):
-    penalties: Sequence[float]
-    inner_folds: int
-    device: Literal["auto", "cpu", "cuda"]
+def options_of(kind: type, *names: str) -> Options:
+    """The keys that a class of the config declares, or some of them."""
+    hints = get_type_hints(kind)
+    return {
+        name: (hints[name], None if schema["default"] in (REQUIRED, "") else schema["default"])
+        for name, schema in _keys(kind)
+        if name in (names or [name])
+    }
 
 
-class SearchOptions(RidgeOptions, total=False):
-    penalty_search: Literal["auto", "shortcut", "himalaya"]
-
-
-class TrialOptions(TypedDict, total=False):
-    positions: ArrayLike | None
-    set_size: int | Literal["auto"]
-    trials: int
-    sampler: Literal["contiguous", "random"]
-    radius: float
-    seed: int
-
-
-class ScoringOptions(TrialOptions, total=False):
-    device: Literal["auto", "cpu", "cuda"]
+DEVICE = options_of(Config, "device")
+RECORDING: Options = {
+    **options_of(Files, "tr", "start_time", "runs", "trim", "high_pass", "detrend"),
+    "confounds": (ArrayLike | None, None),
+    "locations": (Sequence[str] | None, None),
+    "words": (Iterable[str] | None, None),
+    **options_of(Folding),
+    **options_of(Lags),
+}
+TRIALS: Options = {"positions": (ArrayLike | None, None), **options_of(Classification)}
 
 
 def taking(
-    options: Any, *sections: type, others: bool = False
+    *groups: Options, others: bool = False
 ) -> Callable[[Callable[_Arguments, _Result]], Callable[_Arguments, _Result]]:
-    """List a TypedDict's options in `help()`, with their defaults in these sections of the config.
+    """List these options in `help()`, and refuse the rest unless it takes `others`.
 
     The function gets only those that were given, since a modality or a kind may have other
-    defaults. others: whether it takes further keywords.
+    defaults.
     """
-    defaults = {
-        name: schema["default"] for kind in (Config, *sections) for name, schema in _keys(kind)
-    }
     listed = [
-        inspect.Parameter(
-            name,
-            inspect.Parameter.KEYWORD_ONLY,
-            default=None if defaults.get(name) in (REQUIRED, "") else defaults.get(name),
-            annotation=hint,
-        )
-        for name, hint in options.__annotations__.items()
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=hint)
+        for options in groups
+        for name, (hint, default) in options.items()
     ]
 
     def decorate(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
@@ -161,7 +138,3 @@ def plain(value: Any) -> Any:
     if isinstance(value, os.PathLike):
         return os.fspath(value)
     return value.tolist() if hasattr(value, "tolist") else value
-
-
-def _keys(kind: type) -> Iterable[tuple[str, Any]]:
-    return list(schema_of(kind)["properties"].items())

@@ -71,8 +71,8 @@ class Part:
             )
         if files_digest(keys) not in (self.digest, ""):
             raise InputError(
-                f"{keys.get('adapters') or keys['source']} has changed since {self.name} was fitted. Put the old one "
-                "back, or run the study and export again."
+                f"{keys.get('adapters') or keys['source']} has changed since {self.name} "
+                "was fitted. Put the old one back, or run the study and export again."
             )
         first, table = len(self.primer), None if self.primer else table
         text, source = [*self.primer, *words], keys.pop("source", None)

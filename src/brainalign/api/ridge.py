@@ -1,13 +1,20 @@
 """The workflow's ridge regression, for a design of one's own."""
 
 from dataclasses import dataclass
-from typing import Unpack
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from brainalign.api.arguments import as_array, require_same_length
-from brainalign.api.options import SearchOptions, device_of, numpy_threads, settings_of, taking
+from brainalign.api.options import (
+    DEVICE,
+    device_of,
+    numpy_threads,
+    options_of,
+    settings_of,
+    taking,
+)
 from brainalign.core.blocks import for_each_block, split
 from brainalign.core.errors import InputError
 from brainalign.core.scaling import column_products
@@ -40,8 +47,8 @@ class Ridge:
         return np.asarray(rows @ self.weights + self.intercept)
 
 
-@taking(SearchOptions, Search)
-def fit_ridge(design: ArrayLike, targets: ArrayLike, **options: Unpack[SearchOptions]) -> Ridge:
+@taking(options_of(Search), DEVICE)
+def fit_ridge(design: ArrayLike, targets: ArrayLike, **options: Any) -> Ridge:
     """Z-score all columns, choose each channel's penalty on contiguous inner folds, and refit.
 
     design: (samples, columns). targets: (samples, channels). Both are in the order of time.

@@ -1,14 +1,15 @@
 """The workflow's scores and the paper's threshold, for predictions of one's own."""
 
 from dataclasses import dataclass
-from typing import Unpack
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from brainalign.api.arguments import as_array, as_positions
 from brainalign.api.options import (
-    ScoringOptions,
+    DEVICE,
+    TRIALS,
     device_of,
     naming_arguments,
     numpy_threads,
@@ -30,10 +31,8 @@ _FOLD = 1
 _FLOAT32_DECIMALS = 7
 
 
-@taking(ScoringOptions, Classification)
-def score_predictions(
-    recorded: ArrayLike, predicted: ArrayLike, **options: Unpack[ScoringOptions]
-) -> Scores:
+@taking(TRIALS, DEVICE)
+def score_predictions(recorded: ArrayLike, predicted: ArrayLike, **options: Any) -> Scores:
     """Accuracy and r of one fold: consecutive held-out samples of one run.
 
     recorded, predicted: (samples, channels), in the same units. Each is centred, and both are

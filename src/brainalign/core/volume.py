@@ -103,7 +103,7 @@ class Volume(Geometry):
 
     @cached_property
     def _as_stored(self) -> np.ndarray:
-        """`channels` in the order of a NIfTI file, which is then written without a transposition."""
+        """`channels` in the order of a NIfTI file, which then needs no transposition."""
         return np.ascontiguousarray(self.channels.T, np.intp)
 
     @cached_property

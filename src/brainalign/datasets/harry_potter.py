@@ -1,7 +1,4 @@
-"""Eight readers of a chapter of Harry Potter, in the authors' preprocessed release.
-
-Wehbe, Murphy, Talukdar, Fyshe, Ramdas & Mitchell (2014), PLoS ONE 9(11), e112575.
-"""
+"""The Harry Potter data: its two releases of fMRI, and its MEG."""
 
 import os
 from dataclasses import dataclass, replace
@@ -12,9 +9,10 @@ from brainalign.core.errors import InputError
 from brainalign.core.keys import Natural, Positive, Two, key
 from brainalign.datasets.dataset import Dataset
 from brainalign.datasets.files import Files, folder_key
-from brainalign.datasets.own_files import Times
+from brainalign.datasets.meg import Meg
+from brainalign.datasets.own_files import Lengths, Times
 from brainalign.io.formats.npy import read_list
-from brainalign.io.patterns import existing_file
+from brainalign.io.patterns import existing_file, find
 
 RUNS, TRIM = [340, 352, 279, 380], [20, 15]
 DROPPED_MARKS = ',"@'  # by the released code, which keeps the fixation mark + as a word
@@ -111,3 +109,57 @@ def _timing(folder: str) -> dict[str, Any]:
     starts = {first: times[first] for first in accumulate(runs[:-1], initial=0)}
     is_unbroken = all(time == times[0] + first * tr for first, time in starts.items())
     return {"runs": runs, "tr": tr, "start_time": times[0] if is_unbroken else [*starts.values()]}
+
+
+@dataclass(frozen=True, kw_only=True)
+class HarryPotterOriginal(Files):
+    without = ("mask", "mask_order", "labels", "mesh", "run_names", "pretrimmed", "variable")
+    title = HarryPotter.title
+    methods = HarryPotter.methods
+    references = HarryPotter.references
+
+    folder: str = folder_key()
+    words: str = key("")
+    recordings: str = key("")
+    variable: str | None = key("data")
+    tr: Positive = key(2)
+    runs: Lengths | None = key(RUNS)
+    trim: Literal["auto"] | Two[Natural] = key(TRIM)
+    strip_characters: str | None = key(DROPPED_MARKS)
+    pauses: list[str] | None = key([])
+
+    def describe(self, folder: str) -> Dataset:
+        recordings = self.recordings or f"{os.path.expanduser(self.folder)}/subject_{{subject}}.mat"
+        # Every file holds the same words. The first serves whichever subjects are chosen.
+        words = self.words or min(find("folder", recordings, {}))
+        dataset = replace(self, words=words, recordings=recordings).with_planned({})
+        subjects = {
+            name: replace(subject, companions={**subject.companions, "meta": subject.runs[0]})
+            for name, subject in dataset.subjects.items()
+        }
+        return replace(dataset, subjects=subjects)
+
+
+@dataclass(frozen=True, kw_only=True)
+class HarryPotterMeg(Meg):
+    title = "Harry Potter MEG"
+    methods = "the Harry Potter MEG data (Wehbe et al., 2014b)"
+    references = (
+        "Wehbe, L., Vaswani, A., Knight, K., & Mitchell, T. (2014b). Aligning context-based "
+        "statistical models of language with brain activity during reading. EMNLP.",
+    )
+
+    folder: str = folder_key()
+    words: str = key("")
+    recordings: str = key("")
+    seconds_per_word: Positive | None = key(0.5)
+    variable: str | None = key("data")
+    sensors: str | None = key("neuromag306")
+    strip_characters: str | None = key(DROPPED_MARKS)
+    pauses: list[str] | None = key([])
+
+    def describe(self, folder: str) -> Dataset:
+        root = os.path.expanduser(self.folder)
+        recordings = self.recordings or f"{root}/{{subject}}_HP_notDetrended_25ms.mat"
+        found = replace(self, words=self.words or words_file(root), recordings=recordings)
+        return Meg.describe(found, folder)

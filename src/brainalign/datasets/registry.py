@@ -16,9 +16,9 @@ DATASET_KINDS = Registry(
         "alice": "brainalign.datasets.alice:Alice",
         "lebel": "brainalign.datasets.lebel:Lebel",
         "harry_potter": "brainalign.datasets.harry_potter:HarryPotter",
-        "harry_potter_original": "brainalign.datasets.harry_potter_original:HarryPotterOriginal",
-        "harry_potter_meg": "brainalign.datasets.harry_potter_meg:HarryPotterMeg",
+        "harry_potter_original": "brainalign.datasets.harry_potter:HarryPotterOriginal",
+        "harry_potter_meg": "brainalign.datasets.harry_potter:HarryPotterMeg",
         "simulated": "brainalign.datasets.simulated:Simulated",
-        "simulated_meg": "brainalign.datasets.simulated_meg:SimulatedMeg",
+        "simulated_meg": "brainalign.datasets.simulated:SimulatedMeg",
     },
 )

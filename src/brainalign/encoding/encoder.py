@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -40,7 +40,7 @@ class Sampling:
         """Without its mean, and without the drift that the recording has lost."""
         return remove_drift(run, self.tr or 1, self.high_pass)
 
-    def resampling_of(self, features: Features) -> str:
+    def resampling_of(self, features: Features) -> Any:
         return "mean" if features.is_by_sample else self.resampling
 
     def place(
@@ -99,7 +99,8 @@ class Scaling(NamedTuple):
             if (is_trained := np.isin(run, train)).any():
                 sums.append(rows[is_trained].sum(axis=0))
                 squares.append((sampling.filtered(rows[is_trained]) ** 2).sum(axis=0))
-        mean, spread = sum(sums) / len(train), np.sqrt(sum(squares) / len(train))
+        mean, variance = np.sum([sums, squares], axis=1) / len(train)
+        spread = np.sqrt(variance)
         assert anchored.mean is not None
         return cls(anchored.mean, mean, np.where(spread > 1e-9 * np.abs(mean), spread, np.inf))
 

@@ -1,12 +1,15 @@
 """Ridge through himalaya, with a penalty for each channel."""
 
 import logging
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
-from himalaya.backend import get_backend
+from himalaya.backend import get_backend, set_backend
 from himalaya.kernel_ridge import solve_kernel_ridge_cv_eigenvalues
 from himalaya.ridge import solve_ridge_cv_svd, solve_ridge_svd
 from sklearn.model_selection import PredefinedSplit
@@ -19,7 +22,6 @@ from brainalign.core.blocks import (
     split,
     with_shrinking_batch,
 )
-from brainalign.encoding.backend import backend_of, r2_gain
 from brainalign.encoding.costs import CPU_BATCH, FitSize, himalaya_mb, penalties_at_once
 from brainalign.encoding.decomposition import (
     Decomposition,
@@ -33,6 +35,29 @@ _DIRECTIONS_PER_REFIT = 64
 _SHARE_FOR_HIMALAYA = 0.5  # of a GPU's free memory. Its batches of channels need room too.
 
 log = logging.getLogger(__name__)
+_BACKENDS = {"cpu": "numpy", "cuda": "torch_cuda"}
+
+
+@contextmanager
+def backend_of(device: str) -> Iterator[Any]:
+    previous = get_backend()
+    try:
+        with warnings.catch_warnings():  # A kernel is in float64 on purpose.
+            warnings.filterwarnings("ignore", "GPU backend .* single precision")
+            yield set_backend(_BACKENDS[device])
+    finally:
+        set_backend(previous)
+
+
+def r2_gain(truth: Any, predictions: Any) -> Any:
+    """R² above that of predicting zero, for (penalties, samples, channels) on any backend.
+
+    It ranks penalties as R² does. R² itself cannot tell the largest ones apart in float32.
+    """
+    is_varying = (truth != truth[0]).any(0)
+    variation = ((truth - truth.mean(0)) ** 2).sum(0)
+    gain = (predictions * (2 * truth - predictions)).sum(1)
+    return gain * is_varying / (variation + ~is_varying)
 
 
 @dataclass(frozen=True)

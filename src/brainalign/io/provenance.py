@@ -10,7 +10,7 @@ PROVENANCE = "provenance.json"
 
 _LIBRARIES = {
     **{name: name for name in ("numpy", "scipy", "torch", "transformers", "himalaya", "pandas")},
-    **{name: name for name in ("tensorflow", "spacy", "nibabel", "nilearn", "mne")},
+    **{name: name for name in ("tensorflow", "peft", "spacy", "nibabel", "nilearn", "mne")},
     "matplotlib": "matplotlib",
     "sklearn": "scikit-learn",
 }

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import ClassVar, Literal
 
 from brainalign.core.errors import InputError
-from brainalign.core.keys import Count, Distinct, key
+from brainalign.core.keys import Count, Distinct, Filled, key
 from brainalign.core.spelling import numbered
 from brainalign.models.kind import AlteredLayers, Machine, ModelKind
 from brainalign.models.layers import Uniform
@@ -91,3 +91,17 @@ class HuggingFace(Transformer):
         )
         pooled = f"A word's vector was {_POOLING[self.pooling]}."
         return [*super().methods_details(), pooled, *([altered] if self.uniform_attention else [])]
+
+
+@dataclass(frozen=True, kw_only=True)
+class XLNet(HuggingFace):
+    without = ("uniform_attention", "uniform_values", "uniform_heads", "window_tokens")
+    takes_full_context = False
+    methods = "the hidden states of XLNet (Yang et al., 2019), as {source}"
+    references = (
+        "Yang, Z., et al. (2019). XLNet: Generalized autoregressive pretraining for language "
+        "understanding. NeurIPS.",
+        *HuggingFace.references,
+    )
+
+    source: Filled = key("xlnet/xlnet-base-cased")

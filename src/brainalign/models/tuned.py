@@ -1,7 +1,7 @@
 """A network that is tuned on the study's recordings."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from brainalign.core.errors import InputError
 from brainalign.core.feature_set import NamedSet
@@ -18,6 +18,8 @@ from brainalign.core.keys import (
 from brainalign.models.kind import Machine, ModelKind
 from brainalign.models.text import Embedded, Text
 
+SEARCH = "search.json"  # beside the adapters: each setting's scores, epoch by epoch
+
 
 def _as_list(value: Any) -> Any:
     return value if isinstance(value, list) else [value]
@@ -27,7 +29,7 @@ def _as_list(value: Any) -> Any:
 class Training:
     """The keys that the tuning itself reads."""
 
-    heading = "Tuned networks"
+    heading: ClassVar[str] = "Tuned networks"
 
     target: Literal["recordings", "shifted", "text"] = key(
         "recordings",
@@ -61,7 +63,6 @@ class Training:
 class Tuned(Training, ModelKind):
     """The study replaces it by the network `of`, with the adapters that a job will write."""
 
-    heading = "Tuned networks"
     without = ("layers", "contexts", "restart_each_run", "components")
 
     of: NamedSet = key(

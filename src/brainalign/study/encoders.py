@@ -36,7 +36,7 @@ def fit_encoder(inputs: EncoderInputs, device: str, threads: int) -> FittedEncod
         resampling = sampling.resampling_of(features)
         reduction = replace(
             reduction, components=designs[-1].components or None, resampling=resampling
-        )  # type: ignore[arg-type]
+        )
         projections.append(
             Projection.of(features, placement.of_rows(features), split.train, reduction)
         )

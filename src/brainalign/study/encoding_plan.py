@@ -115,7 +115,7 @@ class EncodingPlan:
             recording, designs = self.recording(subject), self.designs.of(subject, variant)
             shared = self.designs.decompositions(subject, variant)
             work = call(
-                f"{JOBS}.fit:fit_designs",
+                f"{JOBS}.score:fit_designs",
                 recording=recording,
                 designs=designs,
                 search=self._search,

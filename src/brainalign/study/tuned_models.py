@@ -29,6 +29,10 @@ def with_adapters(declared: Mapping[str, Model], output: Path) -> dict[str, Mode
     return models
 
 
+def adapter_folder(output: Path, name: str) -> Path:
+    return output / "adapters" / name
+
+
 def controls_of(tuning: Tuned) -> list[Tuned]:
     targets = tuning.controls if tuning.target == "recordings" else []
     return [replace(tuning, target=target, controls=[]) for target in targets]
@@ -59,7 +63,7 @@ def _tuned(name: str, tuning: Tuned, declared: Mapping[str, Model], output: Path
             f"{section}.validation: with 0, nothing is held out to choose a setting by. Raise it, "
             "or give one rank and one learning_rate."
         )
-    folder = output / "adapters" / name
+    folder = adapter_folder(output, name)
     settings = replace(
         network,
         layers=[features.layer],

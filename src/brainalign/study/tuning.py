@@ -20,6 +20,7 @@ from brainalign.study.encoding_plan import EncodingPlan
 from brainalign.study.sizes import embedding_needs, held_mb
 from brainalign.study.study import JOBS
 from brainalign.study.task import Needs, Task, call
+from brainalign.study.tuned_models import adapter_folder
 
 _HEAD_MB = 2200  # the head's matrices, or the states for a backward pass
 _PASSES_PER_EPOCH = 3  # one for the head, one forward and one backward
@@ -54,8 +55,8 @@ def untuned_network(planner: EncodingPlan, model: Model) -> TunedNetwork:
     )
 
 
-def search_file(planner: EncodingPlan, model: Model) -> Path:
-    return planner.study.cache / f"tuning/{model.name}/search.json"
+def adapters_of(planner: EncodingPlan, model: Model) -> Path:
+    return adapter_folder(planner.study.output, model.name)
 
 
 def plan_tuning(planner: EncodingPlan, model: Model) -> None:
@@ -84,7 +85,7 @@ def plan_tuning(planner: EncodingPlan, model: Model) -> None:
         settings=only(Training, tuning),
         penalties=study.config.encoding.penalties,
         name=Label(name),
-        progress=Label(study.cache / f"tuning/{name}/progress"),
+        progress=Label(study.cache / f"tuning/{name}"),
     )
     embedding = embedding_needs(network.model, network.words, network.description, network.context)
     n_passes = _PASSES_PER_EPOCH * tuning.epochs * len(tuning.rank) * len(tuning.learning_rate)
@@ -98,7 +99,7 @@ def plan_tuning(planner: EncodingPlan, model: Model) -> None:
         assert embedding.measured_seconds
         return n_passes * embedding.measured_seconds()
 
-    writes = {"adapters": Path(str(model.settings.adapters)), "search": search_file(planner, model)}  # type: ignore[attr-defined]
+    writes = {"adapters": adapters_of(planner, model)}
     needs = Needs(memory, n_passes * embedding.seconds, seconds, can_use_gpu=True)
     after = [planner.selection(model.variants[0])]  # It checks that the network has the layer.
     study.add(Task("tune", work, writes, name, name, "tuning", needs, after))

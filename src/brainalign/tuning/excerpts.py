@@ -71,7 +71,7 @@ class Presentation:
         if len(used - {HELD_OUT}) < 2 or (validation and not validated and HELD_OUT not in used):
             raise InputError(
                 f"{len(train)} training samples, which no subject is tested on, are too few to "
-                "tune on. Name fewer encoding.test_runs, or other subjects."
+                "tune and validate on. Name fewer encoding.test_runs, or change validation."
             )
         return found
 

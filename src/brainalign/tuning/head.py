@@ -2,7 +2,7 @@
 
 An excerpt is predicted by weights that have not seen its story. Weights that have would teach the
 network that story's noise, and make it worse. Only sums of products are held in memory, and the
-excerpts' vectors and targets lie in files.
+excerpts' vectors and targets lie in files. It works on the CPU, wherever the network runs.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -43,7 +43,7 @@ class Head:
 
     def mean_r(self, excerpt: Excerpt, vectors: Tensor, targets: np.ndarray) -> Tensor:
         """targets: (samples, channels), with NaN where nothing was observed."""
-        recorded = torch.as_tensor(targets, device=vectors.device)
+        recorded = torch.as_tensor(targets)
         is_observed = ~recorded.isnan()
         predicted = design(excerpt, vectors, self.axes) @ self.weights[excerpt.fold]
         r = (_unit(predicted, is_observed) * _unit(recorded.nan_to_num(), is_observed)).sum(0)
@@ -100,17 +100,14 @@ class Audience:
             self.n_channels = sum(self._choose(at, ridge) for at in range(len(self._listeners)))
         weights = dict(zip(self._folds, ridge.weights(self.targets), strict=True))
         weights[HELD_OUT] = np.mean(list(weights.values()), axis=0)
-        return Head(
-            None if axes is None else axes.to(reader.device),
-            {fold: torch.as_tensor(part, device=reader.device) for fold, part in weights.items()},
-        )
+        return Head(axes, {fold: torch.as_tensor(part) for fold, part in weights.items()})
 
     def _read(self, reader: Reader) -> Tensor | None:
         """Stores the vectors. Returns their principal axes, where all dimensions are too many."""
         first = self._tuned[0]
         room, products = _MOST_COLUMNS * len(first.samples) // first.to_design.shape[0], None
         for excerpt in with_progress(self._tuned, "excerpts read for the head"):
-            vectors = reader.vectors(excerpt.text).cpu()
+            vectors = reader.vectors(excerpt.text)
             np.save(self._file(excerpt, "vectors"), vectors.numpy())
             if vectors.shape[1] > room:
                 products = vectors.T @ vectors + (0 if products is None else products)

@@ -48,10 +48,10 @@ class Reader:
         self._kept_tokens = _KEPT_BYTES / per_token if is_cpu else gpu_batch(per_token, 10**6)
 
     def vectors(self, text: Text) -> Tensor:
-        """(words, dimensions), centred."""
+        """(words, dimensions), centred, on the CPU."""
         if id(text) not in self._windows:
-            windows = self.network.windows(text, self._window_tokens, _ADVANCE)
-            spans = pooled_spans(windows, self._pooling, int(self.network.is_causal))
+            whole = self.network.windows(text, self._window_tokens, _ADVANCE)
+            spans = pooled_spans(whole, self._pooling, int(self.network.is_causal))
             self._windows[id(text)] = list(spans)
         windows, parts, order, n_tokens = self._windows[id(text)], [], [], 0
 
@@ -67,7 +67,7 @@ class Reader:
 
         size = min(self.network.batch_tokens(_CPU_TOKENS), int(self._kept_tokens))
         for_each_batch(read, (window.tokens for window in windows), size)
-        vectors = torch.cat(parts)[np.argsort(order)]
+        vectors = torch.cat(parts).cpu()[np.argsort(order)]
         nuisance = np.ones((len(windows), 1))
         if self._standardise and text.context == FULL:
             places = np.array([window.stop for window in windows]) / self._window_tokens

@@ -30,7 +30,7 @@ class Epoch(NamedTuple):
     rank: int
     learning_rate: float
     epoch: int  # 0 is the untuned network.
-    # The mean r, less the weighted text loss. For the target `text`, that loss with its sign turned.
+    # The mean r, less the weighted text loss. For the target `text` there is no r.
     training: float
     validation: float
 
@@ -90,9 +90,8 @@ class Tuner:
             heads = None  # so as not to hold two sets
             heads = self._fit_heads() if self._held_out else None
             epochs.append(Epoch(rank, rate, number, score, self._validate(heads or [])))
-            log.info(
-                "rank %d, learning rate %g, epoch %d: %.4f in training, %.4f held out", *epochs[-1]
-            )
+            held_out = f", {epochs[-1].validation:.4f} held out" * bool(self._held_out)
+            log.info("rank %d, rate %g, epoch %d: %.4f in training%s", *epochs[-1][:4], held_out)
             weights = adapter_weights(adapted)
             best = weights if _chosen(epochs) is epochs[-1] else best
             state = {"weights": weights, "optimiser": optimiser.state_dict(), "best": best}

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from brainalign.analyses.accuracy.comparison import Choice
-from brainalign.analyses.accuracy.significant import Significant
+from brainalign.analyses.accuracy.facts import Significant
 from brainalign.core.feature_set import ModelVariant
 from brainalign.core.regions import Regions
 from brainalign.core.volume import OUTSIDE

@@ -1,9 +1,17 @@
-"""What planning tells the report of the data and the models."""
+"""What planning hands to the figures and the report."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
+from brainalign.core.feature_set import ModelVariant
 from brainalign.datasets.modality import Modality
+
+
+@dataclass(frozen=True)
+class Significant:
+    subjects: Mapping[ModelVariant, Sequence[Path]]  # each subject's folder
+    group: Mapping[ModelVariant, Sequence[Path]]  # one folder, where several subjects have maps
 
 
 @dataclass(frozen=True)

@@ -16,8 +16,8 @@ from brainalign.analyses.accuracy.displayed import (
     is_explained,
     stored_scores,
 )
+from brainalign.analyses.accuracy.facts import Significant
 from brainalign.analyses.accuracy.jobs import SensorResults, sensor_rows
-from brainalign.analyses.accuracy.significant import Significant
 from brainalign.core.volume import Volume
 from brainalign.io.stored_inputs import load_regions
 from brainalign.io.tsv import read_tsv

@@ -7,8 +7,7 @@ from itertools import chain, product
 from pathlib import Path
 from typing import Any
 
-from brainalign.analyses.accuracy.facts import Facts, reduction_text
-from brainalign.analyses.accuracy.significant import Significant
+from brainalign.analyses.accuracy.facts import Facts, Significant, reduction_text
 from brainalign.analyses.time_shift.plan import named_sets, plan_shifted, tests_every_set
 from brainalign.core.errors import InputError
 from brainalign.core.feature_set import ModelVariant

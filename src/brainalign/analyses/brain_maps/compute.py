@@ -9,7 +9,7 @@ import numpy as np
 
 from brainalign.analyses.accuracy.comparison import Choice, choose
 from brainalign.analyses.accuracy.displayed import DisplayedBrain, StoredScores
-from brainalign.analyses.accuracy.significant import Significant
+from brainalign.analyses.accuracy.facts import Significant
 from brainalign.core.feature_set import FeatureSet
 from brainalign.io.maps import best_layers
 from brainalign.io.tsv import read_tsv

@@ -2,15 +2,16 @@
 
 import json
 import math
+import os
 import shutil
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 
 from brainalign.analyses.heads.arguments import LEARNED, Reading, Searched, load_heads
-from brainalign.analyses.heads.spilled import SpilledVectors
 from brainalign.core.devices import resolve_device
 from brainalign.core.errors import InputError, naming
 from brainalign.core.features import Features
@@ -23,6 +24,27 @@ from brainalign.models.networks.description import Description, as_described
 from brainalign.study.jobs.embed import read_text
 from brainalign.study.selector import load_selector
 from brainalign.study.stored_fits import load_placement, save_design
+
+
+class SpilledVectors:
+    """(words, dimensions), of which any rows are set at a time. Many can share one file."""
+
+    def __init__(self, file: IO[bytes], shape: tuple[int, int]) -> None:
+        self._file, self._shape = file, shape
+        self._starts: list[int] = []
+
+    def __setitem__(self, rows: np.ndarray, vectors: np.ndarray) -> None:
+        self._starts.append(self._file.seek(0, os.SEEK_END))
+        np.save(self._file, rows)
+        np.save(self._file, vectors)
+
+    def load(self) -> np.ndarray:
+        vectors = np.empty(self._shape, np.float32)
+        for start in self._starts:
+            self._file.seek(start)
+            rows = np.load(self._file)
+            vectors[rows] = np.load(self._file)
+        return vectors
 
 
 def build_designs(

@@ -1,17 +1,17 @@
 """Each head alone, the sets that are chosen or drawn, and each set's tests."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal
 
 from brainalign.analyses.agreement.plan import items_label, plan_pairs, scoring_needs
 from brainalign.analyses.agreement.settings import Keys as AgreementKeys
 from brainalign.analyses.heads.arguments import BY_OTHERS, CHOSEN, RANDOM, Reading, Searched
-from brainalign.analyses.heads.settings import Heads, Keys
 from brainalign.core.errors import InputError
 from brainalign.core.feature_set import ModelVariant, usual_context
 from brainalign.core.files import Label
-from brainalign.core.keys import only
+from brainalign.core.keys import Count, Natural, key, only
 from brainalign.encoding.settings import Search
 from brainalign.io.formats.npy import stored_shape
 from brainalign.models.huggingface import HuggingFace
@@ -34,6 +34,40 @@ _PACKAGE = "brainalign.analyses.heads"
 _EACH = "each"  # in place of a set's name, every head alone
 _ROWS_PER_BATCH = 2 * 2048  # its tokens, which are copied once when the threads' parts are joined
 _USUAL_HEADS = 12  # in a layer, for guesses at the work
+
+
+@dataclass(frozen=True, kw_only=True)
+class Heads:
+    model: str | None = key(
+        None,
+        "The name, under `models`, of the network whose heads are searched.",
+        more="Its `layers` are searched and scored, with its `uniform_values`.",
+        unset="the only one of kind `huggingface`",
+    )
+    context: Literal["full"] | Count | None = key(
+        None,
+        "The number of words in each window, or `full`.",
+        unset="the model's context nearest to 10 words",
+    )
+    size: Count = key(
+        12, "The most heads to choose.", more="A head that brings no gain is never chosen."
+    )
+    region: str = key("all", "The region whose mean fit chooses the heads and tests them.")
+    random_sets: Natural = key(
+        10,
+        "The number of random sets of heads to compare with.",
+        more="Each costs one pass through the network, and a fit for each subject and layer.",
+    )
+    seed: Natural = key(0, "Seeds the random sets.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Keys:
+    heads: Heads | None = key(
+        None,
+        "A search for the attention heads that predict the brain better when they are uniform.",
+        more="`heads: {}` takes every default. See [Searching for heads](heads.md).",
+    )
 
 
 def plan(planner: EncodingPlan) -> None:

@@ -16,7 +16,7 @@ class Compared(NamedTuple):
     controls: Mapping[str, str]  # the model for each target
     subjects: Sequence[str]  # whom it is tuned on
     tuning: Tuned
-    search: Path
+    adapters: Path
 
 
 class Tests(NamedTuple):

@@ -11,6 +11,7 @@ from brainalign.analyses.tuning.arguments import Compared
 from brainalign.core.feature_set import FeatureSet, ModelVariant
 from brainalign.io.npz import load_layer
 from brainalign.io.tsv import write_tsv
+from brainalign.models.tuned import SEARCH
 from brainalign.stats.intervals import estimate
 from brainalign.study.arguments import Group
 from brainalign.study.by_passage import r_by_passage, spread_of
@@ -41,7 +42,7 @@ def write_gains(
                 "n_subjects": len(members),
             }
             by_group.append(cohort.rows(model.features, None, **labels, **gains.of(members)))
-        facts = json.loads(model.search.read_text())
+        facts = json.loads((model.adapters / SEARCH).read_text())
         labels = {"model": model.features.model, "target": model.tuning.target}
         ending = {"n_channels": facts["n_channels"], "dataset": group.dataset}
         epochs += [labels | epoch | ending for epoch in facts["epochs"]]

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from brainalign.analyses.agreement import plan as agreement
 from brainalign.analyses.agreement.settings import Agreement, Items
+from brainalign.analyses.agreement.settings import Keys as AgreementKeys
 from brainalign.analyses.suites import plan as suites
 from brainalign.analyses.tuning.arguments import Compared, Tests
 from brainalign.core.errors import InputError
@@ -17,7 +18,7 @@ from brainalign.study.study import Study
 from brainalign.study.task import Call, Needs, Task, call
 from brainalign.study.tested import memory_mb, plan_variants, tested_models
 from brainalign.study.tuned_models import controls_of, is_same_tuning
-from brainalign.study.tuning import search_file, tuned_subjects, untuned_network
+from brainalign.study.tuning import adapters_of, tuned_subjects, untuned_network
 from brainalign.study.variants import Tested, VariantKeys
 
 _PACKAGE = "brainalign.analyses.tuning"
@@ -62,8 +63,9 @@ def plan(planner: EncodingPlan) -> None:
     needs = Needs(lambda _: 500 + 3 * largest_mb(*scores[variants[0]]))
     study.add(Task("tuning_tables", work, tables, needs=needs))
     language = _plan_language(planner, tuned)
-    how = {"table": tables["table"], "language": language, "voxels": study.config.figures.voxels}
-    figure = study.figure("tuning", call(f"{_PACKAGE}.present:draw", **how))
+    voxels = study.config.figures.voxels
+    work = call(f"{_PACKAGE}.present:draw", table=tables["table"], language=language, voxels=voxels)
+    figure = study.figure("tuning", work)
     how = {"compared": compared, "language": language, "figure": figure}
     study.report_parts.append(call(f"{_PACKAGE}.present:present", **tables, **how))
 
@@ -72,14 +74,14 @@ def _compared(planner: EncodingPlan, model: Model, tuned: list[Model]) -> Compar
     assert model.tuning
     features = model.variants[0].at(int(model.settings.layers[0]))
     controls = {
-        control.target: other.name
+        str(control.target): other.name
         for control in controls_of(replace(model.tuning, controls=["shifted", "text"]))
         for other in tuned
         if other.tuning and is_same_tuning(control, other.tuning)
     }
     untuned, subjects = features._replace(model=model.origin), tuned_subjects(planner, model)
     return Compared(
-        features, untuned, controls, subjects, model.tuning, search_file(planner, model)
+        features, untuned, controls, subjects, model.tuning, adapters_of(planner, model)
     )
 
 
@@ -97,9 +99,8 @@ def _plan_language(planner: EncodingPlan, tuned: list[Model]) -> Path | None:
                 tested=tested,
                 read=replace(read, alignments=[planner.alignment(planner.subjects[0])], layer=0),
             )
-            needs = Needs(lambda _, tested=tested: memory_mb(tested), 20, can_use_gpu=True)  # type: ignore[misc]
-            tests.perplexity[name] = _add(study, f"perplexity/{name}", work, needs)
-    of_pairs = study.settings(agreement.Keys).agreement
+            tests.perplexity[name] = _add(study, f"perplexity/{name}", work, _needs(tested))
+    of_pairs = study.settings(AgreementKeys).agreement
     for name in settings.pairs.keys() & _USUAL_TESTS:
         raise InputError(f"tuning.pairs.{name}: another test has that name. Rename it.")
     sets = {"agreement": of_pairs.items} if of_pairs else {}
@@ -143,6 +144,10 @@ def _tested(study: Study, model: Model, section: str) -> Tested:
     """It shares that section's store, so the untuned network is scored once."""
     tested = plan_variants(study, "tuning", model, VariantKeys(uniform_attention=[]))
     return replace(tested, store=Label(study.cache / section / "store"))
+
+
+def _needs(tested: Tested) -> Needs:
+    return Needs(lambda _: memory_mb(tested), 20, can_use_gpu=True)
 
 
 def _add(study: Study, name: str, work: Call, needs: Needs) -> Path:

@@ -12,6 +12,7 @@ from matplotlib.axes import Axes
 from brainalign.analyses.tuning.arguments import Compared
 from brainalign.core.spelling import counted, listed
 from brainalign.io.tsv import read_tsv
+from brainalign.models.tuned import SEARCH
 from brainalign.report.canvas import new_panels, write_figure
 from brainalign.report.page import Page, Rank
 from brainalign.report.selection import rows_of_region
@@ -115,7 +116,8 @@ def present(
         chosen = epochs[(epochs["model"] == name) & epochs["is_chosen"]].iloc[0]
         page.describe("tuning", _method(model, chosen), cites=[_LORA])
         page.seeds.append(f"models.{name}.seed {model.tuning.seed}")
-        page.software.append(("Tuning", json.loads(model.search.read_text())["provenance"]))
+        facts = json.loads((model.adapters / SEARCH).read_text())
+        page.software.append(("Tuning", facts["provenance"]))
     if any(model.tuning.target != "text" for model in compared):
         page.describe(
             "tuning",
@@ -193,7 +195,7 @@ def _method(model: Compared, chosen: Any) -> str:
     )
     return (
         f"For {model.features.model}, the first {counted(model.features.layer, 'block')} of "
-        f"{model.untuned.model} got adapters of rank {chosen['rank']} (Hu et al., 2022), which were "
-        f"trained on {what}, for {counted(tuning.epochs, 'epoch')} of Adam at a peak learning rate "
-        f"of {chosen['learning_rate']:g}. {choice}"
+        f"{model.untuned.model} got adapters of rank {chosen['rank']} (Hu et al., 2022), which "
+        f"were trained on {what}, for {counted(tuning.epochs, 'epoch')} of Adam at a peak learning "
+        f"rate of {chosen['learning_rate']:g}. {choice}"
     )

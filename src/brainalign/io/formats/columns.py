@@ -1,12 +1,12 @@
-"""The columns of a matrix that hold no measurements: row names, notes, counters and times."""
+"""What a matrix's cells hold, and which columns are no measurements: names, notes and counters."""
 
+import math
 import re
 from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 from statistics import median
 
-from brainalign.io.delimited import column_name
-from brainalign.io.formats.cells import is_label, is_number, value_of
+from brainalign.io.delimited import MISSING, column_name
 
 _INDEX = re.compile(r"index|unnamed:_[\d.]+|\.\.\.\d+")  # as pandas and R head row names
 _COUNTER = re.compile(
@@ -16,6 +16,26 @@ _COUNTER = re.compile(
 )
 _FEWEST_STEPS = 11  # Fewer can rise evenly by chance.
 _MOST_MIXED_COLUMNS = 2000
+ERRORS = "N/A|[A-Z/0]+[!?]"  # of a spreadsheet, after a #
+DATE_OR_CLOCK = re.compile(r"\d+[-/]\d+[-/]\d+([ T]\d+:[\d:.]+)?|(\d+ days )?\d+:\d\d[\d:.]*")
+
+
+def value_of(cell: str) -> float | None:
+    """NaN for an empty cell or a mark such as n/a, and None for what is no number."""
+    try:
+        return float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+    except ValueError:
+        return math.nan if cell.lower() in MISSING else None
+
+
+def is_number(cell: str) -> bool:
+    return (value := value_of(cell)) is not None and not math.isnan(value)
+
+
+def is_label(cell: str) -> bool:
+    """Text, rather than a number with a fault, such as 1,234.5 or 12 % or #DIV/0!."""
+    is_faulty = re.match(rf"\W*\d|#({ERRORS})", cell) and not DATE_OR_CLOCK.match(cell)
+    return value_of(cell) is None and not is_faulty
 
 
 def text_columns(rows: Sequence[str], cells_of: Callable[[str], list[str]]) -> set[int]:

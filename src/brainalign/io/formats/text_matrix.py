@@ -9,8 +9,15 @@ from brainalign.core.errors import InputError
 from brainalign.core.limits import check_limit, check_matrix_limits
 from brainalign.io.delimited import THOUSANDS, read_lines
 from brainalign.io.formats.blank_rows import Expected, Line, sample_lines
-from brainalign.io.formats.cells import DATE_OR_CLOCK, ERRORS, is_number, value_of
-from brainalign.io.formats.columns import is_named_counter, rises_evenly, text_columns
+from brainalign.io.formats.columns import (
+    DATE_OR_CLOCK,
+    ERRORS,
+    is_named_counter,
+    is_number,
+    rises_evenly,
+    text_columns,
+    value_of,
+)
 from brainalign.io.quoting import SPACES, split_cells
 
 _COMMENT = f"#(?!{ERRORS}).*"

@@ -16,9 +16,8 @@ from brainalign.io.delimited import read_lines
 from brainalign.io.formats.suffixes import AUDIO, is_format
 from brainalign.io.words.aligners import read_gentle_csv, read_json
 from brainalign.io.words.arrays import read_mat_words, read_npy_words
-from brainalign.io.words.entries import Entries, Entry, WordFormat
+from brainalign.io.words.entries import UNKNOWN, Entries, Entry, WordFormat, marks_by_context
 from brainalign.io.words.onsets import check_order, in_seconds, interpolated
-from brainalign.io.words.pauses import UNKNOWN, marks_by_context
 from brainalign.io.words.praat import BINARY, is_textgrid, parse_textgrid
 from brainalign.io.words.runs import RunOfTable, entries_of_run, refuse_restarting_clock
 from brainalign.io.words.subtitles import parse_elan, read_subtitles

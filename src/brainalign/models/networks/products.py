@@ -38,7 +38,7 @@ def onednn_linear(values: Tensor, weight: Tensor, bias: Tensor | None = None) ->
 
 def has_fast_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return "avx512_bf16" in _processor()
 
 

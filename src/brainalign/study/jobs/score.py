@@ -1,4 +1,4 @@
-"""Scoring the fits of one model and context, for every layer."""
+"""Fitting one subject with one model and context, and scoring those fits, for every layer."""
 
 import shutil
 from collections.abc import Mapping, Sequence
@@ -10,8 +10,10 @@ import numpy as np
 
 from brainalign.core.devices import resolve_device
 from brainalign.core.geometry import Locations, SensorBins
+from brainalign.core.progress import with_progress
 from brainalign.core.recording import Recording
 from brainalign.encoding.fits import Fitter
+from brainalign.encoding.ridge_cache import RIDGE_CACHE
 from brainalign.encoding.scores import (
     Fits,
     LayerScores,
@@ -19,12 +21,34 @@ from brainalign.encoding.scores import (
     score_by_channel,
     score_by_location,
 )
-from brainalign.encoding.settings import Classification
-from brainalign.io.npz import layer_file, layers_and_folds, save_arrays
+from brainalign.encoding.settings import Classification, Search
+from brainalign.io.npz import fold_file, layer_file, layers_and_folds, save_arrays, stored_folds
 from brainalign.io.provenance import PROVENANCE, write_provenance
 from brainalign.io.stored_inputs import load_layout, load_recording
 from brainalign.study.arguments import Fitted
-from brainalign.study.stored_fits import load_design, load_fit, load_passages
+from brainalign.study.stored_fits import load_decomposition, load_design, load_fit, load_passages
+
+
+def fit_designs(
+    *,
+    recording: Path,
+    designs: Path,
+    search: Search,
+    decompositions: str,
+    fits: Path,
+    device: str,
+    threads: int,
+) -> None:
+    """decompositions: a folder of those that subjects share, if any. They only save time."""
+    device, RIDGE_CACHE.is_enabled = resolve_device(device), True
+    fitter = Fitter(load_recording(recording), search, device, threads)
+    order = sorted((fold, layer) for layer, fold in stored_folds(designs))
+    for fold, layer in with_progress(order, "fits"):
+        shared = load_decomposition(Path(decompositions), layer, fold) if decompositions else None
+        found = fitter.fit_folds(load_design(designs, layer, fold), fold, shared)
+        for number, fit in found.items():
+            save_arrays(fold_file(fits, layer, number), **vars(fit))
+    write_provenance(fits, device)
 
 
 def score_channels(

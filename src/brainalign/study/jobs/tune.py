@@ -24,7 +24,7 @@ from brainalign.io.stored_inputs import (
     rows_of_stories,
 )
 from brainalign.models.networks.description import as_described
-from brainalign.models.tuned import Training
+from brainalign.models.tuned import SEARCH, Training
 from brainalign.study.arguments import TunedNetwork
 from brainalign.study.jobs.embed import read_text
 from brainalign.study.stored_fits import load_placement
@@ -44,7 +44,6 @@ def tune_network(
     name: str,
     progress: str,
     adapters: Path,
-    search: Path,
     device: str,
     threads: int,
     digest: Callable[[Any], str],
@@ -102,7 +101,7 @@ def tune_network(
         )
     epochs = [epoch._asdict() | {"is_chosen": epoch is outcome.chosen} for epoch in outcome.epochs]
     facts = {"n_channels": sum(audience.n_channels for audience in audiences), "epochs": epochs}
-    search.write_text(json.dumps(facts | {"provenance": provenance(device)}) + "\n")
+    (adapters / SEARCH).write_text(json.dumps(facts | {"provenance": provenance(device)}) + "\n")
     shutil.rmtree(folder)
 
 
