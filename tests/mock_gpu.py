@@ -133,4 +133,5 @@ class MockGpu(TorchFunctionMode):
 
 
 def _storage(tensor):
-    return (tensor.values() if tensor.layout == torch.sparse_csr else tensor).untyped_storage()
+    values = {torch.sparse_csr: Tensor.values, torch.sparse_coo: Tensor._values}.get(tensor.layout)
+    return (values(tensor) if values else tensor).untyped_storage()

@@ -48,11 +48,21 @@ def _execute_quietly(workflow: Any, options: dict[str, Any], execute: Callable[[
         _run(workflow, execute)
 
 
-def _asks_for_own_output(shown: Any, options: dict[str, Any]) -> bool:
+def _asks_for_own_output(output_settings: Any, options: dict[str, Any]) -> bool:
     how = options["execution_settings"]
-    asked = (shown.verbose, shown.printshellcmds, shown.show_failed_logs, shown.debug_dag)
-    others = (shown.log_handler_settings, options["pseudo_executor"], how.debug, how.no_hooks)
-    return any([*asked, *others]) or shown.quiet is not None
+    asked = (
+        output_settings.verbose,
+        output_settings.printshellcmds,
+        output_settings.show_failed_logs,
+        output_settings.debug_dag,
+    )
+    others = (
+        output_settings.log_handler_settings,
+        options["pseudo_executor"],
+        how.debug,
+        how.no_hooks,
+    )
+    return any([*asked, *others]) or output_settings.quiet is not None
 
 
 def _run(workflow: Any, execute: Callable[[], None]) -> None:

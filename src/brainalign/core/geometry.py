@@ -234,13 +234,13 @@ class Locations:
 
     def outputs_of(self, subject: SensorBins) -> np.ndarray:
         """For each output, the one that it is when the subject is scored alone, or -1."""
-        alone, own_locations = (
+        alone, lone_locations = (
             Locations.of([subject]).number_of_sensor,
             np.full(len(self.names), -1),
         )
-        own_locations[[self.number_of_sensor[name] for name in alone]] = list(alone.values())
-        outputs = own_locations[:, None] * len(self.times) + np.arange(len(self.times))
-        return np.where(own_locations[:, None] < 0, -1, outputs).ravel()
+        lone_locations[[self.number_of_sensor[name] for name in alone]] = list(alone.values())
+        outputs = lone_locations[:, None] * len(self.times) + np.arange(len(self.times))
+        return np.where(lone_locations[:, None] < 0, -1, outputs).ravel()
 
     def members(self, subject: SensorBins, is_kept: np.ndarray) -> sparse.csr_array:
         """(outputs, a subject's kept channels)."""

@@ -89,7 +89,7 @@ class Volume(Geometry):
         header = np.frombuffer(self.image.header.binaryblock, np.uint8)
         return {"voxels": self.channels, "nifti_header": header}
 
-    def check_grid(self, image: nib.Nifti1Pair, path: str | Path, own_name: str) -> None:
+    def check_grid(self, image: nib.Nifti1Pair, path: str | Path, volume_name: str) -> None:
         if image.shape[:3] != self.channels.shape:
             fault = f"the shape {self.channels.shape}, but {path} has {image.shape[:3]}"
         elif not np.allclose(image.affine, self.image.affine, atol=1e-2):
@@ -97,7 +97,7 @@ class Volume(Geometry):
         else:
             return
         raise InputError(
-            f"{own_name} has {fault}. Resample them to one grid, as nilearn's resample_to_img "
+            f"{volume_name} has {fault}. Resample them to one grid, as nilearn's resample_to_img "
             "does. Runs in their own scanner space are not aligned, and must be registered first."
         )
 

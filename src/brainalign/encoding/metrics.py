@@ -90,10 +90,11 @@ def trial_margins(
             cross = np.einsum("sc,sc->c", doubled[rows[recorded_set]], prediction[rows[to]])
             return np.asarray(energy(to) - cross)
 
-        own_distance = cache(lambda matched: distance(matched, matched))
+        matched_distance = cache(lambda matched: distance(matched, matched))
         for part in split(len(pairs), _TRIALS_PER_TILE):
             tile = [
-                distance(matched, other) - own_distance(matched) for matched, other in pairs[part]
+                distance(matched, other) - matched_distance(matched)
+                for matched, other in pairs[part]
             ]
             margins[channels, part] = np.array(tile).T
 

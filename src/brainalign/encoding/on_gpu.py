@@ -49,7 +49,7 @@ def _margins(recorded: Tensor, predicted: Tensor, matched: Tensor, other: Tensor
     """
     margins = predicted.new_zeros(matched.shape[1], predicted.shape[1])
     rest = predicted - 2 * recorded
-    for own_samples, other_samples in zip(matched, other, strict=True):
+    for matched_samples, other_samples in zip(matched, other, strict=True):
         rival = predicted[other_samples]
-        margins.addcmul_(rival - predicted[own_samples], rival.add_(rest[own_samples]))
+        margins.addcmul_(rival - predicted[matched_samples], rival.add_(rest[matched_samples]))
     return margins.T.contiguous()

@@ -45,5 +45,5 @@ def displayed_regions(group: pd.DataFrame, given: Sequence[str] | None) -> tuple
 def rows_of_shown_regions(
     group: pd.DataFrame, voxels: str, regions: Sequence[str] | None
 ) -> tuple[pd.DataFrame, str]:
-    shown, note = displayed_regions(group, regions)
-    return group[group["region"].isin([voxels, *shown])], note
+    drawn, note = displayed_regions(group, regions)
+    return group[group["region"].isin([voxels, *drawn])], note

@@ -93,16 +93,16 @@ def ceilings_of_subjects(
     found, reliable = list(map(Ceiling.none, sizes)), is_reliable(agreement, variance)
     if len(channels) > 2 and reliable.any():
         # It should be the root of the others' pairs, which is too noisy in one channel.
-        own_products, own_pairs = (
+        subject_products, subject_pairs = (
             np.nansum(by_channel[:, reliable], axis=1) for by_channel in (products, overlaps)
         )
-        every, n_every = own_products.sum() / 2, own_pairs.sum() / 2
-        of_others = (every - own_products) / np.maximum(n_every - own_pairs, 1e-3)
-        ratio = np.where(n_every - own_pairs > 1e-3, of_others * n_every / every, 1)
+        every, n_every = subject_products.sum() / 2, subject_pairs.sum() / 2
+        of_others = (every - subject_products) / np.maximum(n_every - subject_pairs, 1e-3)
+        ratio = np.where(n_every - subject_pairs > 1e-3, of_others * n_every / every, 1)
         r /= np.sqrt(np.maximum(ratio, _LEAST_OF_OTHERS))[:, None]
-    for ceiling, of_subject, own_r in zip(found, channels, r, strict=True):
-        has_one = (of_subject != OUTSIDE) & np.isfinite(own_r)
-        ceiling.r[of_subject[has_one]] = own_r[has_one].clip(0, 1)
+    for ceiling, of_subject, subject_r in zip(found, channels, r, strict=True):
+        has_one = (of_subject != OUTSIDE) & np.isfinite(subject_r)
+        ceiling.r[of_subject[has_one]] = subject_r[has_one].clip(0, 1)
         ceiling.is_reliable[of_subject[has_one]] = reliable[has_one]
     return found
 

@@ -61,11 +61,12 @@ def usual_set(model: Model) -> FeatureSet:
 
 def displayed_sets(study: "Study") -> list[FeatureSet]:
     """Each model's in the figures. A setting that it lacks is refused where they are drawn."""
-    found, shown = [], study.config.figures
+    found, figure_keys = [], study.config.figures
     for name, model in study.models.items():
         features = usual_set(model)
         layer, context = (
-            k.get(name) if isinstance(k, Mapping) else k for k in (shown.layer, shown.context)
+            k.get(name) if isinstance(k, Mapping) else k
+            for k in (figure_keys.layer, figure_keys.context)
         )
         if layer in (model.scored_layers or []) or (layer and model.scored_layers is None):
             features = features._replace(layer=layer)

@@ -44,9 +44,9 @@ def choose(group: pd.DataFrame, layer: Any, context: Any) -> list[Choice]:
         layers = sorted(set(rows["layer"]) - {0}) or [0]
         contexts = sorted(set(rows["context"]), key=context_order)
         chosen = int(_setting("layer", layer, str(model), layers, usual_layer(layers)))
-        own_context = _setting("context", context, str(model), contexts, usual_context(contexts))
+        chosen_context = _setting("context", context, str(model), contexts, usual_context(contexts))
         choices.append(
-            Choice(str(model), chosen, own_context, chosen > 0 and 0 in set(rows["layer"]))
+            Choice(str(model), chosen, chosen_context, chosen > 0 and 0 in set(rows["layer"]))
         )
     return choices
 

@@ -118,8 +118,8 @@ def gather_scores(
     by_group = group_means(by_subject, ["accuracy", "r"], 2).merge(
         intervals_of_group[[*ROW_KEYS, *_INTERVALS]], "left", ROW_KEYS
     )
-    own_tests, group_tests = map(read_tsv, tests) if tests else (None, None)
-    write_tsv(with_tests(by_subject, own_tests), table)
+    subject_tests, group_tests = map(read_tsv, tests) if tests else (None, None)
+    write_tsv(with_tests(by_subject, subject_tests), table)
     write_tsv(with_tests(by_group, group_tests), means)
     write_tsv(pd.DataFrame(edges), penalties)
 

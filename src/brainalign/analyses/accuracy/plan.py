@@ -194,7 +194,7 @@ def _plan_figures(
     planner: EncodingPlan, scores: Mapping[ModelVariant, Sequence[Path]]
 ) -> dict[str, list[Path]]:
     """Those that the config can fill. Each gets only the keys that it follows."""
-    study, shown = planner.study, planner.study.config.figures
+    study, figure_keys = planner.study, planner.study.config.figures
     layers = [model.scored_layers for model in study.models.values()]
     of_words = (
         model.scored_layers for model in study.models.values() if not model.settings.first_layer
@@ -203,26 +203,29 @@ def _plan_figures(
     companions = planner.dataset.subjects[planner.subjects[0]].companions
     has_voxels = planner.has_maps or "neighbourhoods" in companions
     means = {"means": study.table("group")}
-    curves = {**means, "voxels": shown.voxels}
-    chosen = {**means, "layer": shown.layer, "context": shown.context}
+    curves = {**means, "voxels": figure_keys.voxels}
+    chosen = {**means, "layer": figure_keys.layer, "context": figure_keys.context}
     classed: dict[str, Any] = {**chosen, "group": planner.group, "scores": scores}
-    classed["threshold"] = shown.threshold
+    classed["threshold"] = figure_keys.threshold
     classed["significance"] = significant(planner, list(scores))
     classed["test"] = study.config.significance.test_name
     wanted: dict[str, dict[str, Any]] = {}
     if can_compare and can_draw_brain(planner):
-        wanted["word_vs_context"] = {**classed, "subject": shown.subject}
+        wanted["word_vs_context"] = {**classed, "subject": figure_keys.subject}
     if can_compare and has_voxels:
-        wanted["explained_by_region"] = {**classed, "regions": shown.regions}
+        wanted["explained_by_region"] = {**classed, "regions": figure_keys.regions}
     if not planner.modality.is_by_location and (
         "labels" in companions or not (has_voxels and can_compare)
     ):
-        wanted["regions"] = {**chosen, "regions": shown.regions}
+        wanted["regions"] = {**chosen, "regions": figure_keys.regions}
     wanted["layer_by_context"] = curves
     if any(model.contexts[1:] for model in study.models.values()):
         wanted["accuracy_by_context"] = curves
     if any(scored is None or (1 in scored and max(scored) > 1) for scored in layers):
-        wanted["change_from_layer_1"] = {"scores": study.table("scores"), "voxels": shown.voxels}
+        wanted["change_from_layer_1"] = {
+            "scores": study.table("scores"),
+            "voxels": figure_keys.voxels,
+        }
     return {
         name: study.figure(
             name,
@@ -285,9 +288,9 @@ def _model_sentences(model: Model) -> list[str]:
 
 
 def _check_figure_settings(planner: EncodingPlan) -> None:
-    shown = planner.study.config.figures
-    named = [("subject", shown.subject, planner.subjects)] if shown.subject else []
-    for setting, given in (("layer", shown.layer), ("context", shown.context)):
+    figure_keys = planner.study.config.figures
+    named = [("subject", figure_keys.subject, planner.subjects)] if figure_keys.subject else []
+    for setting, given in (("layer", figure_keys.layer), ("context", figure_keys.context)):
         if isinstance(given, Mapping):
             named += [(setting, name, list(planner.study.models)) for name in given]
     for setting, name, known in named:

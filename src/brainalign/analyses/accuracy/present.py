@@ -61,10 +61,10 @@ def present(
     facts: Facts,
 ) -> None:
     read = {name: read_tsv(path) for name, path in tables.items()}
-    shown = config.figures
+    figure_keys = config.figures
     q = config.significance.q
-    choices = choose(read["group"], shown.layer, shown.context)
-    page.voxels = shown.voxels
+    choices = choose(read["group"], figure_keys.layer, figure_keys.context)
+    page.voxels = figure_keys.voxels
     page.chosen = pd.DataFrame(
         [(c.model, "learned", c.layer, c.context) for c in choices], columns=FEATURES
     )
@@ -72,7 +72,7 @@ def present(
 
     page.q, page.n_subjects = (
         q,
-        int(rows_of_region(read["group"], shown.voxels)["n_subjects"].max()),
+        int(rows_of_region(read["group"], figure_keys.voxels)["n_subjects"].max()),
     )
     page.layered = set(read["group"].query("layer > 0")["model"])
     is_blind = is_too_narrow and config.significance.rule == "paper"

@@ -13,7 +13,7 @@ _PRESENT = "brainalign.analyses.brain_maps.present"
 def plan(planner: EncodingPlan) -> None:
     if not can_draw_brain(planner):
         return
-    study, shown = planner.study, planner.study.config.figures
+    study, figure_keys = planner.study, planner.study.config.figures
     learned = [variant for variant in planner.variants if variant.attention == "learned"]
     scores, group = planner.of_subjects(planner.scores, learned), planner.group
     ceilings = study.output / "channels/ceiling"
@@ -23,11 +23,11 @@ def plan(planner: EncodingPlan) -> None:
         "means": study.table("group"),
         "ceilings": ceilings if study.makes(ceilings) else None,
         "has_repeats": is_from_repeats(planner),
-        **{name: getattr(shown, name) for name in ("layer", "context", "threshold")},
+        **{name: getattr(figure_keys, name) for name in ("layer", "context", "threshold")},
         "significance": significant(planner, learned),
         "test": study.config.significance.test_name,
     }
-    work = call(f"{_PRESENT}:draw", maps=maps, subject=shown.subject)
+    work = call(f"{_PRESENT}:draw", maps=maps, subject=figure_keys.subject)
     figure = study.figure("maps", work, 2500)
     for at, name in enumerate(planner.subjects if planner.subjects[1:] else []):
         one = slice(at, at + 1)
@@ -41,5 +41,5 @@ def plan(planner: EncodingPlan) -> None:
         work = call(f"{_PRESENT}:draw", maps=maps | arguments, subject=name)
         study.figure(f"maps/{name}", work, 2000, is_on_request=True)
     study.report_parts.append(
-        call(f"{_PRESENT}:present", maps=maps, subject=shown.subject, figure=figure)
+        call(f"{_PRESENT}:present", maps=maps, subject=figure_keys.subject, figure=figure)
     )

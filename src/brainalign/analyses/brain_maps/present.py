@@ -55,12 +55,12 @@ def present(
         target = figure[0].with_suffix("") / f"{source.group.subjects[-1]}.png"
         caption += f" For one subject's figure, run the study with a target such as {target}."
     page.show_figure(figure, caption, is_main=True)
-    shown, n_bytes = list[View](), 0
+    kept_views, n_bytes = list[View](), 0
     for view in islice(_wanted_views(source, subject), _MOST_VIEWS):
-        shown.append(view)
+        kept_views.append(view)
         if (n_bytes := n_bytes + len(json.dumps(view))) > _MOST_BYTES:
             break
-    page.sections["views"] = shown
+    page.sections["views"] = kept_views
 
 
 def _wanted_views(source: Maps, subject: str | None) -> Iterator[View]:

@@ -89,16 +89,16 @@ def compare(
     write_tsv(pd.concat(rows), table, unrounded=["p", "q"])
     write_tsv(pd.DataFrame(best_rows or {"region": [], "measure": [], "dataset": []}), best)
 
-    shown = [features for features, _ in each_layer(scores, mapped, "figures.layer")]
+    mapped_sets = [features for features, _ in each_layer(scores, mapped, "figures.layer")]
     pairs = dict(pairs)
     pairs |= {
         f"layer/{features.model}": [[features], [lowest]]
-        for features in shown
+        for features in mapped_sets
         if features.layer and (lowest := features._replace(layer=0)) in stored
     }
-    pairs |= {f"model/{a.model}/{b.model}": [[a], [b]] for a, b in combinations(shown, 2)}
+    pairs |= {f"model/{a.model}/{b.model}": [[a], [b]] for a, b in combinations(mapped_sets, 2)}
     spread = spread_of(list(next(iter(stored.values())).fold_shares), is_cross_validated)
-    _write_channels(Channels(cohort, group), scores, shown, pairs, spread, folder, intervals)
+    _write_channels(Channels(cohort, group), scores, mapped_sets, pairs, spread, folder, intervals)
 
 
 def _means(cohort: Cohort, folders: Sequence[Path], layer: int) -> _Means:
@@ -139,7 +139,7 @@ def _measures(
 def _write_channels(
     channels: Channels,
     scores: _Scores,
-    shown: Sequence[FeatureSet],
+    mapped_sets: Sequence[FeatureSet],
     pairs: _Pairs,
     spread: Spread,
     folder: Path,
@@ -150,7 +150,7 @@ def _write_channels(
             layers = map(load_layer, folders, (features.layer for features in sets))
             yield np.asarray(sum(map(r_by_passage, layers))) / len(sets)
 
-    for mapped_set in shown:
+    for mapped_set in mapped_sets:
         place = layer_folder(intervals, mapped_set)
         write_intervals(channels, place, "r", list(r([mapped_set])), spread, as_correlation)
     folder.mkdir(parents=True, exist_ok=True)

@@ -41,12 +41,12 @@ def present(
         finding = comparison(row, page.name_of(row), page.name_of(row, "_b"), page.q)
         page.findings.append(finding := f"In the contrast {row['contrast']}, {finding}")
         page.headline(Rank.OWN_QUESTION, finding)
-    shown = _shown_contrasts(contrasts, page.chosen, page.voxels)
+    listed_rows = _shown_contrasts(contrasts, page.chosen, page.voxels)
     note = page.sections["interval_note"] = _interval_note(page.n_subjects)
     in_r = contrasts[contrasts["measure"] == "r"]
-    omitted = page.other_regions(in_r) + _FEWER * (len(shown) < len(page.main_rows(in_r)))
+    omitted = page.other_regions(in_r) + _FEWER * (len(listed_rows) < len(page.main_rows(in_r)))
     note = f"{_CONTRAST_NOTE} {note}"
-    page.show_table("Contrasts in r", shown, _CONTRAST_COLUMNS, note, table, omitted=omitted)
+    page.show_table("Contrasts in r", listed_rows, _CONTRAST_COLUMNS, note, table, omitted=omitted)
     doubled = ", doubled because each passage is also trained on" * is_cross_validated
     crossed = " Subjects were a second, crossed random effect."
     page.describe(
@@ -94,15 +94,15 @@ def _best_layer(row: Mapping[str, Any], page: Page) -> str:
 
 def _shown_contrasts(contrasts: pd.DataFrame, chosen: pd.DataFrame, voxels: str) -> pd.DataFrame:
     """The user's, those between models, and those of the layers and contexts shown."""
-    shown = {(row.model, str(row.layer), row.context) for row in chosen.itertuples()}
-    contexts = {(model, context) for model, _, context in shown}
+    displayed = {(row.model, str(row.layer), row.context) for row in chosen.itertuples()}
+    contexts = {(model, context) for model, _, context in displayed}
     rows = [
         row | {"name": features_text(row), "second": features_text(row, "_b")}
         for row in contrasts[contrasts["region"] == voxels].to_dict("records")
         if row["measure"] == "r"
         and (
             row["contrast"] not in ("layer", "context", "attention")
-            or (row["model"], str(row["layer"]), row["context"]) in shown
+            or (row["model"], str(row["layer"]), row["context"]) in displayed
             or (row["contrast"] == "attention" and (row["model"], row["context"]) in contexts)
         )
     ]

@@ -80,7 +80,7 @@ def add_controls(
         }
         for split in placement.fits:
             alone = load_design(designs, layer, split.number)
-            own_counts = {
+            band_counts = {
                 name: (load_components(given, bands[name][1] or 0, split.number) or None)
                 if isinstance(given, Path)
                 else given
@@ -92,7 +92,7 @@ def add_controls(
                 placement,
                 split,
                 reduction,
-                own_counts,
+                band_counts,
                 of_previous,
                 may_be_constant,
             )

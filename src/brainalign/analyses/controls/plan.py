@@ -56,8 +56,13 @@ def plan(planner: EncodingPlan) -> None:
     first = [controlled(subject, next(iter(layers))) for subject in planner.subjects]
     needs = Needs(lambda _: 1000 + 3 * sum(map(largest_mb, first)))
     study.add(Task("control_tables", work, writes, needs=needs))
-    shown = study.config.figures
-    work = call(f"{_PACKAGE}.present:draw", means=means, voxels=shown.voxels, regions=shown.regions)
+    figure_keys = study.config.figures
+    work = call(
+        f"{_PACKAGE}.present:draw",
+        means=means,
+        voxels=figure_keys.voxels,
+        regions=figure_keys.regions,
+    )
     figure = study.figure("controls", work)
     study.report_parts.append(
         call(

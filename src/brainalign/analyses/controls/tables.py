@@ -30,7 +30,7 @@ def gather_variances(
     folder: Path,
 ) -> None:
     cohort = Cohort(group)
-    channels, own_rows, group_rows = Channels(cohort, group), [], []
+    channels, subject_rows, group_rows = Channels(cohort, group), [], []
     for features, folders in each_layer(controlled):
         unique, shared, by_region, shares, measured = [], [], [], [], []
         for subject, subject_folder in enumerate(folders):
@@ -56,7 +56,7 @@ def gather_variances(
                 "n_channels": cohort.counts(subject, ~np.isnan(values[0])),
                 "controls": named,
             }
-            own_rows.append(
+            subject_rows.append(
                 cohort.rows(
                     features, subject, **columns, unique_low=alone.low, unique_high=alone.high
                 )
@@ -77,5 +77,5 @@ def gather_variances(
     by_group.insert(
         by_group.columns.get_loc("p") + 1, "q", tested.transform(stats.false_discovery_control)
     )
-    write_tsv(pd.concat(own_rows), table)
+    write_tsv(pd.concat(subject_rows), table)
     write_tsv(by_group, means, unrounded=["p", "q"])

@@ -105,11 +105,11 @@ def _save_designs(
             load_selector(selector_inputs, threads),
         )
         split = placement.fits[-1]
-        own_places = None if places is None else rows_of_stories(places, lengths, stories)
+        timeline_places = None if places is None else rows_of_stories(places, lengths, stories)
         for number, layer in with_progress(list(vectors), "designs"):
             rows = rows_of_stories(vectors[number, layer].load(), lengths, stories)
             require_finite(rows)
-            features = Features(rows, places=own_places)
+            features = Features(rows, places=timeline_places)
             design = chosen_design(features, placement, split, reading.reduction, selector)
             save_design(folder / str(number), layer, split.number, design)
 

@@ -12,7 +12,7 @@ _PACKAGE = "brainalign.analyses.overview"
 
 
 def plan(planner: EncodingPlan) -> None:
-    study, shown, models = planner.study, planner.study.config.figures, planner.study.models
+    study, figure_keys, models = planner.study, planner.study.config.figures, planner.study.models
 
     def table(name: str) -> Path | None:
         return study.table(name) if study.makes(study.table(name)) else None
@@ -37,8 +37,8 @@ def plan(planner: EncodingPlan) -> None:
             },
             has_repeats=is_from_repeats(planner),
             rate=next(rates, None),
-            context=shown.context,
-            voxels=shown.voxels,
+            context=figure_keys.context,
+            voxels=figure_keys.voxels,
         )
         figure = study.figure("models_by_depth", work)
     names = (

@@ -25,7 +25,7 @@ def gather_parts(
     means: Path,
 ) -> None:
     cohort = Cohort(group)
-    channels, own_rows, group_rows = Channels(cohort, group), [], []
+    channels, subject_rows, group_rows = Channels(cohort, group), [], []
     for variant, folders in fits.items():
         by_region = [
             cohort.means(n, channels.as_scored(n, _part_r(folder, group.recordings[n])))
@@ -37,9 +37,9 @@ def gather_parts(
                 for n, by_part in enumerate(by_region)
             )
             name = features_text(part._asdict())
-            own_rows.append(_with_share(rows, name))
+            subject_rows.append(_with_share(rows, name))
             group_rows.append(_with_share(group_means(rows, ["r_part", "r"]), name))
-    write_tsv(pd.concat(own_rows), table)
+    write_tsv(pd.concat(subject_rows), table)
     write_tsv(pd.concat(group_rows), means)
 
 

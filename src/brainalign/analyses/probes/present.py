@@ -130,8 +130,10 @@ def present(
 
 def _by_layer(rows: pd.DataFrame, main: pd.DataFrame) -> pd.DataFrame:
     """Every measure of the base network, and the main one of each variant."""
-    shown = pd.concat([rows[rows["variant"] == BASE_VARIANT], main]).drop_duplicates()
-    titles = shown["measure"].map(MEASURE_NAMES)
-    titles = titles.where(shown["variant"] == BASE_VARIANT, titles + ", " + shown["variant"])
-    grid = shown.assign(title=titles).pivot_table("score", "layer", "title", sort=False)
+    listed_rows = pd.concat([rows[rows["variant"] == BASE_VARIANT], main]).drop_duplicates()
+    titles = listed_rows["measure"].map(MEASURE_NAMES)
+    titles = titles.where(
+        listed_rows["variant"] == BASE_VARIANT, titles + ", " + listed_rows["variant"]
+    )
+    grid = listed_rows.assign(title=titles).pivot_table("score", "layer", "title", sort=False)
     return grid.sort_index().rename_axis("Layer")

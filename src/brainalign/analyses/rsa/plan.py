@@ -62,9 +62,10 @@ def plan(planner: EncodingPlan) -> None:
     tables = {"means": study.table("rsa_group"), "between": study.table("rsa_layers")}
     needs = Needs(memory, 10, lambda: megabytes(*folders, *group.recordings) / 2)
     study.add(Task("rsa", work, {"table": study.table("rsa"), **tables}, needs=needs))
-    shown = study.config.figures
+    figure_keys = study.config.figures
     figure = study.figure(
-        "rsa", call(f"{_PRESENT}:draw", **tables, voxels=shown.voxels, regions=shown.regions)
+        "rsa",
+        call(f"{_PRESENT}:draw", **tables, voxels=figure_keys.voxels, regions=figure_keys.regions),
     )
     study.report_parts.append(
         call(f"{_PRESENT}:present", means=tables["means"], figure=figure, settings=settings)

@@ -23,9 +23,9 @@ def draw(*, results: PairResults, dataset: str, is_implanted: bool, files: Seque
         rows = by_location_and_time(load_layer(scores[-1][1], 0) | values, list(values))
         parts.append(rows.assign(subject=subject, pair=pair)[["subject", "pair", *rows.columns]])
     rows = pd.concat(parts).assign(dataset=dataset)
-    shown = patients_apart(rows) if is_implanted else rows
+    drawn = patients_apart(rows) if is_implanted else rows
     title = "What two feature sets share"
-    write_figure(topographies(shown, "pair", "shared", "Shared accuracy", title), rows, files)
+    write_figure(topographies(drawn, "pair", "shared", "Shared accuracy", title), rows, files)
 
 
 def present(page: Page, *, table: Path, figure: Sequence[Path] | None, is_implanted: bool) -> None:

@@ -18,15 +18,15 @@ _SYNTAXGYM = (
 def present(page: Page, *, table: Path, scores: Mapping[str, Path]) -> None:
     every = read_tsv(table)
     for model, rows in every.groupby("model", sort=False):
-        shown = rows.pivot_table("accuracy", "suite", "variant", sort=False)
-        means = shown.mean()
+        accuracies = rows.pivot_table("accuracy", "suite", "variant", sort=False)
+        means = accuracies.mean()
         page.state(
             f"{model} meets every prediction in {means[BASE_VARIANT]:.1%} of the items, as a mean "
-            f"over {counted(len(shown), 'test suite')}."
+            f"over {counted(len(accuracies), 'test suite')}."
         )
-        shown.loc["Mean of all suites"] = means
+        accuracies.loc["Mean of all suites"] = means
         note = "The share of each suite's items for which all its predictions hold."
-        page.show_knowledge(f"Test suites: {model}", shown.rename_axis("Suite"), note, table)
+        page.show_knowledge(f"Test suites: {model}", accuracies.rename_axis("Suite"), note, table)
     page.describe(
         "suites",
         f"We gave {listed(every['model'].unique())} test suites in the format of "

@@ -104,7 +104,7 @@ def gather_tests(
         features: [layer_file(f, features.layer) for f in folders]
         for features, folders in each_layer(shifted)
     }
-    pooled, named, own_rows = (
+    pooled, named, subject_rows = (
         {features: GroupMean() for features in files},
         detailed if is_named else {},
         [],
@@ -129,8 +129,8 @@ def gather_tests(
             if features in detailed:
                 columns = {"r": stored["r"][0]} | {name: stored[name] for name in _TESTS}
                 channels.write(layer_folder(folder, features), subject, **columns)
-        own_rows.append(region_table(cohort, subject, tests, named))
-    write_tsv(pd.concat(own_rows), table)
+        subject_rows.append(region_table(cohort, subject, tests, named))
+    write_tsv(pd.concat(subject_rows), table)
 
     tests = [
         RegionTest(f, mean.shifts, mean.r(), {"n_subjects": mean.counts})
@@ -139,10 +139,10 @@ def gather_tests(
     write_tsv(by_group := region_table(cohort, None, tests, named), means)
     curve_rows = []
     for features in detailed:
-        own_mean, regions = pooled[features], cohort.rows(features, shift=0.0, r=0.0)
-        rows = pd.concat([regions] * len(own_mean.shifts))
+        pooled_mean, regions = pooled[features], cohort.rows(features, shift=0.0, r=0.0)
+        rows = pd.concat([regions] * len(pooled_mean.shifts))
         curve_rows.append(
-            rows.assign(shift=own_mean.shifts.repeat(len(regions)), r=own_mean.r().ravel())
+            rows.assign(shift=pooled_mean.shifts.repeat(len(regions)), r=pooled_mean.r().ravel())
         )
         if channels.common and len(group.subjects) > 1:
             r = group_mean(files[features], channels.common.channels)

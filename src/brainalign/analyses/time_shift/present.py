@@ -57,8 +57,8 @@ def present(
     if is_refitted:
         note += " This r is at a fixed penalty, so it differs a little from the scores."
         how = "and refitted at a penalty set by the design alone"
-    shown = pd.concat([drawn, group]).drop_duplicates(ROW_KEYS)
-    page.show_by_region("Time-shift test", shown, _COLUMNS, note, means)
+    listed_rows = pd.concat([drawn, group]).drop_duplicates(ROW_KEYS)
+    page.show_by_region("Time-shift test", listed_rows, _COLUMNS, note, means)
     page.show_figure(
         figure,
         "The null of the time-shift test. A real effect stands above the curve at a shift of 0.",

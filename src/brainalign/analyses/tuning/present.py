@@ -49,10 +49,10 @@ _LORA = "Hu, E. J., et al. (2022). LoRA: Low-rank adaptation of large language m
 
 def draw(*, table: Path, language: Path | None, voxels: str, files: Sequence[Path]) -> None:
     rows = rows_of_region(read_tsv(table).assign(n_subjects=1), voxels).drop(columns="n_subjects")
-    shown = rows[rows["subject"].isin(rows["subject"].unique()[:_MOST_SUBJECTS])]
-    marked = shown.groupby("subject")["was_tuned_on"].transform("any")
-    shown = shown.assign(label=shown["subject"] + np.where(marked, " (tuned on)", ""))
-    panels = [(shown.assign(change=shown["gain"]), f"Gain in r over {voxel_set(rows)}")]
+    drawn = rows[rows["subject"].isin(rows["subject"].unique()[:_MOST_SUBJECTS])]
+    marked = drawn.groupby("subject")["was_tuned_on"].transform("any")
+    drawn = drawn.assign(label=drawn["subject"] + np.where(marked, " (tuned on)", ""))
+    panels = [(drawn.assign(change=drawn["gain"]), f"Gain in r over {voxel_set(rows)}")]
     if language:
         tests = _totals(read_tsv(language))
         is_perplexity = tests["test"].str.endswith("perplexity")
@@ -73,7 +73,7 @@ def draw(*, table: Path, language: Path | None, voxels: str, files: Sequence[Pat
         _draw_intervals(axes, values, models)
         axes.set_xlabel(measure)
     legend_beside(grid[0, 0])
-    more = f"\nThe first {_MOST_SUBJECTS} subjects; the table has all" * (len(shown) < len(rows))
+    more = f"\nThe first {_MOST_SUBJECTS} subjects; the table has all" * (len(drawn) < len(rows))
     title = dataset_title(rows["dataset"].iloc[0])
     figure.suptitle(f"{title}: tuned against untuned, with 95% intervals{more}")
     write_figure(figure, rows, files)

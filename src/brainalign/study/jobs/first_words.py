@@ -52,10 +52,10 @@ def _tokenized(model: Transformer, text: Text) -> dict[str, str | None]:
     parted = tokenize_windows(tokenizer, text.words, text.windows(), text.gaps())
     pieces = [of_word for _, of_word in parted]
     first = [token for of_word in pieces[:_SHOWN] for token in of_word]
-    shown = tokenizer.decode(first, clean_up_tokenization_spaces=False).strip()
+    decoded = tokenizer.decode(first, clean_up_tokenization_spaces=False).strip()
     n_tokens = sum(map(len, pieces))
     return {
-        "reading": f'"{shown} ...", with {n_tokens:,} tokens for {len(pieces):,} words',
+        "reading": f'"{decoded} ...", with {n_tokens:,} tokens for {len(pieces):,} words',
         "warning": capitals_warning(text, model.source, partial(plain_tokens, tokenizer)),
     }
 

@@ -132,7 +132,7 @@ def _hearings(
 
     def repeats(number: int) -> Iterator[Hearing]:
         for repeat in subject.repeats.get(number, []):
-            raw, table, own_flags = later.popleft(), None, np.zeros(lengths[number], bool)
+            raw, table, run_flags = later.popleft(), None, np.zeros(lengths[number], bool)
             if len(raw) != lengths[number]:
                 raise InputError(
                     f"{repeat.files[0]} has {len(raw)} samples, but {files[number]} has "
@@ -140,16 +140,16 @@ def _hearings(
                 )
             if repeat.confounds and wanted:
                 table = read_confounds(Path(repeat.confounds), wanted, len(raw))
-                own_flags = np.array(read_flags(Path(repeat.confounds), len(raw), subject.checks))
-            yield hearing(number, repeat.files[0], raw, table, own_flags)
+                run_flags = np.array(read_flags(Path(repeat.confounds), len(raw), subject.checks))
+            yield hearing(number, repeat.files[0], raw, table, run_flags)
 
-    for number, (table, own_flags) in enumerate(zip(tables, flags, strict=True)):
+    for number, (table, run_flags) in enumerate(zip(tables, flags, strict=True)):
         raw = firsts.popleft()
         name = reading.stacked_repeats
         stacked = read_stacked_repeats(files[number], name, raw.shape) if name else iter(())
         first = next(stacked, raw)  # Where a file holds its repeats, its recording is their mean.
         stored_hearings = (
-            hearing(number, files[number % len(files)], values, table, own_flags)
+            hearing(number, files[number % len(files)], values, table, run_flags)
             for values in chain([first], stacked)
         )
         yield chain(stored_hearings, repeats(number))

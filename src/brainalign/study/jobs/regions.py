@@ -36,20 +36,27 @@ def find_regions(
     for n, (subject, files) in enumerate(zip(group.subjects, sources, strict=True)):
         layout = load_layout(group.layouts[n])
         is_kept = load_without_data(group.recordings[n]).is_kept
-        own_space = space_name(layout.geometry, space, shares_geometry)
+        subject_space = space_name(layout.geometry, space, shares_geometry)
         given = composed(read_channel_regions(files.channels, len(is_kept)) or channels or [])
         named = _in_order_of(layout.header, given) if layout.regions else []
         names = named or given or _spelt_alike(layout.regions, spellings)
         is_listed = given and not named and files.channels == sources[0].channels
-        is_by_column = own_space and not (first.regions and layout.regions)
+        is_by_column = subject_space and not (first.regions and layout.regions)
         if is_listed or is_by_column or shares_geometry:
             _refuse_other_order(first, layout, f"{group.subjects[0]} and {subject}")
-        members = find_members(subject, layout.geometry, own_space, names, files)
+        members = find_members(subject, layout.geometry, subject_space, names, files)
         from_aal = PAPER_REGIONS if files.aal or has_aal_names(names) else []
-        save_regions(folder, subject, Regions(members, own_space, from_aal))
+        save_regions(folder, subject, Regions(members, subject_space, from_aal))
         for name, selected in {EVERY_CHANNEL: np.arange(len(is_kept)), **members}.items():
             rows.append(
-                [subject, name, len(selected), is_kept[selected].sum(), own_space, group.dataset]
+                [
+                    subject,
+                    name,
+                    len(selected),
+                    is_kept[selected].sum(),
+                    subject_space,
+                    group.dataset,
+                ]
             )
     columns = ["subject", "region", "n_channels", "n_scored", "space", "dataset"]
     sizes = pd.DataFrame(rows, columns=columns)
