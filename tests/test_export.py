@@ -119,6 +119,8 @@ def test_the_responses_to_different_texts_are_on_the_training_datas_scale(of_riv
     for sentence, level in zip(sentences[:2], expected, strict=False):
         timed = model.predict(sentence.split(), np.arange(12) / 2)
         assert timed[2:5] == pytest.approx(np.tile(level, (3, 1)), abs=0.2)
+        padded = model.predict(sentence.split(), np.arange(12) / 2, n_samples=30)
+        assert padded[2:5] == pytest.approx(timed[2:5], abs=1e-5)
         assert model.predict(sentence) == pytest.approx(timed, abs=1e-5)
     long = model.predict(["river"] * 800, np.arange(800) / 2)
     assert long.mean(axis=0) == pytest.approx(expected[0], abs=0.2)
@@ -152,7 +154,7 @@ def test_a_fits_labelled_arrays_give_its_predictions_and_its_scores(study, name)
     stored = brainalign.open_results().scores(subject="s1", model=name, **CASES[name])
     np.testing.assert_allclose(r, stored.fold_r[0], atol=1e-4)
     np.testing.assert_allclose(design.loc["test"] @ fit.weights(), predictions, atol=1e-4)
-    assert design["net"].columns[6] == (2, 1)
+    assert design.columns[6] == (1, "net", 2, 1)
 
 
 def test_imported_features_need_their_vectors(study):

@@ -97,7 +97,10 @@ def test_a_signal_that_needs_another_network_is_recovered_in_another_subject(stu
     r = read_table(study[0] / "results", "scores").set_index(["model", "subject"])["r"]
     assert other["gain"] == pytest.approx(r["tuned", "b"] - r["net", "b"], abs=1e-5)
     report = (study[0] / "results/report.html").read_text()
-    assert "In 1 subject whose recordings were not used, tuning net on the recordings" in report
+    assert (
+        "In 1 subject whose recordings were not used, tuning net on the recordings (tuned)"
+        in report
+    )
     assert "and more than tuning on recordings that were rotated in time or on the text" in report
 
 
@@ -294,19 +297,18 @@ def test_what_cannot_be_tuned_is_refused(
         plan_study(config)
 
 
-def presented(order=range(7), resampling="mean", high_pass=None):
+def presented(order=range(7), resampling="mean", high_pass=None, stories=None):
     """Seven stories in this order. The last is the test run."""
-    stories = [
-        Stimulus(
-            [f"w{story}x{at}" for at in range(150)],
-            np.sort(np.random.default_rng(story).uniform(0, 80, 150)).tolist(),
-        )
-        for story in order
-    ]
+    stories = stories or [[f"w{story}x{at}" for at in range(150)] for story in order]
+    stories = [Stimulus(words, np.linspace(0.1, 79.9, len(words)).tolist()) for words in stories]
     timeline = Timeline([40] * 7, 2, [0] * 7, (3, 1), high_pass=high_pass)
     named = [(str(at), story) for at, story in enumerate(stories)]
     placement = place_words(named, timeline, Folding(held_out=[6]), Lags(), "simulated")
-    text = Text([word for story in stories for word in story.words], 1, range(0, 1050, 150))
+    text = Text(
+        [word for story in stories for word in story.words],
+        1,
+        range(0, 7 * len(stories[0].words), len(stories[0].words)),
+    )
     reduction = Reduction(resampling=resampling, components=None)
     return Presentation(placement, text, reduction), placement, text, reduction
 
@@ -316,7 +318,7 @@ def presented(order=range(7), resampling="mean", high_pass=None):
 )
 def test_an_excerpts_design_is_that_of_the_encoding_model(resampling, high_pass):
     presentation, placement, text, reduction = presented(range(7), resampling, high_pass)
-    excerpt = presentation.excerpts([], 0)[1]
+    excerpt = presentation.excerpts(0)[1]
     rows = [text.words.index(word) for word in excerpt.text.words]
     vectors = np.zeros((len(text.words), 3))
     vectors[:150] = np.random.default_rng(0).standard_normal((150, 3))
@@ -329,10 +331,56 @@ def test_an_excerpts_design_is_that_of_the_encoding_model(resampling, high_pass)
 
 def test_a_story_that_another_subject_is_tested_on_is_not_tuned_on():
     first, second = presented()[0], presented([6, 1, 2, 3, 4, 5, 0])[0]
-    excerpts = first.excerpts([second.test_text().words], 0.2)
+    excerpts = first.excerpts(0.2, second.phrases())
     stories = {excerpt.text.words[0][1]: excerpt.fold for excerpt in excerpts}
     assert list(stories) == list("12345")
     assert [story for story, fold in stories.items() if fold == HELD_OUT] == ["5"]
+
+
+def test_nor_is_a_short_sentence_that_another_subject_met_in_another_order():
+    def in_order(seed):
+        order = np.random.default_rng(seed).permutation(168)
+        return presented(
+            stories=[
+                [f"s{n}w{at}" + "." * (at == 5) for n in run for at in range(6)]
+                for run in order.reshape(7, -1)
+            ]
+        )[0]
+
+    first, second = in_order(0), in_order(1)
+    tuned = {word for excerpt in first.excerpts(0, second.phrases()) for word in excerpt.text.words}
+    assert len(tuned) > 200
+    assert tuned.isdisjoint(second.test_text().words)
+
+
+def test_validation_holds_out_samples_that_have_data():
+    excerpts = presented()[0].excerpts(0.2, has_data=np.arange(7 * 36) < 5 * 36)
+    assert [excerpt.text.words[0][1] for excerpt in excerpts if excerpt.fold == HELD_OUT] == ["4"]
+
+
+def test_half_precision_is_tuned_and_an_encoder_decoder_refused(tmp_path, tiny_models):
+    config = write_stories(tmp_path, tiny_models["gpt2"], epochs=1, validation=0)
+    config["models"]["net"]["dtype"] = "float16"
+    run_tasks(tmp_path, config, "tune")
+    assert (
+        json.loads((tmp_path / ADAPTERS / "search.json").read_text())["epochs"][1]["training"] > 0
+    )
+    config["models"]["net"]["source"] = str(tiny_models["t5"])
+    with pytest.raises(InputError, match="an encoder-decoder cannot be tuned"):
+        run_tasks(tmp_path, config, "tune")
+
+
+def test_analyses_of_the_training_runs_leave_a_tuned_model_out(tmp_path, monkeypatch, tiny_bert):
+    monkeypatch.chdir(tmp_path)
+    config = write_stories(tmp_path, tiny_bert)
+    tasks = {
+        task.rule: task for task in plan_study(config | {"rsa": {}, "learning_curve": True}).tasks
+    }
+    for rule in ("rsa", "learning_curve"):
+        assert [variant.model for variant in tasks[rule].work.arguments["layers"]] == ["net"]
+    for named in ({"rsa": {"models": ["tuned"]}}, {"learning_curve": {"for": ["tuned"]}}):
+        with pytest.raises(InputError, match="tuned is tuned on"):
+            plan_study(config | named)
 
 
 class GivenVectors:
@@ -347,7 +395,7 @@ class GivenVectors:
 def test_the_head_is_a_ridge_without_the_story_on_the_best_of_many_channels(tmp_path, monkeypatch):
     monkeypatch.setattr(head, "MOST_CHANNELS", 4)
     monkeypatch.setattr(head, "_CHANNELS_AT_ONCE", 7)
-    excerpts, given = presented()[0].excerpts([], 0), GivenVectors(3)
+    excerpts, given = presented()[0].excerpts(0), GivenVectors(3)
     designs = [
         head.design(excerpt, given.vectors(excerpt.text), None).numpy() for excerpt in excerpts
     ]
@@ -357,7 +405,7 @@ def test_the_head_is_a_ridge_without_the_story_on_the_best_of_many_channels(tmp_
     brain = Recording(data, np.arange(7).repeat(36), *np.zeros((2, 20), bool))
     listener = head.Listener(lambda: brain, np.arange(20))
     audience = head.Audience(excerpts, [listener], False, [30.0], tmp_path)
-    found = audience.fit_head(given, 1).weights[excerpts[0].fold].numpy()
+    found = np.load(audience.fit_head(given, "a", 1).files[excerpts[0].fold])
     others = [at for at, excerpt in enumerate(excerpts) if excerpt.fold != excerpts[0].fold]
     x = np.vstack([designs[at] for at in others])
     y = np.vstack([stats.zscore(data[excerpts[at].samples][:, planted]) for at in others])
@@ -365,7 +413,7 @@ def test_the_head_is_a_ridge_without_the_story_on_the_best_of_many_channels(tmp_
     assert found == pytest.approx(expected / np.linalg.norm(expected, axis=0), abs=1e-4)
 
     monkeypatch.setattr(head, "_MOST_COLUMNS", 8)
-    assert audience.fit_head(given, 1).axes.shape == (3, 2)
+    assert audience.fit_head(given, "b", 1).axes.shape == (3, 2)
 
 
 @pytest.mark.parametrize(

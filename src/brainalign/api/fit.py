@@ -73,7 +73,8 @@ class StudyFit:
     def design(self, fold: int | None = None) -> pd.DataFrame:
         """The design matrix of one fold, with the rows under `train` and `test`.
 
-        Its columns are labelled by `model`, `delay` in samples, and `dimension` or component.
+        Its columns are labelled by a joined model's `part` from 1, its `model`, the `delay` in
+        samples, and the `dimension` or component.
         fold: needed unless the study has test runs, which share their training rows.
         """
         design = self._design(fold)
@@ -129,12 +130,14 @@ class StudyFit:
         parts, delays = self._planner.designs.parts(self._features.variant), self._placement.delays
         widths = [design.train.shape[1]] if design.parts is None else design.parts
         labels = [
-            (part.model, delay, dimension)
-            for part, width in zip(parts or [self._features], widths, strict=True)
+            (number, part.model, delay, dimension)
+            for number, (part, width) in enumerate(
+                zip(parts or [self._features], widths, strict=True), 1
+            )
             for delay in delays
             for dimension in range(width // len(delays))
         ]
-        return pd.MultiIndex.from_tuples(labels, names=["model", "delay", "dimension"])
+        return pd.MultiIndex.from_tuples(labels, names=["part", "model", "delay", "dimension"])
 
     def _by_channel(self, kept: np.ndarray, index: pd.Index) -> pd.DataFrame:
         planner, count = self._planner, len(self._brain.is_kept)

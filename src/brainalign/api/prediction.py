@@ -121,16 +121,18 @@ class EncodingModel:
         table: Any = None,
         vectors: ArrayLike | Mapping[str, ArrayLike] | None = None,
         scale: Literal["training", "run"] = "training",
+        trim: bool | None = None,
         trust_remote_code: bool = False,
     ) -> np.ndarray:
         """Predict a text as (samples, channels), in standard deviations of the cleaned recording.
 
-        0 is the mean response to the training data, so different texts can be compared. A timed
-        text of 60 samples or more, or one with `n_samples`, is trimmed as the study's runs were.
+        0 is the mean response to the training data, so different texts can be compared.
 
         words: the text in its order, a sentence, or a words file in the form of the study's.
         onsets: (words,), in seconds. Without them, the words come at the training data's pace.
         scale: `run` z-scores the features within the text instead, as those of a test run are.
+        trim: whether the text loses the samples that the study's runs did. By default a timed
+            text does if it has 60 samples or `n_samples`, and most of its words come later.
         n_samples: the run's length before any trimming, `pretrimmed` too. By default it covers the
             last word's response.
         start_time: the time of its first sample on the words' clock. By default the study's.
@@ -159,7 +161,8 @@ class EncodingModel:
             self._require_scalings("An untimed text")
         with naming_arguments():
             times = None if onsets is None or encoder.sampling.tr is None else as_onsets(onsets)
-            placement = encoder.sampling.place(len(text), times, n_samples, start_time)
+            trim = True if trim is None and scale == "run" else trim
+            placement = encoder.sampling.place(len(text), times, n_samples, start_time, trim)
         how = table, vectors, trust_remote_code
         features = self._features(text, [0], placement.timeline.n_samples, *how)
         if scale == "training" and len(np.unique(placement.samples)) < FEWEST_RUN_SAMPLES:
@@ -284,7 +287,7 @@ class EncodingModel:
 
 def _is_sentence(text: str) -> bool:
     """Rather than a file's name, which may have spaces too."""
-    is_path = os.path.exists(text) or re.search(r"\S[/\\]\S|\.[^\W\d]\w*$", text)
+    is_path = os.path.exists(text) or re.search(r"^[~./]|\.[^\W\d]\w*$", text)
     return bool(text.split()[1:]) and not is_path
 
 

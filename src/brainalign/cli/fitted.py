@@ -1,7 +1,7 @@
 """The commands `export` and `predict`. They compute in the Python that runs them."""
 
 import logging
-from argparse import Namespace
+from argparse import BooleanOptionalAction, Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -34,6 +34,11 @@ def add_commands(commands: Any) -> None:
         metavar="[MODEL=]FILE",
         action="append",
         help="those of imported features; for a joined model, once for each such part",
+    )
+    command.add_argument(
+        "--trim",
+        action=BooleanOptionalAction,
+        help="whether to trim it as a run; by default, unless it is short or untimed",
     )
     command.add_argument(
         "--scale",
@@ -74,6 +79,7 @@ def predict(given: Namespace) -> None:
             start_time=given.start_time,
             vectors=vectors,
             scale=given.scale,
+            trim=given.trim,
             trust_remote_code=given.trust_remote_code,
         )
         np.save(given.to, values)

@@ -44,26 +44,35 @@ class Sampling:
         return "mean" if features.is_by_sample else self.resampling
 
     def place(
-        self, n_words: int, times: np.ndarray | None, n_samples: int | None, start: float | None
+        self,
+        n_words: int,
+        times: np.ndarray | None,
+        n_samples: int | None,
+        start: float | None,
+        is_trimmed: bool | None = None,
     ) -> Placement:
-        """Untimed words come at the training's pace. Only a text as long as a run is trimmed."""
+        """Untimed words come at the training's pace.
+
+        is_trimmed: by default only a run is, since trimming would take a short text's response.
+        """
         if self.tr is None:
-            trim = self.trim if n_words >= FEWEST_RUN_SAMPLES else [0, 0]
+            is_trimmed = n_words >= FEWEST_RUN_SAMPLES if is_trimmed is None else is_trimmed
+            timeline = Timeline([n_words], 1, trim=self.trim if is_trimmed else [0, 0])
             order = np.arange(n_words)
-            timeline = Timeline([n_words], 1, trim=trim)
             return Placement(timeline, order, order, order, self.delays, Folding(), [])
-        trim = self.trim
         if times is None and self.words_per_sample:
-            start, trim = start or 0, [0, 0]
+            start, is_trimmed = start or 0, bool(is_trimmed)
             times = start + (np.arange(n_words) + 0.5) * self.tr / self.words_per_sample
         if times is None or len(times) != n_words:
             raise InputError(f"onsets must give a time for each of the {n_words} words.")
         if (start := self.start_time if start is None else start) is None:
             raise InputError("start_time is missing, and the study's runs differ in theirs.")
-        if n_samples is None:
-            n_samples = math.floor((times[-1] - start) / self.tr) + 1 + max(self.delays)
-            trim = trim if n_samples >= FEWEST_RUN_SAMPLES else [0, 0]
-            n_samples += trim[1]
+        n_covering = math.floor((times[-1] - start) / self.tr) + 1 + max(self.delays)
+        if is_trimmed is None:
+            outlasts_trim = bool(np.median(times) > start + self.trim[0] * self.tr)
+            is_trimmed = outlasts_trim and bool(n_samples or n_covering >= FEWEST_RUN_SAMPLES)
+        trim = self.trim if is_trimmed else [0, 0]
+        n_samples = n_covering + trim[1] if n_samples is None else n_samples
         check_limit("the prediction", n_samples, "samples")
         timeline = Timing(self.tr, start, trim=trim).timeline([n_samples], ["the prediction"])
         samples = word_samples(times, timeline, None, self.boundary)

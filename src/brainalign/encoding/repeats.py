@@ -43,13 +43,13 @@ def find_repeats(
     numbers, ranges = word_numbers(words), run_ranges(map(len, stories))
     after_pause = follow_pauses(onsets)
     after_pause[[span.start for span in ranges]] = True
-    after_stop = after_pause | [False, *(bool(_SENTENCE_END.search(w)) for w in words[:-1])]
+    after_stop = after_pause | follow_stops(words)
     passages = [passage for passage in _passages(numbers, ranges, is_heard) if passage.size]
     is_other = is_heard.copy()
     for later, _ in passages:
         is_other[later] = False
-    earlier = _same_stretches(numbers, _between(after_pause, _SHORTEST_SENTENCE), is_heard)
-    for stretches in (_between(after_stop, 1), _phrases(ranges)):
+    earlier = _same_stretches(numbers, between(after_pause, _SHORTEST_SENTENCE), is_heard)
+    for stretches in (between(after_stop, 1), _phrases(ranges)):
         found = _same_stretches(numbers, stretches, is_heard)
         if (is_other & (found >= 0)).sum() > _NATURAL_SHARE * is_heard.sum():
             earlier = np.where(earlier < 0, found, earlier)
@@ -115,7 +115,11 @@ def follow_pauses(onsets: np.ndarray) -> np.ndarray:
     return np.asarray(gaps >= np.clip(_PAUSE_WORDS * np.median(gaps), *_PAUSE_SECONDS))
 
 
-def _between(is_start: np.ndarray, fewest: int) -> Iterator[range]:
+def follow_stops(words: Sequence[str]) -> np.ndarray:
+    return np.array([False, *(bool(_SENTENCE_END.search(word)) for word in words[:-1])])
+
+
+def between(is_start: np.ndarray, fewest: int) -> Iterator[range]:
     edges = [*np.flatnonzero(is_start).tolist(), len(is_start)]
     return (range(start, stop) for start, stop in pairwise(edges) if stop - start >= fewest)
 

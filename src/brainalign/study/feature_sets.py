@@ -14,7 +14,7 @@ from brainalign.core.feature_set import (
     usual_layer,
 )
 from brainalign.core.keys import Name, Two, limits
-from brainalign.core.spelling import suggestion
+from brainalign.core.spelling import listed, suggestion
 from brainalign.models.joined import Joined
 from brainalign.models.model import Model
 
@@ -109,7 +109,8 @@ def layers_by_variant(sets: Iterable[FeatureSet]) -> dict[ModelVariant, list[int
 
 def _choice(section: str, model: str, what: str, given: Any, scored: Sequence[Any] | None) -> Any:
     if given is None and (scored is None or len(scored) != 1):
-        raise InputError(f"{section}: the {what} of {model} is missing. Add it, as in {what}: 1.")
+        choice = f"Choose from {listed(scored)}" if scored else f"Add it, as in {what}: 1"
+        raise InputError(f"{section}: the {what} of {model} is missing. {choice}.")
     if scored is not None and given not in (None, *scored):
         raise InputError(
             f"{section}: {model} is not scored at {what} {given}. Add that under models.{model}."

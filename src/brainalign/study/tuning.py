@@ -71,11 +71,10 @@ def plan_tuning(planner: EncodingPlan, model: Model) -> None:
             f"models.{name} needs encoding.test_runs, since folds would test on what was tuned "
             "on. Name the runs to test on."
         )
-    network, has_recordings = untuned_network(planner, model), tuning.target != "text"
+    network = untuned_network(planner, model)
     recordings: dict[Path, list[Path]] = {}
     for subject in tuned_subjects(planner, model):
-        of_timeline = recordings.setdefault(planner.alignment(subject), [])
-        of_timeline += [planner.recording(subject)] * has_recordings
+        recordings.setdefault(planner.alignment(subject), []).append(planner.recording(subject))
     work = call(
         f"{JOBS}.tune:tune_network",
         network=network,

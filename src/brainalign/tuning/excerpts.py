@@ -1,18 +1,20 @@
 """The training samples, cut into the excerpts that each make one step of the tuning."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from scipy import sparse
 
 from brainalign.core.errors import InputError
+from brainalign.core.stimulus import letters
 from brainalign.core.timeline import run_labels, run_ranges
 from brainalign.encoding.alignment import UNCOVERED, delayed_features, resampling_weights
 from brainalign.encoding.decomposition import inner_blocks
 from brainalign.encoding.drift import drift_basis
 from brainalign.encoding.placement import Placement
+from brainalign.encoding.repeats import between, follow_pauses, follow_stops
 from brainalign.encoding.settings import Reduction
 from brainalign.models.text import Text
 
@@ -22,7 +24,10 @@ _N_FOLDS = 5
 _FEWEST_STEPS = 20  # in an epoch, where the samples suffice
 _FEWEST_SAMPLES, _USUAL_SAMPLES = 10, 40  # in an excerpt
 _MOST_WORDS = 4000
-_PHRASE = 10  # words that mark a passage as the same in two subjects' stories
+# So many words mark a phrase, or a whole sentence, as the same in two subjects' stories.
+_PHRASE, _SHORTEST_SENTENCE = 10, 3
+
+Phrases = set[tuple[str, ...]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,19 +52,31 @@ class Presentation:
     def test_text(self) -> Text:
         return self._cut(np.unique(self._rows(np.array(self._split.test)).indices))
 
-    def excerpts(
-        self, untouched: Sequence[Sequence[str]], validation: float, validated: Sequence[str] = ()
-    ) -> list[Excerpt]:
-        """untouched: the words on which other subjects are tested, which may be training here.
+    def phrases(self, samples: np.ndarray | None = None) -> Phrases:
+        """Those that reach these samples, or else the test samples."""
+        is_reached = np.zeros(len(self._text.words), bool)
+        is_reached[
+            self._rows(np.array(self._split.test) if samples is None else samples).indices
+        ] = True
+        return {phrase for span, phrase in self._phrases() if is_reached[span].any()}
 
-        validation: the share to hold out. validated: other subjects' words that are held out.
+    def excerpts(
+        self,
+        validation: float,
+        untouched: Phrases | None = None,
+        validated: Phrases | None = None,
+        has_data: np.ndarray | None = None,
+    ) -> list[Excerpt]:
+        """validation: the share to hold out. untouched: what other subjects are tested on.
+
+        validated: what is held out of other subjects, and so here too. has_data: by kept sample.
         """
         train, groups = np.array(self._split.train), np.array(self._split.moments)
-        is_free = ~self._holds(train, untouched)
+        is_free = ~self._holds(train, untouched) & (has_data is None or has_data[train])
         train, groups = train[is_free], groups[is_free]
         if len(np.unique(groups)) < _N_FOLDS:  # Whole runs would be too coarse.
             groups = np.array(self._placement.moments or range(train.max(initial=0) + 1))[train]
-        is_held_out = self._holds(train, [validated])
+        is_held_out = self._holds(train, validated)
         if validation and not validated and len(train):
             blocks = inner_blocks(len(train), round(1 / validation), groups)
             is_held_out = blocks == blocks.max()
@@ -103,20 +120,27 @@ class Presentation:
             is_always_spaced=text.is_always_spaced,
         )
 
-    def _holds(self, samples: np.ndarray, passages: Sequence[Sequence[str]]) -> np.ndarray:
-        """Whether each sample holds a word of a phrase that these passages have too."""
-        known = {phrase for words in passages for phrase in _phrases(words)}
-        if not known or not len(samples):
+    def _holds(self, samples: np.ndarray, phrases: Phrases | None) -> np.ndarray:
+        """Whether each sample holds a word of one of these."""
+        if not phrases or not len(samples):
             return np.zeros(len(samples), bool)
-        starts = [phrase in known for phrase in _phrases(self._text.words)]
-        is_known = np.convolve(starts, np.ones(_PHRASE)) > 0
+        is_known = np.zeros(len(self._text.words), bool)
+        for span, phrase in self._phrases():
+            is_known[span] |= phrase in phrases
         return np.asarray(abs(self._rows(samples)) @ is_known).reshape(len(samples), -1).any(axis=1)
 
-
-def _phrases(words: Sequence[str]) -> Iterator[bytes]:
-    numbers = np.array([hash("".join(filter(str.isalnum, word.casefold()))) for word in words])
-    if len(numbers) >= _PHRASE:
-        yield from (phrase.tobytes() for phrase in sliding_window_view(numbers, _PHRASE))
+    def _phrases(self) -> Iterator[tuple[slice, tuple[str, ...]]]:
+        """Every stretch of ten words within a story, and every sentence."""
+        text, spelt = self._text, list(map(letters, self._text.words))
+        is_start = follow_pauses(self._placement.onsets) | follow_stops(text.words)
+        is_start[[part.start for part in text.parts()]] = True
+        stretches = (
+            part[at : at + _PHRASE]
+            for part in text.parts()
+            for at in range(len(part) - _PHRASE + 1)
+        )
+        for words in chain(stretches, between(is_start, _SHORTEST_SENTENCE)):
+            yield (span := slice(words.start, words.stop)), tuple(spelt[span])
 
 
 def _design_weights(placement: Placement, resampling: str) -> sparse.csr_array:

@@ -2,7 +2,7 @@
 
 An excerpt is predicted by weights that have not seen its story. Weights that have would teach the
 network that story's noise, and make it worse. Only sums of products are held in memory, and the
-excerpts' vectors and targets lie in files. It works on the CPU, wherever the network runs.
+vectors, targets and weights lie in files. It works on the CPU, wherever the network runs.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -39,13 +39,14 @@ class Listener(NamedTuple):
 @dataclass(frozen=True)
 class Head:
     axes: Tensor | None  # (dimensions, components)
-    weights: dict[int, Tensor]  # (columns, channels) for each fold, fitted without it
+    files: dict[int, Path]  # of (columns, channels) for each fold, fitted without it
 
     def mean_r(self, excerpt: Excerpt, vectors: Tensor, targets: np.ndarray) -> Tensor:
         """targets: (samples, channels), with NaN where nothing was observed."""
         recorded = torch.as_tensor(targets)
         is_observed = ~recorded.isnan()
-        predicted = design(excerpt, vectors, self.axes) @ self.weights[excerpt.fold]
+        weights = torch.as_tensor(np.load(self.files[excerpt.fold]))
+        predicted = design(excerpt, vectors, self.axes) @ weights
         r = (_unit(predicted, is_observed) * _unit(recorded.nan_to_num(), is_observed)).sum(0)
         return r.mean()
 
@@ -87,7 +88,8 @@ class Audience:
         return np.hstack([np.load(self._file(excerpt, f"targets-{at}")) for at in parts])
 
     @torch.no_grad()
-    def fit_head(self, reader: Reader, threads: int) -> Head:
+    def fit_head(self, reader: Reader, name: str, threads: int) -> Head:
+        """It takes the place of an earlier one of that name."""
         axes = self._read(reader)
 
         def designs() -> Iterator[tuple[Excerpt, np.ndarray]]:
@@ -100,7 +102,10 @@ class Audience:
             self.n_channels = sum(self._choose(at, ridge) for at in range(len(self._listeners)))
         weights = dict(zip(self._folds, ridge.weights(self.targets), strict=True))
         weights[HELD_OUT] = np.mean(list(weights.values()), axis=0)
-        return Head(axes, {fold: torch.as_tensor(part) for fold, part in weights.items()})
+        head = Head(axes, {fold: self._folder / f"{name}-{fold}.npy" for fold in weights})
+        for fold, file in head.files.items():
+            np.save(file, weights[fold])
+        return head
 
     def _read(self, reader: Reader) -> Tensor | None:
         """Stores the vectors. Returns their principal axes, where all dimensions are too many."""

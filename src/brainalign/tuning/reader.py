@@ -106,7 +106,8 @@ class Reader:
 
     def _precision(self) -> Any:
         """The adapters and their updates stay in float32."""
-        return torch.autocast(self.device.type, torch.bfloat16, has_fast_bfloat16(self.device))
+        is_mixed = self.network.model.dtype == torch.float32 and has_fast_bfloat16(self.device)
+        return torch.autocast(self.device.type, torch.bfloat16, is_mixed)
 
 
 def without(basis: np.ndarray, values: Tensor) -> Tensor:

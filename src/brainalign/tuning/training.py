@@ -59,7 +59,7 @@ class Tuner:
         self._held_out = [(at, excerpt) for at, excerpt in every if excerpt.fold == HELD_OUT]
 
     def search(self) -> Outcome:
-        untuned = self._fit_heads()
+        untuned = self._fit_heads("untuned")
         before, settings = self._validate(untuned), self._settings
         if self._held_out:
             log.info("Untuned: %.4f held out", before)
@@ -87,7 +87,6 @@ class Tuner:
         for number in range(len(epochs) + 1, settings.epochs + 1):
             heads = self._fit_heads() if heads is None else heads
             score = self._run_epoch(number, heads, optimiser, rate)
-            heads = None  # so as not to hold two sets
             heads = self._fit_heads() if self._held_out else None
             epochs.append(Epoch(rank, rate, number, score, self._validate(heads or [])))
             held_out = f", {epochs[-1].validation:.4f} held out" * bool(self._held_out)
@@ -153,9 +152,9 @@ class Tuner:
         sizes = [len(excerpt.samples) for _, excerpt in self._held_out]
         return float(np.average([score(*step) for step in self._held_out], weights=sizes))
 
-    def _fit_heads(self) -> list[Head]:
+    def _fit_heads(self, name: str = "latest") -> list[Head]:
         audiences = [] if self._settings.target == "text" else self._audiences
-        return [audience.fit_head(self._reader, self._threads) for audience in audiences]
+        return [audience.fit_head(self._reader, name, self._threads) for audience in audiences]
 
 
 def _chosen(epochs: Sequence[Epoch]) -> Epoch:

@@ -79,11 +79,15 @@ def plan(planner: EncodingPlan) -> None:
 def _sets(planner: EncodingPlan, settings: LearningCurve) -> list[FeatureSet]:
     models = planner.study.models
     if not settings.for_:
-        return [usual_set(model) for model in models.values() if model.kind != "joined"]
+        return [usual_set(m) for m in models.values() if m.kind not in ("joined", "tuned")]
     sets = [feature_set("learning_curve.for", named, models) for named in settings.for_]
     for features in sets:
         if planner.designs.parts(features.variant):
             raise InputError(
                 f"learning_curve.for: {features.model} is a joined model. Name its parts."
+            )
+        if models[features.model].tuning:
+            raise InputError(
+                f"learning_curve.for: {features.model} is tuned on all training runs. Remove it."
             )
     return sets

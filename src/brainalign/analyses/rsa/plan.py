@@ -26,6 +26,12 @@ def plan(planner: EncodingPlan) -> None:
     for name in names:
         if name not in study.models:
             raise InputError(f"rsa.models: {name} is unknown. {suggestion(name, study.models)}")
+    if tuned := [name for name in names if study.models[name].tuning]:
+        if settings.models:
+            raise InputError(
+                f"rsa.models: RSA uses the runs that {tuned[0]} is tuned on. Remove it."
+            )
+        names = [name for name in names if name not in tuned]
     of_words = [name for name in names if study.models[name].settings.reads() == "words"]
     if not of_words or (settings.models and of_words != names):
         raise InputError("rsa.models: RSA takes only models that embed the study's list of words.")

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from brainalign.core.errors import naming
+from brainalign.core.errors import InputError
 from brainalign.io.npz import save_arrays
 from brainalign.study.arguments import TunedNetwork
 from brainalign.study.jobs.tune import presentations
@@ -32,8 +32,10 @@ def measure_perplexity(
     from brainalign.models.networks.likelihood import load_language_model, token_surprisals
     from brainalign.models.networks.windows import Window
 
-    with naming("tuning.perplexity"):
+    try:
         network = load_language_model(variants.checkpoint, variants.device)
+    except InputError as error:
+        raise InputError(f"{error} Or set tuning.perplexity to false.") from error
     size = _CAUSAL_TOKENS if network.is_causal else _MASKED_TOKENS
     frame, windows = replace(network.frame, limit=min(size, network.token_limit)), []
     for tokens in frame.chunks(presentations(read)[0].test_text()):

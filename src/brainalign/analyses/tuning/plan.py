@@ -58,10 +58,13 @@ def plan(planner: EncodingPlan) -> None:
     tables = {
         "table": study.table("tuning"),
         "means": study.table("tuning_group"),
-        "searches": study.table("tuning_search"),
     }
     needs = Needs(lambda _: 500 + 3 * largest_mb(*scores[variants[0]]))
-    study.add(Task("tuning_tables", work, tables, needs=needs))
+    study.add(
+        Task(
+            "tuning_tables", work, tables | {"searches": study.table("tuning_search")}, needs=needs
+        )
+    )
     language = _plan_language(planner, tuned)
     voxels = study.config.figures.voxels
     work = call(f"{_PACKAGE}.present:draw", table=tables["table"], language=language, voxels=voxels)
@@ -116,7 +119,7 @@ def _plan_language(planner: EncodingPlan, tuned: list[Model]) -> Path | None:
             tests.pairs[name][1][model.name] = _add(study, f"{name}/{model.name}", *scoring)
     if of_suites := study.settings(suites.Keys).suites:
         items_file = suites.plan_items(study, of_suites)
-        causal = {model.name for model in tested_models("suites", of_suites.model, study.models)}
+        causal = {model.origin for model in tested_models("suites", of_suites.model, study.models)}
         scores = {
             model.name: _add(
                 study,

@@ -50,15 +50,14 @@ _LORA = "Hu, E. J., et al. (2022). LoRA: Low-rank adaptation of large language m
 def draw(*, table: Path, language: Path | None, voxels: str, files: Sequence[Path]) -> None:
     rows = rows_of_region(read_tsv(table).assign(n_subjects=1), voxels).drop(columns="n_subjects")
     drawn = rows[rows["subject"].isin(rows["subject"].unique()[:_MOST_SUBJECTS])]
-    marked = drawn.groupby("subject")["was_tuned_on"].transform("any")
-    drawn = drawn.assign(label=drawn["subject"] + np.where(marked, " (tuned on)", ""))
-    panels = [(drawn.assign(change=drawn["gain"]), f"Gain in r over {voxel_set(rows)}")]
+    measure = f"Gain in r over {voxel_set(rows)}; open circles were tuned on"
+    panels = [(drawn.assign(change=drawn["gain"], label=drawn["subject"]), measure)]
     if language:
         tests = _totals(read_tsv(language))
         is_perplexity = tests["test"].str.endswith("perplexity")
         scale = np.where(is_perplexity, 100 / tests["untuned"], 100)
         tests[["change", "low", "high"]] *= scale[:, None]
-        tests["label"] = tests["test"]
+        tests = tests.assign(label=tests["test"], was_tuned_on=False)
         panels += [
             (tests[is_perplexity], "Change in percent; lower is better"),
             (tests[~is_perplexity], "Change in accuracy, in percentage points"),
@@ -85,7 +84,9 @@ def _draw_intervals(axes: Axes, rows: pd.DataFrame, models: Sequence[str]) -> No
         of_model, colour = rows[rows["model"] == model], PALETTE[number % len(PALETTE)]
         places = of_model["label"].map(labels.index) + 0.8 * ((number + 0.5) / len(models) - 0.5)
         axes.hlines(places, of_model["low"], of_model["high"], colour)
-        axes.plot(of_model["change"], places, "o", markersize=3.5, color=colour, label=model)
+        faces = np.where(of_model["was_tuned_on"], "white", colour)
+        axes.scatter(of_model["change"], places, 14, faces, edgecolors=colour, zorder=3)
+        axes.plot([], [], "o-", markersize=3.5, color=colour, label=model)
     axes.axvline(0, **REFERENCE_STYLE)
     axes.set_yticks(range(len(labels)), labels)
     axes.set_ylim(len(labels) - 0.5, -0.5)
@@ -97,12 +98,11 @@ def present(
     *,
     table: Path,
     means: Path,
-    searches: Path,
     compared: Sequence[Compared],
     language: Path | None,
     figure: Sequence[Path],
 ) -> None:
-    groups, epochs = page.main_rows(read_tsv(means)), read_tsv(searches)
+    groups = page.main_rows(read_tsv(means))
     tests = _totals(read_tsv(language)) if language else pd.DataFrame({"model": []})
     controls = {name for model in compared for name in model.controls.values()}
     for model in compared:
@@ -113,17 +113,16 @@ def present(
             page.headline(Rank.OWN_QUESTION, sentences[0])
         changes = list(_changes(tests[tests["model"] == name]))
         page.findings += [*sentences, *[f"For {name}, {listed(changes)}."] * bool(changes)]
-        chosen = epochs[(epochs["model"] == name) & epochs["is_chosen"]].iloc[0]
-        page.describe("tuning", _method(model, chosen), cites=[_LORA])
-        page.seeds.append(f"models.{name}.seed {model.tuning.seed}")
         facts = json.loads((model.adapters / SEARCH).read_text())
+        page.describe("tuning", _method(model, facts), cites=[_LORA])
+        page.seeds.append(f"models.{name}.seed {model.tuning.seed}")
         page.software.append(("Tuning", facts["provenance"]))
     if any(model.tuning.target != "text" for model in compared):
         page.describe(
             "tuning",
             "The loss on recordings was the negative mean r of a ridge regression, which was "
-            "fitted anew before each epoch, and never to the runs that it predicted. The test runs "
-            "had no part in the tuning or in any of its choices.",
+            "fitted anew before each epoch, and never to the samples that it predicted. The test "
+            "runs had no part in the tuning or in any of its choices.",
         )
     rows = pd.DataFrame(page.main_rows(every := read_tsv(table)), columns=every.columns)
     rows = rows.assign(name=rows["model"], tuned_on=np.where(rows["was_tuned_on"], "yes", "no"))
@@ -162,8 +161,9 @@ def _gain(row: Mapping[str, Any], model: Compared) -> str:
             f"{beaten} tuning on {' or on '.join(_TARGETS[t] for t in rivals or model.controls)}"
         )
     return (
-        f"In {who}, tuning {model.untuned.model} on {_TARGETS[model.tuning.target]} changes r from "
-        f"{row['r_untuned']:.3f} by {row['gain']:+.3f}{interval_text(row['low'], row['high'], 3)}"
+        f"In {who}, tuning {model.untuned.model} on {_TARGETS[model.tuning.target]} "
+        f"({model.features.model}) changes r from {row['r_untuned']:.3f} "
+        f"by {row['gain']:+.3f}{interval_text(row['low'], row['high'], 3)}"
         + (f", {verdict}." if model.controls or not row["low"] > 0 else ".")
     )
 
@@ -180,19 +180,21 @@ def _changes(tests: pd.DataFrame) -> Iterator[str]:
             )
 
 
-def _method(model: Compared, chosen: Any) -> str:
+def _method(model: Compared, facts: Mapping[str, Any]) -> str:
+    (chosen,) = (epoch for epoch in facts["epochs"] if epoch["is_chosen"])
     tuning, what = model.tuning, _TARGETS[model.tuning.target]
     if tuning.target != "text":
-        what += f", in {counted(chosen['n_channels'], 'channel')} of {listed(model.subjects)}"
+        what += f", in {counted(facts['n_channels'], 'channel')} of {listed(model.subjects)}"
         what += f", with the language-model loss at a weight of {tuning.text_weight:g}" * bool(
             tuning.text_weight
         )
-    choice = (
-        f"This setting and epoch {chosen['epoch']} did best on the {tuning.validation:.0%} of the "
-        "training runs that were held out."
-        if tuning.validation
-        else "All training runs were used."
-    )
+    choice = "All training runs were used."
+    if tuning.validation:
+        is_worse = chosen["validation"] <= facts["epochs"][0]["validation"]
+        choice = (
+            f"This setting and epoch {chosen['epoch']} did best on the {facts['held_out']:.0%} "
+            f"of the training samples that were held out{', but no better than untuned' * is_worse}."
+        )
     return (
         f"For {model.features.model}, the first {counted(model.features.layer, 'block')} of "
         f"{model.untuned.model} got adapters of rank {chosen['rank']} (Hu et al., 2022), which "

@@ -68,8 +68,12 @@ def tune_network(
     stamp = digest([network, recordings, regions, region, settings, penalties])
     folder, device = _own_folder(Path(progress), stamp), resolve_device(device)
     with naming(f"models.{name}"):
+        if model.checkpoint().config().is_encoder_decoder:
+            raise InputError(
+                "an encoder-decoder cannot be tuned. Choose a causal or masked network."
+            )
         audiences = []
-        for at, excerpts in enumerate(_excerpts(network, len(recordings), settings.validation)):
+        for at, excerpts in enumerate(_excerpts(network, recordings, settings.validation)):
             listeners = [
                 Listener(partial(load_recording, path), _channels(path, regions, region))
                 for path in recordings[at]
@@ -100,7 +104,12 @@ def tune_network(
             name,
         )
     epochs = [epoch._asdict() | {"is_chosen": epoch is outcome.chosen} for epoch in outcome.epochs]
-    facts = {"n_channels": sum(audience.n_channels for audience in audiences), "epochs": epochs}
+    sizes = [(len(part.samples), part.fold) for who in audiences for part in who.excerpts]
+    facts = {
+        "n_channels": sum(audience.n_channels for audience in audiences),
+        "held_out": sum(n for n, fold in sizes if fold == HELD_OUT) / sum(n for n, _ in sizes),
+        "epochs": epochs,
+    }
     (adapters / SEARCH).write_text(json.dumps(facts | {"provenance": provenance(device)}) + "\n")
     shutil.rmtree(folder)
 
@@ -116,16 +125,19 @@ def presentations(network: TunedNetwork) -> list[Presentation]:
     return found
 
 
-def _excerpts(network: TunedNetwork, n_tuned: int, validation: float) -> list[list[Excerpt]]:
+def _excerpts(
+    network: TunedNetwork, recordings: Sequence[Sequence[Path]], validation: float
+) -> list[list[Excerpt]]:
     """Of the first timelines. What one subject is tested or validated on, none is tuned on."""
-    every, found = presentations(network), []
-    tested = [presentation.test_text().words for presentation in every]
-    validated: list[str] = []
-    for at, presentation in enumerate(every[:n_tuned]):
-        others = [words for words in tested if words != tested[at]]
-        found.append(presentation.excerpts(others, validation, validated))
-        held_out = (excerpt for excerpt in found[0] if excerpt.fold == HELD_OUT)
-        validated = [word for excerpt in held_out for word in excerpt.text.words]
+    every, found, validated = presentations(network), [], None
+    tested = [presentation.phrases() if every[1:] else set() for presentation in every]
+    for presentation, paths, tested_here in zip(every, recordings, tested, strict=False):
+        has_data = np.any([load_without_data(path).has_any_data for path in paths], axis=0)
+        untouched = set().union(*tested) - tested_here  # Its own split has seen to those.
+        found.append(presentation.excerpts(validation, untouched, validated, has_data))
+        if validation and recordings[1:] and not validated:
+            held_out = [excerpt.samples for excerpt in found[0] if excerpt.fold == HELD_OUT]
+            validated = presentation.phrases(np.concatenate(held_out))
     return found
 
 
