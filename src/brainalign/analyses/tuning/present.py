@@ -193,7 +193,7 @@ def _method(model: Compared, facts: Mapping[str, Any]) -> str:
         is_worse = chosen["validation"] <= facts["epochs"][0]["validation"]
         choice = (
             f"This setting and epoch {chosen['epoch']} did best on the {facts['held_out']:.0%} "
-            f"of the training samples that were held out{', but no better than untuned' * is_worse}."
+            f"of the training samples that were held out{', but no better than before' * is_worse}."
         )
     return (
         f"For {model.features.model}, the first {counted(model.features.layer, 'block')} of "

@@ -3,6 +3,7 @@
 MKL, the default, leaves AVX-512 unused on AMD processors, and oneDNN does not. Both are exact.
 """
 
+import os
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -34,6 +35,12 @@ def fuse_activations(model: Any) -> None:
 def onednn_linear(values: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     product: Tensor = torch.ops.mkldnn._linear_pointwise(values, weight, bias, "none", [], "")
     return product
+
+
+def limit_kernel_caches() -> None:
+    """oneDNN keeps a megabyte for each shape of product, and each story brings new shapes."""
+    for variable in ("LRU_CACHE_CAPACITY", "ONEDNN_PRIMITIVE_CACHE_CAPACITY"):
+        os.environ.setdefault(variable, "64")
 
 
 def has_fast_bfloat16(device: torch.device) -> bool:

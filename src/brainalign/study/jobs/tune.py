@@ -59,10 +59,12 @@ def tune_network(
     from brainalign.models.networks.adapters import adapter_config, save_adapters
     from brainalign.models.networks.likelihood import load_language_model
     from brainalign.models.networks.network import Network
+    from brainalign.models.networks.products import limit_kernel_caches
     from brainalign.tuning.head import Audience, Listener
     from brainalign.tuning.reader import Reader
     from brainalign.tuning.training import Tuner
 
+    limit_kernel_caches()
     torch.set_num_threads(threads)
     transformers.logging.set_verbosity_error()
     stamp = digest([network, recordings, regions, region, settings, penalties])
