@@ -193,7 +193,8 @@ def _method(model: Compared, facts: Mapping[str, Any]) -> str:
         is_worse = chosen["validation"] <= facts["epochs"][0]["validation"]
         choice = (
             f"This setting and epoch {chosen['epoch']} did best on the {facts['held_out']:.0%} "
-            f"of the training samples that were held out{', but no better than before' * is_worse}."
+            "of the training samples that were held out"
+            f"{', but no better than the untuned network' * is_worse}."
         )
     return (
         f"For {model.features.model}, the first {counted(model.features.layer, 'block')} of "
