@@ -7,9 +7,9 @@ dependencies:
   - numpy=2.5.4
   - protobuf=7.35.1
   - pytorch=2.13.0
+  - scikit-learn=1.9.1
   - scipy=1.18.1
   - sentencepiece=0.2.1 # with protobuf, for tokenizers that come without tokenizer.json
-  - threadpoolctl
   - transformers=5.17.0
   - pip
   - pip:

@@ -319,6 +319,7 @@ def test_kernels_are_those_of_mnes_receptive_field(tmp_path):
     assert read_table(tmp_path / "results", "scores")["r"][0] == pytest.approx(expected, abs=3e-3)
 
 
+@pytest.mark.full_size
 def test_a_words_response_is_found_at_its_delay_despite_a_bad_stretch(tmp_path):
     signal = response(*write_words(tmp_path), 256, lag=0.2)
     for seed, name in enumerate(("p1", "p2")):

@@ -34,7 +34,16 @@ LIBRARIES = {
     "analysis": _EVERYWHERE
     | {"pandas", "nibabel", "nilearn", "matplotlib", "jinja2", "pooch", "isal"},
     "torch": _EVERYWHERE | {"torch", "transformers", "himalaya", "peft", "safetensors"},
-    "tuning": {"numpy", "scipy", "threadpoolctl", "torch", "transformers", "peft", "safetensors"},
+    "tuning": {
+        "numpy",
+        "scipy",
+        "sklearn",
+        "threadpoolctl",
+        "torch",
+        "transformers",
+        "peft",
+        "safetensors",
+    },
 }
 
 SOURCE = ROOT / "src"

@@ -15,6 +15,7 @@ from small_study import ROOT
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 PYPI_NAMES = {
+    "python-isal": "isal",
     "pysoundfile": "soundfile",
     "matplotlib-base": "matplotlib",
     "mne-base": "mne",
@@ -59,7 +60,7 @@ def test_a_task_runs_in_the_environment_whose_recipe_its_record_follows(tasks):
 
 
 def test_a_task_that_takes_a_gpu_has_pytorch(tasks):
-    assert {task.environment for task in tasks if task.needs.can_use_gpu} == {"torch"}
+    assert {task.environment for task in tasks if task.needs.can_use_gpu} == {"torch", "tuning"}
 
 
 def test_every_task_fits_the_function_that_it_names(tasks):
@@ -102,7 +103,7 @@ def test_every_package_of_an_environment_is_pinned(environment):
     assert loose == {}
 
 
-@pytest.mark.parametrize("environment", ["analysis", "torch", "snakemake", "tests"])
+@pytest.mark.parametrize("environment", ["analysis", "torch", "tuning", "snakemake", "tests"])
 def test_the_environments_agree_with_pyproject_and_with_the_tests(environment):
     extra = PROJECT["optional-dependencies"]["tests"] * (environment == "tests")
     declared = requirements(PROJECT["dependencies"] + extra)

@@ -29,7 +29,7 @@ from brainalign.models.text import Text
 from brainalign.tuning import head, reader, training
 from brainalign.tuning.excerpts import HELD_OUT, Presentation
 from brainalign.workflow.plan import plan_study
-from small_study import VOCABULARY, read_table
+from small_study import VOCABULARY, read_table, run_script
 from tasks import run_tasks, stale_tasks
 
 N_RUNS, N_SAMPLES, N_CHANNELS = 12, 60, 8
@@ -263,6 +263,14 @@ def test_a_gpu_gives_the_adapters_and_the_perplexity_of_the_cpu(
         perplexity = read_table(tmp_path / device, "tuning_language")["tuned"][0]
         found.append([search["epochs"][-1]["validation"], perplexity])
     assert found[1] == pytest.approx(found[0], rel=1e-3)
+
+
+@pytest.mark.slow
+@pytest.mark.full_size
+def test_the_rules_tune_and_test_a_network_in_their_own_environments(tmp_path, tiny_models):
+    run_script(tmp_path, write_stories(tmp_path, tiny_models["gpt2"], epochs=4))
+    assert gains(tmp_path)["low"].min() > 0.05
+    assert "Language after tuning" in (tmp_path / "results/report.html").read_text()
 
 
 def test_a_region_limits_the_channels(tmp_path, tiny_bert):

@@ -34,6 +34,7 @@ def test_a_part_of_the_demonstration_finds_what_is_planted(tmp_path):
         assert "SIMULATED" in page.locator("h1").inner_text()
 
 
+@pytest.mark.full_size
 def test_two_conditions_of_table_1_are_as_published(marvin_linzen_folder, tmp_path):
     config = yaml.safe_load((ROOT / "examples/table1.yaml").read_text())
     config["agreement"]["items"]["folder"] = str(marvin_linzen_folder)

@@ -69,6 +69,7 @@ def test_a_killed_run_resumes_but_a_living_one_keeps_its_lock(unfitted, finished
     assert tables(folder / "results") == tables(finished[0] / "results")
 
 
+@pytest.mark.full_size
 def test_a_full_disk_is_one_error_and_the_run_resumes(unfitted, finished):
     require(can_unshare(), "needs root, to mount a small disk")
     folder, config = unfitted

@@ -46,7 +46,7 @@ def load_recording(path: Path) -> Recording:
 
 def load_without_data(path: Path) -> Recording:
     """What a recording says of its samples and channels, which is quick to read."""
-    no_rows = np.empty((0, stored_shape(path, "data")[1]))
+    no_rows = np.empty((0, stored_shape(path, "data")[-1]))
     return _recording(load_arrays(path, without=["data"]) | {"data": no_rows})
 
 

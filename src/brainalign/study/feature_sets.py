@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from brainalign.core.errors import InputError
 from brainalign.core.feature_set import (
@@ -17,9 +17,6 @@ from brainalign.core.keys import Name, Two, limits
 from brainalign.core.spelling import listed, suggestion
 from brainalign.models.joined import Joined
 from brainalign.models.model import Model
-
-if TYPE_CHECKING:
-    from brainalign.study.study import Study
 
 NamedPairs = dict[Name, Annotated[Two[NamedSet], limits(description="A list of two feature sets.")]]
 
@@ -57,21 +54,6 @@ def feature_set(section: str, named: str | SetKeys, models: Mapping[str, Model])
 def usual_set(model: Model) -> FeatureSet:
     layer = usual_layer(model.scored_layers) if model.scored_layers else None
     return FeatureSet(model.name, "learned", layer, usual_context(model.contexts))
-
-
-def displayed_sets(study: "Study") -> list[FeatureSet]:
-    """Each model's in the figures. A setting that it lacks is refused where they are drawn."""
-    found, figure_keys = [], study.config.figures
-    for name, model in study.models.items():
-        features = usual_set(model)
-        layer, context = (
-            k.get(name) if isinstance(k, Mapping) else k
-            for k in (figure_keys.layer, figure_keys.context)
-        )
-        if layer in (model.scored_layers or []) or (layer and model.scored_layers is None):
-            features = features._replace(layer=layer)
-        found.append(features._replace(context=context) if context in model.contexts else features)
-    return found
 
 
 def named_or_usual(

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from brainalign.core.errors import InputError
+from brainalign.core.feature_set import FeatureSet
 from brainalign.core.files import Label
 from brainalign.core.keys import Schema, built
 from brainalign.core.validation import validated
@@ -17,6 +18,7 @@ from brainalign.models.layers import LayerRequest
 from brainalign.models.model import Model
 from brainalign.models.networks.architecture import read_architecture
 from brainalign.models.remote import HubModel
+from brainalign.study.feature_sets import usual_set
 from brainalign.study.settings import Config, for_modality
 from brainalign.study.task import Call, Needs, Task, call
 from brainalign.study.tuned_models import with_adapters
@@ -81,6 +83,22 @@ class Study:
     def makes(self, path: Path) -> bool:
         """Whether a task so far writes it."""
         return str(path) in self.makers
+
+    def displayed_sets(self) -> list[FeatureSet]:
+        """Each model's in the figures. A setting that it lacks is refused where they are drawn."""
+        found, figure_keys = [], self.config.figures
+        for name, model in self.models.items():
+            features = usual_set(model)
+            layer, context = (
+                k.get(name) if isinstance(k, Mapping) else k
+                for k in (figure_keys.layer, figure_keys.context)
+            )
+            if layer in (model.scored_layers or []) or (layer and model.scored_layers is None):
+                features = features._replace(layer=layer)
+            found.append(
+                features._replace(context=context) if context in model.contexts else features
+            )
+        return found
 
     def table(self, name: str, suffix: str = "tsv") -> Path:
         return self.output / f"tables/{name}.{suffix}"

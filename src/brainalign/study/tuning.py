@@ -6,7 +6,6 @@ from pathlib import Path
 from brainalign.core.errors import InputError
 from brainalign.core.files import Label
 from brainalign.core.keys import only
-from brainalign.core.regions import EVERY_CHANNEL
 from brainalign.core.spelling import suggestion
 from brainalign.datasets.responses import ResponseTable
 from brainalign.encoding.settings import Reduction
@@ -14,7 +13,7 @@ from brainalign.models.huggingface import HuggingFace
 from brainalign.models.model import Model
 from brainalign.models.networks.architecture import Architecture
 from brainalign.models.networks.description import known_architecture
-from brainalign.models.tuned import Training
+from brainalign.models.tuned import Training, Tuned
 from brainalign.study.arguments import TunedNetwork
 from brainalign.study.encoding_plan import EncodingPlan
 from brainalign.study.sizes import embedding_needs, held_mb
@@ -79,7 +78,7 @@ def plan_tuning(planner: EncodingPlan, model: Model) -> None:
         f"{JOBS}.tune:tune_network",
         network=network,
         recordings=list(recordings.values()),
-        regions=planner.group.regions if tuning.region != EVERY_CHANNEL else None,
+        regions=planner.group.regions if tuning.region != Tuned.region else None,
         region=tuning.region,
         settings=only(Training, tuning),
         penalties=study.config.encoding.penalties,

@@ -9,7 +9,7 @@ from brainalign.core.errors import InputError
 from brainalign.core.feature_set import FeatureSet, SetKeys
 from brainalign.core.keys import Count, Distinct, Name, Natural, Two, key, limits
 from brainalign.study.encoding_plan import EncodingPlan
-from brainalign.study.feature_sets import displayed_sets, feature_set, layers_by_variant
+from brainalign.study.feature_sets import feature_set, layers_by_variant
 from brainalign.study.sizes import largest_mb
 from brainalign.study.study import Study
 from brainalign.study.task import Needs, Task, call
@@ -57,7 +57,7 @@ def plan(planner: EncodingPlan) -> None:
         group=planner.group,
         scores=scores,
         pairs=pairs,
-        mapped=layers_by_variant(displayed_sets(study)[:_MOST_MAPPED]),
+        mapped=layers_by_variant(study.displayed_sets()[:_MOST_MAPPED]),
         circles=list(map(planner.circle, planner.subjects)),
         is_cross_validated=planner.is_cross_validated,
     )

@@ -16,7 +16,7 @@ from brainalign.models.acoustic import Acoustic
 from brainalign.models.model import Model
 from brainalign.models.properties import Properties
 from brainalign.study.encoding_plan import EncodingPlan
-from brainalign.study.feature_sets import displayed_sets, feature_set, layers_by_variant, usual_set
+from brainalign.study.feature_sets import feature_set, layers_by_variant, usual_set
 from brainalign.study.sizes import controls_mb, design_mb, fit_seconds, largest_mb
 from brainalign.study.task import Needs, Task, call
 
@@ -171,7 +171,7 @@ def _sets_with_rival(
             return not kind.columns and set(kind.properties) <= set(names)
         return isinstance(kind, Acoustic) and kind.feature in names
 
-    sets = [*named_sets(study), *displayed_sets(study)] if names else []
+    sets = [*named_sets(study), *study.displayed_sets()] if names else []
     return [features for features in sets if not is_rival(study.models[features.model])]
 
 

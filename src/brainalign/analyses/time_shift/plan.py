@@ -11,7 +11,7 @@ from brainalign.encoding.costs import shift_count
 from brainalign.encoding.settings import Classification
 from brainalign.io.formats.npy import stored_shape
 from brainalign.study.encoding_plan import EncodingPlan
-from brainalign.study.feature_sets import displayed_sets, feature_set, layers_by_variant
+from brainalign.study.feature_sets import feature_set, layers_by_variant
 from brainalign.study.sizes import fit_size, held_mb, largest_mb, megabytes, score_mb
 from brainalign.study.study import Study
 from brainalign.study.task import Needs, Task, call
@@ -32,7 +32,7 @@ def plan(planner: EncodingPlan) -> None:
     study, named = planner.study, named_sets(planner.study)
     if not (named or tests_every_set(study)):
         return
-    q, drawn = study.config.significance.q, layers_by_variant(named or displayed_sets(study))
+    q, drawn = study.config.significance.q, layers_by_variant(named or study.displayed_sets())
     if tests_every_set(study):
         shifted = planner.of_subjects(
             lambda *subject_and_condition: plan_shifted(planner, *subject_and_condition),

@@ -21,8 +21,11 @@ def use_fastest_products(model: Any) -> None:
         if (is_transposed or type(layer) is nn.Linear) and layer.weight.dtype == torch.float32:
             if is_transposed:  # The same values, laid out as oneDNN reads them
                 layer.weight.data = layer.weight.data.T.contiguous().T
-            weight = layer.weight.data.T if is_transposed else layer.weight
-            layer.forward = partial(onednn_linear, weight=weight, bias=layer.bias)
+            layer.forward = partial(_forward, layer, is_transposed)
+
+
+def _forward(layer: Any, is_transposed: bool, values: Tensor) -> Tensor:
+    return onednn_linear(values, layer.weight.T if is_transposed else layer.weight, layer.bias)
 
 
 def fuse_activations(model: Any) -> None:
