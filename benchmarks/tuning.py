@@ -25,14 +25,16 @@ def tuning(config: dict[str, Any], folder: Path) -> str:
 
 def main() -> None:
     data, text = data_folder("lebel"), (ROOT / "examples/tuning.yaml").read_text()
-    example = yaml.safe_load(text.replace("../shared/data/lebel", str(data)))
+    example = yaml.safe_load(text)
+    example["dataset"]["folder"] = str(data)
     config = {section: example[section] for section in ("dataset", "models", "encoding")}
     config["models"]["tuned"] |= {"controls": [], "validation": 0}
     with tempfile.TemporaryDirectory() as name:
         print(f"40 stories, 2 epochs: {tuning(config, Path(name))}", flush=True)
 
     stories = config["dataset"]["run_names"][:10] + config["encoding"]["test_runs"]
-    config["dataset"] |= {"run_names": stories, "recordings": "{subject}/{run}.npy"}
+    files = {"words": f"{data}/words/{{run}}.tsv", "recordings": "{subject}/{run}.npy"}
+    config["dataset"] = {"kind": "files", **files, "tr": 2, "start_time": 2, "run_names": stories}
     config["models"]["tuned"]["epochs"] = 1
     with tempfile.TemporaryDirectory() as name:
         (folder := Path(name, "UTS02")).mkdir()

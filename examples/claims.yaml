@@ -1,14 +1,10 @@
 # The claims of Toneva & Wehbe (2019), put to other brains: their Figures 4, 5 and 6 for BERT.
 # Real fMRI of two listeners, as in lebel.yaml. docs/measurements.md says which claims hold.
-# The data are not shipped. Put in the paths of your own copy; docs/data.md names the source.
+# The data are downloaded; docs/data.md has their source and licence.
 output: results/claims
 
 dataset:
-  kind: files
-  words: ../shared/data/lebel/words/{run}.tsv
-  recordings: ../shared/data/lebel/{subject}/{run}.npy
-  tr: 2
-  start_time: 2 # The source has moved the words towards their response.
+  kind: lebel_components
   high_pass: null # The source has removed the drift, and trimmed each story.
   trim: [0, 0]
   run_names: [ # The 25 stories with the fewest words, and the three test stories.

@@ -1,14 +1,10 @@
 # Which of BERT's 144 heads predict the brain better when they are uniform? See docs/heads.md.
 # The data are those of claims.yaml, and docs/measurements.md has the result.
-# The data are not shipped. Put in the paths of your own copy; docs/data.md names the source.
+# The data are downloaded; docs/data.md has their source and licence.
 output: results/heads
 
 dataset:
-  kind: files
-  words: ../shared/data/lebel/words/{run}.tsv
-  recordings: ../shared/data/lebel/{subject}/{run}.npy
-  tr: 2
-  start_time: 2 # The source has moved the words towards their response.
+  kind: lebel_components
   high_pass: null # The source has removed the drift, and trimmed each story.
   trim: [0, 0]
   run_names: [ # The 25 stories with the fewest words, and the three test stories.
@@ -40,5 +36,4 @@ controls: []
 heads: {model: bert, context: 10, random_sets: 3}
 
 agreement:
-  items: {kind: marvin_linzen, folder: ../shared/data/marvin_linzen}
   per_condition: 200

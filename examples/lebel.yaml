@@ -1,15 +1,11 @@
 # Real fMRI: two people listen to 101 stories. LeBel et al. (2023), CC0.
 # This copy holds 200 principal components of each listener's voxels; see docs/data.md.
 # For the voxels of OpenNeuro's ds003020, which has other stories, see lebel_voxels.yaml.
-# The data are not shipped. Put in the paths of your own copy; docs/data.md names the source.
+# The data are downloaded; docs/data.md has their source and licence.
 output: results/lebel
 
 dataset:
-  kind: files
-  words: ../shared/data/lebel/words/{run}.tsv
-  recordings: ../shared/data/lebel/{subject}/{run}.npy
-  tr: 2
-  start_time: 2 # The source has moved the words towards their response.
+  kind: lebel_components
 
 models:
   distilgpt2:

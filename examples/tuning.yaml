@@ -1,14 +1,10 @@
 # distilgpt2 is tuned on one listener's fMRI. Does it then predict the other listener better?
 # Real fMRI, as in lebel.yaml. Look at figures/tuning.png; docs/measurements.md has the figures.
-# The data are not shipped. Put in the paths of your own copies; docs/data.md names the sources.
+# The data are downloaded; docs/data.md has their source and licence.
 output: results/tuning
 
 dataset:
-  kind: files
-  words: ../shared/data/lebel/words/{run}.tsv
-  recordings: ../shared/data/lebel/{subject}/{run}.npy
-  tr: 2
-  start_time: 2 # The source has moved the words towards their response.
+  kind: lebel_components
   run_names: [ # The first 40 training stories, and the three test stories. Remove it for all 98.
     adollshouse, adventuresinsayingyes, afatherscover, afearstrippedbare, againstthewind,
     alternateithicatom, avatar, backsideofthestorm, becomingindian, beneaththemushroomcloud,
@@ -32,9 +28,8 @@ encoding:
 
 # What becomes of the network's syntax. Perplexity is always measured.
 agreement:
-  items: {folder: ../shared/data/marvin_linzen}
   per_condition: 50
-suites: {path: ../shared/data/syntaxgym/suites}
+suites: {}
 tuning:
   pairs:
-    blimp: {kind: file, path: ../shared/data/blimp/blimp.zip}
+    blimp: {kind: blimp}

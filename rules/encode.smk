@@ -22,8 +22,8 @@ rule design:
 
 
 rule joint_design:
-    """Put the designs of several feature sets side by side.
-    Runs: study.jobs.design:join_designs
+    """Put the designs of several feature sets side by side, or take some out of another.
+    Runs: study.jobs.design:join_designs, study.jobs.design:remove_designs
     Reads: cache/designs
     Writes: cache/designs
     """
@@ -40,6 +40,29 @@ rule joint_design:
         **plan.resources("joint_design"),
     params:
         job=plan.payload("joint_design"),
+    script:
+        "../src/run_job.py"
+
+
+rule chosen_design:
+    """Choose a model's layer and context on the training samples of each fit.
+    Runs: study.jobs.design:choose_designs
+    Reads: cache/designs, cache/recordings
+    Writes: cache/designs
+    """
+    input:
+        plan.inputs("chosen_design"),
+    output:
+        touch(plan.mark("chosen_design")),
+    log:
+        f"{OUT}/logs/chosen_design/{{tasks}}.log",
+    conda:
+        "../envs/analysis.yaml"
+    threads: plan.spare_threads("chosen_design")
+    resources:
+        **plan.resources("chosen_design"),
+    params:
+        job=plan.payload("chosen_design"),
     script:
         "../src/run_job.py"
 

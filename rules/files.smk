@@ -2,9 +2,9 @@
 
 
 rule download:
-    """Fetch the files of a preset data set or the published sentence pairs, and verify them.
+    """Fetch the files of a public data set, and verify them.
     Runs: study.jobs.download:download
-    Writes: dataset, marvin_linzen
+    Writes: blimp, cola, dataset, marvin_linzen, syntaxgym, ud_ewt
     """
     input:
         plan.inputs("download"),
@@ -21,6 +21,29 @@ rule download:
         **plan.resources("download"),
     params:
         job=plan.payload("download"),
+    script:
+        "../src/run_job.py"
+
+
+rule convert:
+    """Turn a published file into those that a study reads.
+    Runs: datasets.lebel_components:convert, datasets.public_tables:restore_first_words
+    Reads: dataset
+    Writes: dataset
+    """
+    input:
+        plan.inputs("convert"),
+    output:
+        touch(plan.mark("convert")),
+    log:
+        f"{OUT}/logs/convert/{{tasks}}.log",
+    conda:
+        "../envs/analysis.yaml"
+    threads: 1
+    resources:
+        **plan.resources("convert"),
+    params:
+        job=plan.payload("convert"),
     script:
         "../src/run_job.py"
 
@@ -164,8 +187,9 @@ rule stored_folder:
 
 
 rule responses:
-    """Part a table of responses into its words and each reader's matrix.
-    Runs: study.jobs.responses:split_table
+    """Part a table of responses or trials into its stimuli and each subject's matrix.
+    Runs: study.jobs.responses:split_table, study.jobs.trials:split_trials
+    Reads: dataset
     Writes: dataset
     """
     input:

@@ -1,15 +1,19 @@
 import gc
 import os
+import uuid
 from pathlib import Path
+from zipfile import ZipFile
 
 import pytest
 import torch
 from hypothesis import HealthCheck, settings
 
 from brainalign.core.devices import resolve_device
+from brainalign.io import public
 from brainalign.workflow.plan import plan_study
 from mock_gpu import MockGpu
 from other_kinds import OTHER_KINDS, write_other_kinds
+from small_study import serving
 from tiny_models import FAMILIES, save_tiny_model
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
@@ -44,6 +48,36 @@ def shared_folder(name):
         reason = f"the {name} data is not at {folder}; see docs/development.md"
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
     return folder.resolve()
+
+
+@pytest.fixture(autouse=True)
+def no_users_downloads(monkeypatch, tmp_path_factory):
+    """No test reads or fills the cache that the user's studies share."""
+    monkeypatch.setenv("BRAINALIGN_DATA", str(tmp_path_factory.getbasetemp() / uuid.uuid4().hex))
+    monkeypatch.delenv("BRAINALIGN_MIRROR", raising=False)
+
+
+@pytest.fixture(scope="session")
+def mirror_folder(tmp_path_factory):
+    """Laid out as GitHub serves them: the mirror's files, and our copies of the other sources."""
+    folder = tmp_path_factory.mktemp("mirror")
+    for owner in shared_folder("mirror").iterdir():
+        (folder / owner.name).symlink_to(owner)
+    with ZipFile(shared_folder("blimp") / "blimp.zip") as archive:
+        archive.extractall(folder / public.BLIMP.repository / public.BLIMP.commit)
+    for data in (public.SYNTAXGYM, public.UD_EWT, public.COLA, public.MARVIN_LINZEN):
+        place = folder / data.url.removeprefix(f"{public.GITHUB}/")
+        place.parent.mkdir(parents=True)
+        place.symlink_to(shared_folder(data.name) / ("suites" if data.name == "syntaxgym" else ""))
+    return folder
+
+
+@pytest.fixture
+def public_data(mirror_folder, monkeypatch):
+    """Every download then comes from a server on this machine."""
+    with serving(mirror_folder) as url:
+        monkeypatch.setenv("BRAINALIGN_MIRROR", url)
+        yield url
 
 
 @pytest.fixture(scope="session")
@@ -123,11 +157,16 @@ def full_configs(tmp_path, monkeypatch):
     kinds = ("simulated", "simulated_meg", "alice", "harry_potter")
     joined = {"both": {"kind": "joined", "parts": [first, second]}}
     joined |= {"tuned": {"kind": "tuned", "of": second}}
+    joined |= {"rest": {"kind": "residual", "of": second, "without": [first]}}
+    joined |= {"family": {"source": ["a/b", "a/c"], "depths": [0.5]}}
     stories = {
         "dataset": {"kind": "harry_potter"},
         "models": analyses["models"] | joined,
         "encoding": {"test_runs": ["4"], "components": "auto"},
         "learning_curve": True,
+        "scorecard": True,
+        "identification": {"for": [second]},
+        "explanations": {"for": [second], "phrases": "vectors.txt"},
         "tuning": {"pairs": {"more": {"kind": "generated"}}},
     }
     return [*({"dataset": {"kind": kind}, **analyses} for kind in kinds), stories, *OTHER_KINDS]

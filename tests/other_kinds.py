@@ -1,4 +1,4 @@
-"""Configs of speech, iEEG and responses that can be planned, but not run."""
+"""Configs of speech, iEEG, responses and presets that can be planned, but not run."""
 
 from pathlib import Path
 
@@ -8,6 +8,12 @@ OTHER_KINDS = [
     {"dataset": {"kind": "ieeg", **_SENSORS}, "models": {"a": {"kind": "speech", "source": "a/b"}}},
     {"dataset": {"kind": "eeg", "continuous": True, **_SENSORS}, "models": _MODELS},
     {"dataset": {"kind": "responses", "table": "times.csv", "responses": ["t"]}, "models": _MODELS},
+    {"dataset": {"kind": "ucl"}, "models": _MODELS},
+    {"dataset": {"kind": "tuckute"}, "models": _MODELS},
+    {
+        "dataset": {"kind": "lebel_components", "run_names": ["tetris", "exorcism"]},
+        "models": _MODELS,
+    },
 ]
 
 

@@ -152,8 +152,8 @@ def serving(what):
 
 def lebel_config(folder):
     """The example, for a copy of its data in this folder."""
-    text = (ROOT / "examples/lebel.yaml").read_text().replace("../shared/data/lebel", str(folder))
-    return yaml.safe_load(text) | {"output": "results"}
+    config = yaml.safe_load((ROOT / "examples/lebel.yaml").read_text())
+    return config | {"output": "results", "dataset": config["dataset"] | {"folder": str(folder)}}
 
 
 def with_papers_settings(config):

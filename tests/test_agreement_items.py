@@ -84,7 +84,7 @@ def test_the_subject_noun_is_the_one_that_the_tested_word_agrees_with(published)
 
 
 def test_only_a_changed_pickle_draws_a_warning(marvin_linzen_folder, tmp_path, caplog):
-    for name in marvin_linzen.CHECKSUMS:
+    for name in marvin_linzen.CONDITIONS:
         read_marvin_linzen(marvin_linzen_folder / name)
     assert not caplog.text
     (tmp_path / "vp_coord.pickle").write_bytes(pickle.dumps({"": [("a dog is", "a dog are")]}))

@@ -249,8 +249,8 @@ def test_folds_that_the_texts_cannot_fill(tmp_path, encoding, message):
 @pytest.mark.slow
 def test_the_example_matches_the_reference_figures(tmp_path):
     text = (ROOT / "examples/reading.yaml").read_text()
-    folder = str(shared_folder("ucl_reading"))
-    config = yaml.safe_load(text.replace("../shared/data/ucl_reading", folder))
+    config = yaml.safe_load(text)
+    config["dataset"]["folder"] = str(shared_folder("ucl_reading"))
     run_tasks(tmp_path, config | {"output": "results"}, "surprisal_gain")
     found = read_table(tmp_path / "results", "surprisal_gain")
     assert found["n_words"].tolist() == [1696] * 5

@@ -33,6 +33,8 @@ __all__ = [
     "export_model",
     "fdp_threshold",
     "fit_ridge",
+    "group_interval",
+    "group_test",
     "key",
     "load_model",
     "noise_ceiling",
@@ -56,6 +58,7 @@ if TYPE_CHECKING:
     )
     from brainalign.api.export import export_model
     from brainalign.api.fit import StudyFit, open_fit
+    from brainalign.api.group import group_interval, group_test
     from brainalign.api.prediction import EncodingModel, load_model
     from brainalign.api.results import Results, open_results
     from brainalign.api.ridge import Ridge, fit_ridge
@@ -95,6 +98,8 @@ else:
         "export_model": "api.export",
         "fdp_threshold": "api.scoring",
         "fit_ridge": "api.ridge",
+        "group_interval": "api.group",
+        "group_test": "api.group",
         "key": "core.keys",
         "load_model": "api.prediction",
         "noise_ceiling": "api.evidence",

@@ -163,9 +163,8 @@ def test_the_meg_example_recovers_length_at_the_back_and_part_of_speech_later(tm
     assert b"SIMULATED" in figure.read_bytes()
 
 
-def test_suites_and_probes_give_the_figures_of_plain_scripts(knowledge_folder, tmp_path):
-    text = (ROOT / "examples/knowledge.yaml").read_text()
-    run_script(tmp_path, yaml.safe_load(text.replace("../shared/data", str(knowledge_folder))))
+def test_suites_and_probes_give_the_figures_of_plain_scripts(public_data, tmp_path):
+    run_script(tmp_path, yaml.safe_load((ROOT / "examples/knowledge.yaml").read_text()))
     suites, predictions, probes = (
         read_table(tmp_path / "results/knowledge", name)
         for name in ("suites", "suite_predictions", "probes")

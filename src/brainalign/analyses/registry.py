@@ -17,6 +17,10 @@ OF_BRAINS = [
     "rsa",
     "heads",
     "tuning",
+    "scorecard",
+    "residuals",
+    "identification",
+    "explanations",
     "brain_maps",
     "overview",
 ]

@@ -18,7 +18,7 @@ from brainalign.api.arguments import (
     word_labels,
 )
 from brainalign.api.options import keys_of, numpy_threads
-from brainalign.core.errors import InputError, naming
+from brainalign.core.errors import InputError
 from brainalign.core.features import Features
 from brainalign.core.geometry import Geometry, SensorBins
 from brainalign.core.keys import only
@@ -83,10 +83,9 @@ class Experiment:
             if options.get("positions") is None and files.runs is None:
                 refuse_transposed(times, timeline, raws[name].shape[1], name)
         numbers = [str(at + 1) for at in range(len(timeline.runs))]
-        with naming("test_runs"):
-            folding = only(Folding, encoding).for_runs(
-                numbers, lambda run: [int(run) - 1] if run in numbers else []
-            )
+        folding = only(Folding, encoding).for_runs(
+            numbers, lambda run: [int(run) - 1] if run in numbers else []
+        )
         check_folds(timeline, encoding, scoring, name, folding.splits(timeline))
         story = [("words", _stimulus(options.get("words"), vectors, times))]
         placement = place_words(story, timeline, folding, encoding, name, onsets is None)

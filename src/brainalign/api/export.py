@@ -17,7 +17,14 @@ from brainalign.models.networks.description import Description
 from brainalign.study.encoders import fit_encoder
 from brainalign.study.encoding_plan import EncodingPlan
 
-_OF_THE_STUDY = ("layers", "contexts", "uniform_attention", "restart_each_run", "components")
+_OF_THE_STUDY = (
+    "layers",
+    "depths",
+    "contexts",
+    "uniform_attention",
+    "restart_each_run",
+    "components",
+)
 
 
 def export_model(
@@ -42,9 +49,7 @@ def export_model(
     encoder = fit_encoder(inputs, device_of({"device": study.config.device}), numpy_threads())
     words = load_arrays(planner.stories.words, without=["cells"])["words"].tolist()
     parts = []
-    for features, part in zip(
-        planner.designs.parts(chosen.variant) or [chosen], inputs.parts, strict=True
-    ):
+    for features, part in zip(planner.designs.sources(chosen), inputs.parts, strict=True):
         settings, keys = planner.models[features.model].settings, _keys(planner, features)
         primer = settings.primer(words) if settings.reads() == "words" else None
         stored = layer_file(part.features, part.layer)

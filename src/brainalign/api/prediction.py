@@ -5,7 +5,7 @@ import json
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from itertools import accumulate, chain
 from pathlib import Path
 from typing import Any, Literal, cast
@@ -19,12 +19,13 @@ from brainalign.api.options import naming_arguments
 from brainalign.core.errors import InputError
 from brainalign.core.features import Features
 from brainalign.core.geometry import Geometry
-from brainalign.encoding.encoder import FEWEST_RUN_SAMPLES, FittedEncoder, Sampling, Scaling
-from brainalign.encoding.projection import Projection
+from brainalign.encoding.encoder import FEWEST_RUN_SAMPLES, FittedEncoder
+from brainalign.io.delimited import read_lines
 from brainalign.io.npz import load_arrays, save_arrays
 from brainalign.io.stored_inputs import geometry_arrays, geometry_of
 from brainalign.io.words import read_words
 from brainalign.io.words.entries import WordFormat
+from brainalign.study.stored_fits import encoder_arrays, encoder_of
 
 _Path = str | os.PathLike[str]
 
@@ -129,6 +130,7 @@ class EncodingModel:
         0 is the mean response to the training data, so different texts can be compared.
 
         words: the text in its order, a sentence, or a words file in the form of the study's.
+            A model of trials takes the sentences of one passage, or a file with one a line.
         onsets: (words,), in seconds. Without them, the words come at the training data's pace.
         scale: `run` z-scores the features within the text instead, as those of a test run are.
         trim: whether the text loses the samples that the study's runs did. By default a timed
@@ -144,7 +146,9 @@ class EncodingModel:
         if scale not in ("training", "run"):
             raise InputError(f"scale: {scale!r} is not allowed, it must be training or run.")
         if isinstance(words, str) and _is_sentence(words):
-            words = words.split()
+            words = [words] if self._takes_trials else words.split()
+        elif self._takes_trials and isinstance(words, str | os.PathLike) and os.path.isfile(words):
+            words = [line.strip() for line in read_lines(Path(words)) if line.strip()]
         if isinstance(words, str | os.PathLike):
             if not os.path.isfile(words):
                 raise InputError(
@@ -181,16 +185,21 @@ class EncodingModel:
         """(sentences, channels): the mean response while such words go on, in `predict`'s units.
 
         Each is read by itself, at the training data's pace. So its length has no part in it.
+        For a model of trials it is the response to that trial.
         vectors: as in `predict`, with the words of all sentences in turn.
         """
         self._require_scalings("A sentence")
-        phrases = [sentence.split() for sentence in as_words(sentences)]
+        phrases = [[text] if self._takes_trials else text.split() for text in as_words(sentences)]
         if any(part.is_by_sample for part in self._parts):
             raise InputError("The model's features do not follow the words. Use predict.")
         lengths, words = list(map(len, phrases)), list(chain(*phrases))
         starts = list(accumulate(lengths[:-1], initial=0))
         features = self._features(words, starts, 0, None, vectors, trust_remote_code)
         return self._encoder.predict_phrases(features, lengths)
+
+    @property
+    def _takes_trials(self) -> bool:
+        return any(part.keys.get("phrases") for part in self._parts)
 
     def _require_scalings(self, what: str) -> None:
         if not self._encoder.scalings:
@@ -251,27 +260,13 @@ class EncodingModel:
 
     def save(self, file: _Path) -> None:
         """Write it as a NumPy archive without pickled objects, which `load_model` reads."""
-        arrays = {
-            f"part_{at}_{name}": values
-            for at, projection in enumerate(self._encoder.projections)
-            for name, values in vars(projection).items()
-        }
-        arrays |= {
-            f"scaling_{at}_{name}": values
-            for at, scaling in enumerate(self._encoder.scalings)
-            for name, values in scaling._asdict().items()
-        }
-        sampling = asdict(self._encoder.sampling) | {"word_format": self._word_format}
-        parts = list(map(vars, self._parts))
-        recipe = {"title": self._title, "parts": parts, "sampling": sampling}
-        save_arrays(
-            Path(file),
-            weights=self.weights,
-            penalties=self.penalties,
-            recipe=json.dumps(recipe),
-            **arrays,
-            **geometry_arrays(self._geometry),
+        arrays, sampling = encoder_arrays(self._encoder)
+        parts, sampling = (
+            list(map(vars, self._parts)),
+            sampling | {"word_format": self._word_format},
         )
+        recipe = json.dumps({"title": self._title, "parts": parts, "sampling": sampling})
+        save_arrays(Path(file), recipe=recipe, **arrays, **geometry_arrays(self._geometry))
 
     def _by_part(self, vectors: Any) -> Mapping[str, ArrayLike]:
         names = [part.name for part in self._parts]
@@ -300,21 +295,10 @@ def load_model(file: _Path) -> EncodingModel:
         recipe = json.loads(str(stored["recipe"]))
     except (InputError, KeyError, TypeError, ValueError) as error:
         raise InputError(f"{path} is no whole model of this release. Export it again.") from error
-
-    def projection(at: int) -> Projection:
-        keys = {entry.name: f"part_{at}_{entry.name}" for entry in fields(Projection)}
-        return Projection(**{name: stored[key] for name, key in keys.items() if key in stored})
-
     parts = [
         Part(**{entry.name: part[entry.name] for entry in fields(Part) if entry.name in part})
         for part in recipe["parts"]
     ]
-    scalings = [
-        Scaling(*(stored[f"scaling_{at}_{name}"] for name in Scaling._fields))
-        for at in range(len(parts))
-        if f"scaling_{at}_mean" in stored
-    ]
     word_format = recipe["sampling"].pop("word_format")
-    projections, sampling = list(map(projection, range(len(parts)))), Sampling(**recipe["sampling"])
-    encoder = FittedEncoder(projections, sampling, stored["weights"], stored["penalties"], scalings)
+    encoder = encoder_of(stored, recipe["sampling"])
     return EncodingModel(encoder, recipe["title"], parts, word_format, geometry_of(stored))

@@ -1,9 +1,10 @@
-"""The command line: `init`, `check`, `run`, `clean`, `export`, `predict` and `--version`."""
+"""The command line: `init`, `check`, `run`, `benchmark`, `clean`, `export` and `predict`."""
 
 import argparse
 import sys
 
 from brainalign import __version__
+from brainalign.cli.benchmark import add_command, benchmark
 from brainalign.cli.fitted import add_commands, export, predict
 from brainalign.cli.init import DEMONSTRATION, examples, write_config
 from brainalign.core.bundle import ROOT
@@ -24,6 +25,9 @@ def main() -> None:
             return
         if arguments.command in ("export", "predict"):
             (export if arguments.command == "export" else predict)(parser.parse_args())
+            return
+        if arguments.command == "benchmark":
+            benchmark(arguments, for_snakemake)
             return
         if arguments.command == "clean":
             from brainalign.cli.clean import clean
@@ -80,6 +84,8 @@ def _parser() -> argparse.ArgumentParser:
             default=0,
             help="show Snakemake's own output in place of the progress bar",
         )
+
+    add_command(commands)
 
     purpose = "Free the stored arrays that a run can compute again."
     clean = commands.add_parser("clean", help=purpose, description=purpose, allow_abbrev=False)

@@ -11,6 +11,8 @@ _LIMITS = {
     "bytes of words": 200_000_000,
     "words": 1_000_000,
     "characters in one word": 1_000,
+    "phrases": 1_000_000,
+    "characters in one phrase": 5_000,
     "bytes of numbers as text": 2_000_000_000,
     "seconds of sound": 86_400,
     "samples": 1_000_000,

@@ -1,13 +1,17 @@
 """Which samples are trained on and which are tested. Plain Python, like the timeline."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Annotated, Literal
 
-from brainalign.core.errors import InputError
+from brainalign.core.errors import InputError, naming
 from brainalign.core.keys import Distinct, Natural, key, limits
 from brainalign.core.spelling import composed, suggestion
 from brainalign.core.timeline import Timeline, even_ranges, run_labels, run_ranges
+
+_Lists = Annotated[list[Distinct[str]], limits(minItems=2)]
 
 
 @dataclass(frozen=True)
@@ -34,8 +38,12 @@ class Split:
 class Folding:
     """How a recording is split, as the keys of `encoding` say."""
 
-    folds: Literal["runs"] | Annotated[int, limits(minimum=2)] = key(
-        4, "The number of contiguous test folds, at least 2, or `runs` for a fold per run."
+    folds: Literal["runs"] | Annotated[int, limits(minimum=2)] | _Lists = key(
+        4,
+        "The number of contiguous test folds, at least 2, or `runs` for a fold per run, or a list "
+        "of runs for each fold, as in `[[a, b], [c, d]]`.",
+        more="A run that no fold lists is only trained on.",
+        short_form=composed,
     )
     gap: Natural = key(
         5,
@@ -53,33 +61,71 @@ class Folding:
         more="Runs without names have the numbers 1, 2 and so on. See [Many stories](stories.md).",
         short_form=composed,
     )
+    train_runs: Distinct[str] | None = key(
+        None,
+        "A list of the runs to train on, beside `test_runs`.",
+        unset="all other runs",
+        short_form=composed,
+    )
     held_out: Sequence[int] = ()  # the places of the `test_runs` among a subject's runs, from 0
+    trained: Sequence[int] = ()  # likewise of the `train_runs`
+    fold_runs: Sequence[Sequence[int]] = ()  # likewise of the lists under `folds`
+    is_one_test: bool = False  # whether the test runs are scored together, as trials must be
     n_training_runs: int | None = None  # if only the first are trained on
+
+    @property
+    def is_contiguous(self) -> bool:
+        """Whether its folds are cut without regard to runs."""
+        return isinstance(self.folds, int) and not self.test_runs
 
     @property
     def cleaned_folds(self) -> int | Literal["runs"]:
         """Those within which a channel must vary. Other test runs then prepare nothing anew."""
-        return "runs" if self.test_runs else self.folds
+        return self.folds if isinstance(self.folds, int) and self.is_contiguous else "runs"
 
-    def for_runs(self, names: Sequence[str], find: Callable[[str], list[int]]) -> "Folding":
-        """With `test_runs` found among a subject's runs. find: from a name to their places."""
-        places: list[int] = []
-        for name in self.test_runs or []:
-            if not (runs := find(name)):
-                raise InputError(
-                    f"there is no run {name}. {suggestion(name, dict.fromkeys(names))}"
-                )
-            places += [at for at in runs if at not in places]
-        if places and len(places) == len(names):
-            raise InputError("no run is left to train on. Name fewer.")
-        return replace(self, held_out=places)
+    def for_runs(
+        self, names: Sequence[str], find: Callable[[str], list[int]], whose: str = ""
+    ) -> "Folding":
+        """With its runs found among a subject's. find: from a name to their places."""
+
+        def places(section: str, listed: Sequence[str] | None) -> list[int]:
+            found: dict[int, None] = {}
+            with naming(f"encoding.{section}{whose}"):
+                for name in listed or []:
+                    if not (runs := find(name)):
+                        hint = suggestion(name, dict.fromkeys(names))
+                        raise InputError(f"there is no run {name}. {hint}")
+                    found |= dict.fromkeys(runs)
+                if len(found) == len(names) and section != "train_runs":
+                    raise InputError("no run is left to train on. Name fewer.")
+            return list(found)
+
+        lists = self.folds if isinstance(self.folds, list) else []
+        if lists and self.test_runs:
+            raise InputError("encoding.test_runs takes the place of folds. Remove one of them.")
+        if self.train_runs and not self.test_runs:
+            raise InputError("encoding.train_runs needs test_runs. Name the runs to test on.")
+        tested, trained = places("test_runs", self.test_runs), places("train_runs", self.train_runs)
+        fold_runs = [sorted(places("folds", listed)) for listed in lists]
+        for at, count in Counter(chain(tested, trained, *fold_runs)).items():
+            if count > 1:
+                where = "in two of encoding.folds" if lists else "in encoding.train_runs too"
+                raise InputError(f"The test run {names[at]} is {where}. Remove it from one list.")
+        return replace(self, held_out=tested, trained=trained, fold_runs=fold_runs)
 
     def splits(self, timeline: Timeline, moments: Sequence[int] | None = None) -> list[Split]:
         """moments: for each kept sample, the one that first heard its words, if any repeat."""
-        if timeline.texts[1:]:
-            return self._of_texts(timeline, moments)
-        if self.held_out:
-            return self._of_test_runs(timeline, moments)
+        by_run = Timeline(timeline.texts, timeline.tr) if timeline.texts[1:] else timeline
+        if self.held_out and not self.is_one_test:
+            return self._of_test_runs(by_run, moments)
+        if self.held_out or self.fold_runs or timeline.texts[1:]:
+            lists = [self.held_out] if self.held_out else self.fold_runs or self._of_texts(timeline)
+            # A fold is as test runs are, which takes their repeats out of training too.
+            fits = (replace(self, held_out=runs)._of_test_runs(by_run, moments) for runs in lists)
+            return [
+                replace(Split.of_one_fit(tests), number=number, test_folds=None)
+                for number, tests in enumerate(fits, start=1)
+            ]
         n_kept, splits = sum(timeline.kept_runs), []
         gap = 0 if self.folds == "runs" else self.gap  # Runs are apart already.
         for number, test in enumerate(self.tests(timeline), start=1):
@@ -97,13 +143,10 @@ class Folding:
 
     def tests(self, timeline: Timeline) -> list[range]:
         n_kept = sum(timeline.kept_runs)
-        if timeline.texts[1:]:
-            return [
-                range(split.test[0], split.test[-1] + 1) for split in self._of_texts(timeline, None)
-            ]
         if self.held_out:
-            return [run_ranges(timeline.kept_runs)[at] for at in self.held_out]
-        if isinstance(self.folds, str):
+            runs = run_ranges(timeline.kept_runs)
+            return [runs[at] for at in self.held_out]
+        if not isinstance(self.folds, int):
             if len(timeline.runs) < 2:
                 raise InputError("encoding.folds: runs needs two runs or more for every subject.")
             return run_ranges(timeline.kept_runs)
@@ -118,24 +161,15 @@ class Folding:
             last,
         ]
 
-    def _of_texts(self, timeline: Timeline, moments: Sequence[int] | None) -> list[Split]:
-        """A fold is as test runs are, which takes a text's repeats out of training too."""
-        by_text, count = Timeline(timeline.texts, timeline.tr), len(timeline.texts)
-        if self.held_out:
-            return self._of_test_runs(by_text, moments)
-        n_folds = count if isinstance(self.folds, str) else self.folds
+    def _of_texts(self, timeline: Timeline) -> list[range]:
+        count = len(timeline.texts)
+        n_folds = self.folds if isinstance(self.folds, int) else count
         if n_folds > count:
             raise InputError(
                 f"encoding.folds: a fold holds whole texts, and there are only {count}. Set it to "
                 "runs, which gives each text its fold."
             )
-        splits = []
-        for number, texts in enumerate(even_ranges(count, n_folds), start=1):
-            of_texts = Split.of_one_fit(
-                replace(self, held_out=texts)._of_test_runs(by_text, moments)
-            )
-            splits.append(replace(of_texts, number=number, test_folds=None))
-        return splits
+        return even_ranges(count, n_folds)
 
     def _of_test_runs(self, timeline: Timeline, moments: Sequence[int] | None) -> list[Split]:
         """An inner fold holds whole runs, and a later hearing goes with the run of the first."""
@@ -148,6 +182,7 @@ class Folding:
         def is_tested(moment: int) -> bool:
             return moment in tested and run_of[moment] in tested_runs
 
+        runs = [runs[at] for at in sorted(self.trained)] or runs
         untested = ([sample for sample in run if not is_tested(moments[sample])] for run in runs)
         train = [
             sample for run in [*filter(None, untested)][: self.n_training_runs] for sample in run

@@ -5,7 +5,6 @@ Brennan, Stabler, Van Wagenen, Luh & Hale (2016), Brain and Language 157-158, 81
 
 import os
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Literal
 
 from brainalign.core.errors import InputError
@@ -13,6 +12,7 @@ from brainalign.core.keys import Distinct, Filled, Natural, Positive, Two, Url, 
 from brainalign.datasets.dataset import Dataset
 from brainalign.datasets.files import Files, folder_key
 from brainalign.datasets.own_files import Times
+from brainalign.io.public import ALICE
 
 _WORDS = "alice_stim_shared/DownTheRabbitHoleFinal_exp120_pad_1.TextGrid"
 _RECORDINGS = "alice_data_shared/10mm/{subject}-timecourses.txt"
@@ -20,15 +20,11 @@ _SHAPE = (362, 6)
 # The release also holds s33, which is constant, and s40. The reference figures leave out both.
 _SUBJECTS = (18, 22, 23, 24, 26, 28, 30, 31, *range(35, 40), *range(41, 54))
 
-_URL = (
-    "https://raw.githubusercontent.com/daandouwe/Thesis/"
-    "ec54039b6ac5ad7bf8c81b91768108e5be5c1ce0/brain-data/syntax-in-rnng"
-)
-
 
 @dataclass(frozen=True, kw_only=True)
 class Alice(Files):
     heading = "Keys of presets only"
+    public = ALICE
     title = "Alice fMRI"
     methods = "the Alice fMRI data (Brennan et al., 2016)"
     cleaned_already = "The release lacks the first 20 s of the scan."
@@ -39,7 +35,7 @@ class Alice(Files):
     )
 
     folder: str | None = folder_key(None)
-    url: Url = key(_URL, "Where the data set is downloaded from, such as a mirror.")
+    url: Url = key(ALICE.url, "Where the data set is downloaded from, such as a mirror.")
     words: str = key("")
     recordings: str = key("")
     subjects: Distinct[str] | None = key([f"s{number}" for number in _SUBJECTS])
@@ -49,10 +45,9 @@ class Alice(Files):
     channels: list[Filled] | str | None = key(["LATL", "RATL", "LPTL", "LIPL", "LPreM", "LIFG"])
 
     def describe(self, folder: str) -> Dataset:
-        checksums = {}
+        planned = {}
         if self.folder is None:
-            listing = Path(__file__).with_name("alice_checksums.txt").read_text().splitlines()
-            checksums = {f"{folder}/{name}": sha256 for name, sha256 in map(str.split, listing)}
+            planned = {f"{folder}/{name}": name for name in ALICE.checksums}
         else:
             folder = os.path.expanduser(self.folder)
             if not os.path.isdir(os.path.join(folder, "alice_data_shared")):
@@ -62,5 +57,7 @@ class Alice(Files):
                 )
         words = self.words or f"{folder}/{_WORDS}"
         found = replace(self, words=words, recordings=self.recordings or f"{folder}/{_RECORDINGS}")
-        dataset = found.with_planned(dict.fromkeys(checksums, _SHAPE))
-        return replace(dataset, checksums=checksums, url=self.url)
+        dataset = found.with_planned(dict.fromkeys(planned, _SHAPE))
+        read = {file for who in dataset.subjects.values() for file in (*who.words, *who.files)}
+        downloads = [name for file, name in planned.items() if file in read]
+        return replace(dataset, downloads=downloads, url=self.url)

@@ -1,23 +1,31 @@
 """What is known of a data set before any job runs."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import cycle
 from pathlib import Path
 from typing import ClassVar
 
-from brainalign.core.errors import InputError, naming
+from brainalign.core.errors import InputError
 from brainalign.core.files import File
 from brainalign.core.keys import Distinct, key
 from brainalign.core.spelling import composed, counted, listed
 from brainalign.core.split import Folding
 from brainalign.core.timeline import Timeline
 from brainalign.core.timing import Timing
-from brainalign.datasets.modality import FMRI, EpochReading, FmriReading, Modality, ResponseReading
+from brainalign.datasets.modality import (
+    FMRI,
+    EpochReading,
+    FmriReading,
+    Modality,
+    ResponseReading,
+    TrialReading,
+)
 from brainalign.datasets.run_order import Run, runs_called
 from brainalign.io.checks import ALL_CHECKS, Checks
 from brainalign.io.formats.suffixes import AUDIO, GIFTI, NIFTI, is_format
+from brainalign.io.public import PublicData
 from brainalign.io.words import read_words
 from brainalign.io.words.entries import WordFormat
 
@@ -28,6 +36,16 @@ class Repeat:
 
     files: Sequence[File]  # one, or its hemispheres
     confounds: File | None = None
+
+
+@dataclass(frozen=True)
+class Conversion:
+    """From a file as it was published to those that a study reads."""
+
+    function: str  # as `module:name`. It gets `source`, `sha256` and `outputs`.
+    source: File
+    sha256: str
+    outputs: Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -73,14 +91,19 @@ class Subject:
         is_placed = self.companions.keys() & {"mask", "labels", "meta"}
         return bool(is_placed) or is_format(self.runs[0][0], NIFTI + GIFTI)
 
-    def folding(self, given: Folding, name: str) -> Folding:
-        """With the test runs found. In BIDS a task or a session stands for all its runs."""
+    def folding(self, given: Folding, name: str, are_trials: bool = False) -> Folding:
+        """With its runs found. In BIDS a task or a session stands for all its runs.
+
+        are_trials: each text then bears the name of its run, which others share.
+        """
         n_runs = len(self.timing.runs or self.runs)
         runs = self.named_runs or [Run({"run": str(at + 1)}, {}) for at in range(n_runs)]
         parts = ("_".join(map("-".join, run.entities.items())) for run in runs)
         names = [part or run.values.get("run", "") for part, run in zip(parts, runs, strict=True)]
-        with naming(f"encoding.test_runs, for the subject {name}"):
-            return given.for_runs(names, partial(runs_called, runs))
+        if are_trials and given.folds == "runs" and not given.test_runs:
+            given = replace(given, folds=[[run] for run in dict.fromkeys(names)])
+        found = given.for_runs(names, partial(runs_called, runs), f", for the subject {name}")
+        return replace(found, is_one_test=are_trials)
 
 
 @dataclass(frozen=True)
@@ -89,7 +112,7 @@ class Dataset:
 
     settings: "DatasetKind"  # with what its kind has found filled in
     subjects: Mapping[str, Subject]
-    reading: FmriReading | EpochReading | ResponseReading
+    reading: FmriReading | EpochReading | ResponseReading | TrialReading
     word_format: WordFormat = field(default_factory=WordFormat)
     recordings: str = "the simulated recordings"  # what messages call them
     channels: Sequence[str] | None = None  # a region's name for each
@@ -103,8 +126,9 @@ class Dataset:
     # even where only a job can read the files' lengths.
     are_runs_alike: bool = False
     # Of files that do not exist yet:
-    checksums: Mapping[str, str] = field(default_factory=dict)  # of those to download
-    url: str = ""
+    downloads: Sequence[str] = ()  # by their paths in the settings' `public` data
+    url: str | None = None  # in place of the usual one
+    conversions: Sequence[Conversion] = ()
     columns: Sequence[str] = ()  # of the words table
     advice: str | None = None  # how to get them, where only the user can
 
@@ -125,6 +149,11 @@ class Dataset:
     @property
     def modality(self) -> Modality:
         return self.settings.used_modality()
+
+    @property
+    def is_by_response(self) -> bool:
+        """Whether its channels are the columns of a table, each with samples of its own."""
+        return bool(getattr(self.reading, "responses", ()))
 
     @property
     def has_words(self) -> bool:
@@ -149,6 +178,7 @@ class DatasetKind:
     title: ClassVar[str | None] = None  # for figures
     methods: ClassVar[str] = "fMRI"  # for the report, after "We analysed"
     references: ClassVar[Sequence[str]] = ()
+    public: ClassVar[PublicData | None] = None  # of a preset that can be downloaded
 
     subjects: Distinct[str] | None = key(
         None,

@@ -46,7 +46,7 @@ class _Cleaning:
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Channels:
+class ChannelKeys:
     heading: ClassVar[str] = "The channels of fMRI"
 
     mask: str | None = key(
@@ -84,7 +84,7 @@ class _Channels:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Files(OwnFiles, _Channels, _Cleaning):
+class Files(OwnFiles, ChannelKeys, _Cleaning):
     """The kind `files`, from which a preset derives. Its fields are its keys in the config."""
 
     cleaned_already: ClassVar[str] = ""  # what a preset's authors have done, for the report
@@ -121,7 +121,7 @@ class Files(OwnFiles, _Channels, _Cleaning):
 
     def with_timelines(self, subjects: Mapping[str, Subject], shapes: Shapes) -> Dataset:
         """Check what can be checked of the recordings, whose `shapes` are read unless given."""
-        channels = _channel_names(self.channels)
+        channels = listed_channels(self.channels)
         tables = (subject.companions.get("confounds_file", []) for subject in subjects.values())
         flags_volumes = any(subject.flags for subject in subjects.values()) or any(
             has_flags(table) for of_subject in tables for table in of_subject
@@ -240,7 +240,7 @@ def folder_key(default: str | None = REQUIRED) -> Any:
     )
 
 
-def _channel_names(channels: str | list[str] | None) -> list[str] | None:
+def listed_channels(channels: str | list[str] | None) -> list[str] | None:
     if isinstance(channels, str):
         lines = read_lines(Path(existing_file("channels", channels)))
         channels = [line.strip() for line in lines if line.strip()]

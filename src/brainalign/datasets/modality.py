@@ -1,4 +1,4 @@
-"""What differs between fMRI, epochs of words, continuous recordings and tables of responses."""
+"""What differs between fMRI, epochs of words, continuous recordings, tables and trials."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -16,15 +16,20 @@ _OF_ATLASES = ("aal", "labels", "names", "masks")
 class Modality:
     name: str  # for messages
     prepare: str  # the function that reads and cleans a subject's files
-    # A volume of fMRI, a word, or an instant of a continuous recording
-    sample: Literal["volume", "word", "instant"]
+    # A volume of fMRI, a word, an instant of a continuous recording, or a whole trial
+    sample: Literal["volume", "word", "instant", "trial"]
     score: str = _BY_CHANNEL  # the function that scores the fits
     defaults: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # by section
     refused: Mapping[str, Sequence[str]] = field(default_factory=dict)  # keys, by section
 
     @property
     def samples_are_words(self) -> bool:
-        return self.sample == "word"
+        """A trial's sentence takes the place of a word."""
+        return self.sample in ("word", "trial")
+
+    @property
+    def has_trials(self) -> bool:
+        return self.sample == "trial"
 
     @property
     def is_haemodynamic(self) -> bool:
@@ -43,7 +48,7 @@ class Modality:
 
     @property
     def shift_unit(self) -> str:
-        return "words" if self.samples_are_words else "seconds"
+        return f"{self.sample}s" if self.samples_are_words else "seconds"
 
 
 FMRI = Modality("fMRI", f"{_JOBS}.prepare:prepare_fmri", "volume")
@@ -60,6 +65,14 @@ RESPONSES = replace(
     name="a table of responses",
     prepare=f"{_JOBS}.responses:prepare_responses",
     score=_BY_CHANNEL,
+)
+TRIALS = Modality(
+    "trials, which have no clock",
+    f"{_JOBS}.trials:prepare_trials",
+    "trial",
+    # Trials are few, so `auto` could never try all dimensions, and without delays those are cheap.
+    defaults={**EPOCHS.defaults, "encoding": {"delays": [0], "components": None}},
+    refused={"encoding": ("delays", *_OF_SAMPLES)},
 )
 
 
@@ -110,6 +123,13 @@ class EpochReading:
 @dataclass(frozen=True)
 class ResponseReading:
     responses: Sequence[str]
+
+
+@dataclass(frozen=True)
+class TrialReading:
+    responses: Sequence[str]  # empty where the recordings are files of their own
+    variable: str | None = None
+    mask_order: str = "numpy"
 
 
 def are_implanted(sensor_types: Collection[str]) -> bool:

@@ -1,8 +1,9 @@
 """Reading times, eye movements or ERP amplitudes: a table with a response to each word."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from brainalign.core.errors import InputError
 from brainalign.core.files import File
@@ -15,6 +16,14 @@ from brainalign.datasets.run_order import Run
 from brainalign.io.patterns import existing_file
 from brainalign.io.responses import ResponseColumns, read_responses
 from brainalign.io.words import READ_ALREADY
+
+
+class Outline(NamedTuple):
+    """What planning must know of a table."""
+
+    texts: Mapping[str, int]  # the number of words in each
+    readers: Sequence[str]
+    columns: Sequence[str] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,33 +52,36 @@ class ResponseTable(DatasetKind, ResponseColumns):
             if name not in self.responses:
                 hint = suggestion(name, self.responses)
                 raise InputError(f"dataset.zeros: {name} is none of dataset.responses. {hint}")
-        found = read_responses(
-            Path(existing_file("table", self.table)), only(ResponseColumns, self)
-        )
+        found = self.outline()
         chosen = self.subjects or []
         for name in chosen:
-            if name not in found.values:
+            if name not in found.readers:
                 raise InputError(
                     f"dataset.subjects: {self.table} has no reader {name}. "
-                    + suggestion(name, found.values)
+                    + suggestion(name, found.readers)
                 )
         timing = Timing(1, texts=list(found.texts.values()))
-        timeline = timing.timeline_of_words([len(found.words)], [self.table])
+        timeline = timing.timeline_of_words([sum(timing.texts)], [self.table])
         subjects = {
             name: Subject(
                 [[File(f"{folder}/responses/{name}.npy")]],
                 [File(f"{folder}/words{READ_ALREADY}")],
                 timing,
                 timeline,
-                n_values=len(found.words) * len(self.responses),
+                n_values=timeline.n_samples * len(self.responses),
                 named_runs=[Run({"run": text}, {}) for text in found.texts],
             )
-            for name in chosen or found.values
+            for name in chosen or found.readers
         }
         reading, columns = ResponseReading(self.responses), list(found.columns)
         return Dataset(
             self, subjects, reading, recordings=self.table, channels=self.responses, columns=columns
         )
+
+    def outline(self) -> Outline:
+        table = Path(existing_file("table", self.table))
+        found = read_responses(table, only(ResponseColumns, self))
+        return Outline(found.texts, list(found.values), list(found.columns))
 
     def methods_details(self) -> list[str]:
         return [

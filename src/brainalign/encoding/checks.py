@@ -28,13 +28,14 @@ def check_folds(
             f"{longest} samples. Give delays in samples, or delay_seconds in seconds, "
             "and check that the matrix is not transposed."
         )
+    is_by_run = encoding.test_runs or n_texts or isinstance(encoding.folds, list)
     for fold in splits or encoding.splits(timeline):
         pieces = [len(fold.test)]
         if scoring.sampler == "contiguous":
             pieces = list(Counter(runs[sample] for sample in fold.test).values())
         if n_texts > 1 and len(fold.test) < (needed := max(2 * set_size, FEWEST_TESTED)):
             raise InputError(
-                f"encoding.folds: fold {fold.number} of {recording} has {len(fold.test)} words, "
+                f"encoding.folds: fold {fold.number} of {recording} has {len(fold.test)} samples, "
                 f"but its scores need {needed}. Choose a smaller number of folds, so that each "
                 "holds several texts."
             )
@@ -46,9 +47,7 @@ def check_folds(
                 f"Lower scoring.set_size or encoding.folds{' or dataset.trim' * any(timeline.trim)}"
                 ", and check that the matrix is not transposed."
             )
-        n_train = len(
-            fold.train if encoding.test_runs or n_texts else set(fold.moments or fold.train)
-        )
+        n_train = len(fold.train if is_by_run else set(fold.moments or fold.train))
         if n_train < 2 * encoding.inner_folds:
             raise InputError(
                 f"encoding.inner_folds: fold {fold.number} of {recording} leaves {n_train} "

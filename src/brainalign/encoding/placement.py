@@ -4,18 +4,19 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 
 from brainalign.core.errors import InputError
 from brainalign.core.features import Features
 from brainalign.core.split import Folding, Split
-from brainalign.core.stimulus import Stimulus
+from brainalign.core.stimulus import Stimulus, letters
 from brainalign.core.timeline import Timeline, run_labels, run_ranges
 from brainalign.encoding.alignment import UNCOVERED, word_positions, word_samples
 from brainalign.encoding.coverage import folds_with_words, uncovered_words, warn_of_uncovered
 from brainalign.encoding.delays import check_delays, delays_in_samples
-from brainalign.encoding.passages import PassageLength, passages_of_samples
+from brainalign.encoding.passages import N_PASSAGES, PassageLength, passages_of_samples
 from brainalign.encoding.repeats import Repeats, find_repeats
 from brainalign.encoding.separation import (
     can_be_scored,
@@ -64,7 +65,9 @@ class Placement:
         reach, folding = words_in_reach(self.samples, self.timeline, self.delays), self.folding
         if self.word_folds is not None:
             gap = 0 if self.timeline.texts[1:] else folding.gap
-            return splits_by_words(self.word_folds, reach, self.moments, int(folding.folds), gap)
+            return splits_by_words(
+                self.word_folds, reach, self.moments, cast(int, folding.folds), gap
+            )
         splits = folding.splits(self.timeline, self.moments)
         if folding.held_out:  # They share one fit.
             shared = without_tested_words(Split.of_one_fit(splits), reach, self.first_words)
@@ -130,19 +133,38 @@ def place_words(
     )
 
 
+def place_trials(
+    trials: Sequence[str], timeline: Timeline, folding: Folding, recording: str
+) -> Placement:
+    """Each is a sample. No fold trains on a sentence that it tests, in whatever text."""
+    order, texts = np.arange(len(trials)), np.array(run_labels(timeline.texts))
+    placement = Placement(timeline, order.astype(float), order, order, [0], folding, [])
+    spellings = ["".join(map(letters, trial.split())) or trial for trial in trials]
+    _, firsts, inverse = np.unique(spellings, return_index=True, return_inverse=True)
+    if len(firsts) < len(trials):
+        placement = replace(
+            placement, moments=firsts[inverse].tolist(), first_words=firsts[inverse]
+        )
+        if not leave_enough(placement.every_split):
+            raise InputError(
+                f"encoding.folds: the groups of {recording} share so many sentences that a test "
+                "fold leaves too little else to train on. Give such trials one group."
+            )
+    passages = texts[firsts[inverse]] * min(N_PASSAGES, len(timeline.texts)) // len(timeline.texts)
+    return replace(placement, folds=[s.number for s in placement.every_split], passages=passages)
+
+
 def _with_repeats_apart(placement: Placement, repeats: Repeats, label: str) -> Placement:
     folding = placement.folding
     contiguous = replace(placement, moments=repeats.moments, first_words=repeats.first_words)
     finding = f"{label} presents some words more than once."
-    if not (
-        folding.held_out
-        or folding.folds == "runs"
-        or leave_plenty(contiguous.every_split, repeats.moments)
+    if (
+        isinstance(folding.folds, int)
+        and not folding.held_out
+        and not leave_plenty(contiguous.every_split, repeats.moments)
     ):
         is_heard = placement.samples != UNCOVERED
-        by_words = replace(
-            contiguous, word_folds=folds_of_words(repeats, is_heard, int(folding.folds))
-        )
+        by_words = replace(contiguous, word_folds=folds_of_words(repeats, is_heard, folding.folds))
         if can_be_scored(by_words.every_split) and leave_enough(by_words.every_split):
             log.warning("%s Each fold tests all presentations of a part of them.", finding)
             return by_words
@@ -152,7 +174,7 @@ def _with_repeats_apart(placement: Placement, repeats: Repeats, label: str) -> P
     finding = f"{label} repeats its words so that a test fold leaves too little else to train on."
     if folding.held_out:
         raise InputError(f"encoding.test_runs: {finding} Test on stories that are not trained on.")
-    if folding.folds == "runs":
+    if not folding.is_contiguous:
         raise InputError(f"encoding.folds: {finding} Set it to a number, such as 4.")
     raise InputError(
         f"encoding.folds: {finding} No split keeps the repeats on one side, so a score would "

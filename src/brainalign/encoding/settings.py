@@ -39,8 +39,8 @@ class Reduction:
         "auto",
         "The number of principal components of the word vectors. `null` keeps all dimensions, and "
         "`auto` chooses on the training samples.",
-        more="Narrower features and word properties are kept whole. "
-        "See [Components](method.md#the-number-of-components).",
+        more="For trials the default is `null`. Narrower features and word properties are kept "
+        "whole. See [Components](method.md#the-number-of-components).",
     )
     standardise: bool = key(
         True,

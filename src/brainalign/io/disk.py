@@ -1,6 +1,7 @@
 """Room on the disk, and writes that a killed job cannot leave half done."""
 
 import errno
+import hashlib
 import os
 import tempfile
 import uuid
@@ -55,3 +56,8 @@ def write_whole(path: Path, text: str) -> None:
     unfinished = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
     unfinished.write_text(text)
     unfinished.replace(path)
+
+
+def sha256_of(path: str | Path) -> str:
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

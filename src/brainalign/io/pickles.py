@@ -1,15 +1,18 @@
-"""Pickles of plain values. Without a class, no code can run."""
+"""Pickles that may name only the classes on a list, so that no other code can run."""
 
 import io
 import pickle
-from typing import Any, NoReturn
+from collections.abc import Collection
+from typing import Any
 
 
-class _BuiltinUnpickler(pickle.Unpickler):
-    def find_class(self, module: str, name: str) -> NoReturn:
-        raise pickle.UnpicklingError(f"it asks for {module}.{name}")
+def load_restricted(content: bytes, classes: Collection[str] = ()) -> Any:
+    """Dicts, lists, tuples, text and numbers need no class. A damaged pickle can raise anything."""
 
+    class Restricted(pickle.Unpickler):
+        def find_class(self, module: str, name: str) -> Any:
+            if f"{module}.{name}" not in classes:
+                raise pickle.UnpicklingError(f"it asks for {module}.{name}")
+            return super().find_class(module, name)
 
-def load_builtins(content: bytes) -> Any:
-    """Dicts, lists, tuples, text and numbers. A damaged pickle can raise anything."""
-    return _BuiltinUnpickler(io.BytesIO(content)).load()
+    return Restricted(io.BytesIO(content)).load()

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -96,7 +96,8 @@ def read_responses(path: Path, how: ResponseColumns) -> Responses:
             )
         by_reader[reader][place] = where, cells
         by_place[place].append((where, cells))
-    _refuse_namesakes(path, by_reader)
+    firsts = {name: next(iter(of_reader.values()))[0] for name, of_reader in by_reader.items()}
+    check_subject_names(path, firsts)
     places = list(by_place)
     texts_as_listed = list(dict.fromkeys(named for named, _ in places))
     if is_sorted := not _is_in_reading_order(places):
@@ -120,9 +121,7 @@ def read_responses(path: Path, how: ResponseColumns) -> Responses:
         lengths,
         {name: [by_place[place][0][1][name] for place in places] for name in shared},
         {
-            _reader(name, of_reader): {
-                numbers[at]: _values(row, measures) for at, row in of_reader.items()
-            }
+            name: {numbers[at]: response_values(row, measures) for at, row in of_reader.items()}
             for name, of_reader in sorted(by_reader.items(), key=lambda item: natural_key(item[0]))
         },
         [by_place[place][0][0] for place in _after_gaps(places)],
@@ -135,10 +134,15 @@ def _text_columns(how: ResponseColumns) -> list[str]:
     return [how.text_column] if isinstance(how.text_column, str) else how.text_column or []
 
 
-def _refuse_namesakes(path: Path, readers: Iterable[str]) -> None:
-    """They may be one person, and on some systems their results would share a file."""
+def check_subject_names(path: Path | str, first_rows: Mapping[str, str]) -> None:
+    """They will name files. Two that differ only in case may be one person, or share a file."""
     spellings: dict[str, str] = {}
-    for name in readers:
+    for name, where in first_rows.items():
+        if not re.fullmatch(r"\w[\w .+-]*", name):
+            raise InputError(
+                f"{where}: {name!r} cannot name a reader. Use letters, digits, dashes and "
+                "underscores."
+            )
         if (first := spellings.setdefault(name.casefold(), name)) != name:
             raise InputError(
                 f"{path} has the readers {first} and {name}. Spell them alike if they are one, or "
@@ -160,19 +164,31 @@ def _is_in_reading_order(places: Sequence[_Place]) -> bool:
 
 
 def _rows(path: Path, how: ResponseColumns) -> list[_Row]:
-    check_limit(path, path.stat().st_size, "bytes of words")
-    lines, word = read_lines(path, how.encoding), column_name(how.word_column)
-    if (header := find_header(lines, lambda names: word in names and any(names[1:]))) is None:
-        raise InputError(
-            f"dataset.word_column: {path} has no header with a column {how.word_column}. Name the "
-            "column of the words, and save the table as TSV or CSV."
-        )
-    named = [("responses", column) for column in how.responses]
+    named: list[tuple[str, str | None]] = [("responses", column) for column in how.responses]
     named += [("text_column", column) for column in _text_columns(how)]
-    named += [
-        (f"{role}_column", getattr(how, f"{role}_column")) for role in ("position", "subject")
-    ]
-    for name, column in named:
+    named += [("position_column", how.position_column), ("subject_column", how.subject_column)]
+    return read_table_rows(path, how.encoding, ("word_column", how.word_column), named)
+
+
+def read_table_rows(
+    path: Path,
+    encoding: str | None,
+    stimuli: tuple[str, str],
+    others: Sequence[tuple[str, str | None]],
+) -> list[_Row]:
+    """stimuli, others: a key of the config, and the column that it names."""
+    check_limit(path, path.stat().st_size, "bytes of words")
+    lines, main = read_lines(path, encoding), column_name(stimuli[1])
+    is_alone = not any(column for _, column in others)
+    header = find_header(lines, lambda names: main in names and any(names[1:]))
+    if header is None and is_alone:
+        header = find_header(lines, lambda names: names == [main])
+    if header is None:
+        raise InputError(
+            f"dataset.{stimuli[0]}: {path} has no header with a column {stimuli[1]}. Name the "
+            "column of the text, and save the table as TSV or CSV."
+        )
+    for name, column in others:
         if column and column_name(column) not in header.names:
             hint = suggestion(column_name(column), header.names)
             raise InputError(f"dataset.{name}: {path} has no column {column}. {hint}")
@@ -203,22 +219,13 @@ def _plain(word: str) -> str:
     return normalize("NFC", word)
 
 
-def _values(row: _Row, measures: Sequence[str]) -> list[float]:
+def response_values(row: tuple[str, Mapping[str, str]], measures: Sequence[str]) -> list[float]:
     (where, cells), values = row, []
     for name in measures:
         if (value := read_number(cells[name])) is None and cells[name].lower() not in MISSING:
             raise InputError(
                 f"{where}: {cells[name]!r} under {name} is not a number. Leave the cell empty if "
-                "the word was skipped."
+                "there was no response."
             )
         values.append(math.nan if value is None else value)
     return values
-
-
-def _reader(name: str, rows: dict[_Place, _Row]) -> str:
-    if not re.fullmatch(r"\w[\w .+-]*", name):  # It will name files.
-        raise InputError(
-            f"{next(iter(rows.values()))[0]}: {name!r} cannot name a reader. Use letters, digits, "
-            "dashes and underscores."
-        )
-    return name

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from brainalign.core.errors import InputError
 from brainalign.core.keys import Filled, key
-from brainalign.io.pickles import load_builtins
+from brainalign.io.pickles import load_restricted
 from brainalign.models.capitals import warn_of_capitals
 from brainalign.models.kind import Machine
 from brainalign.models.remote import RemoteModel
@@ -92,7 +92,7 @@ def _load(folder: Path) -> tuple[list[str], "Tensor", list[Any]]:
         raise InputError(f"{folder} is not laid out as fastai's pretrained models are. {_REMEDY}")
     try:
         saved = torch.load(files[0][0], map_location="cpu", weights_only=True)
-        weights, vocabulary = saved.get("model", saved), load_builtins(files[1][0].read_bytes())
+        weights, vocabulary = saved.get("model", saved), load_restricted(files[1][0].read_bytes())
         table, stack = weights["0.encoder.weight"].float(), []
         if len(vocabulary) != len(table) or not {_START, _UNKNOWN} <= set(vocabulary):
             raise ValueError("the vocabulary is not that of the weights")

@@ -29,6 +29,7 @@ class HuggingFace(Transformer):
     pooling: Literal["mean", "last", "window"] = key(
         "mean",
         "The `mean` of the last word's pieces, its `last` piece, or the mean of the `window`.",
+        more="For [trials](trials.md), the pieces are all tokens of the sentence.",
     )
     uniform_attention: AlteredLayers = key(
         [],
@@ -89,7 +90,7 @@ class HuggingFace(Transformer):
             f"attention, with {self.uniform_values} value weights, "
             f"in {numbered('head', self.uniform_heads)}."
         )
-        pooled = f"A word's vector was {_POOLING[self.pooling]}."
+        pooled = f"A {self.context_unit()}'s vector was {_POOLING[self.pooling]}."
         return [*super().methods_details(), pooled, *([altered] if self.uniform_attention else [])]
 
 

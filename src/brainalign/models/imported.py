@@ -34,6 +34,7 @@ log = logging.getLogger(__name__)
 class Imported(ModelKind):
     heading = "Word properties and imported features"
     without = ("restart_each_run",)
+    reads_phrases = True
     methods = "features imported from {source}"
 
     contexts: DistinctOrNone[Literal["full"] | Count] = key([])  # empty for those found
@@ -56,7 +57,7 @@ class Imported(ModelKind):
         return "files" if self.rows != "words" or placeholders(self.source) else "words"
 
     def context_unit(self) -> str:
-        return "word" if self.rows == "words" else ""
+        return super().context_unit() if self.rows == "words" else ""
 
     def methods_details(self) -> list[str]:
         return [] if isinstance(self.rows, str) else [f"Their rate was {self.rows:g} Hz.", LOW_PASS]

@@ -26,8 +26,9 @@ _REFERENCES = {
 @dataclass(frozen=True, kw_only=True)
 class Joined(ModelKind):
     heading = "Joined models"
-    without = ("layers", "contexts", "restart_each_run", "components")
+    without = ("layers", "contexts", "restart_each_run", "components", "phrases")
     methods = "several of the others"
+    has_vectors = False
 
     contexts: Contexts = key([1])
     parts: Annotated[list[NamedSet], limits(minItems=2, maxItems=8)] = key(

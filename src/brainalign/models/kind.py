@@ -43,6 +43,8 @@ class ModelKind:
     # then mean the same in every text.
     is_slow: ClassVar[bool] = False
     takes_full_context: ClassVar[bool] = False
+    has_vectors: ClassVar[bool] = True  # If not, it is made from the designs of other models.
+    reads_phrases: ClassVar[bool] = False  # whether an entry of its text may hold several words
     can_use_gpu: ClassVar[bool] = False
     table: ClassVar[str | None] = None  # the one that its `summary` is a row of
     methods: ClassVar[str] = "features of the words"  # for the report; it may name keys in braces
@@ -62,6 +64,12 @@ class ModelKind:
         "inherit",
         "As `encoding.components`, for this model alone. `inherit` takes that key's value.",
     )
+    phrases: bool = key(
+        False,
+        "`true` takes each entry as a sentence, and counts contexts in those. A data set of trials "
+        "sets it.",
+        more="A kind that reads single words then gives the mean of their vectors.",
+    )
 
     def embed(self, text: Text, machine: Machine) -> Embedded:
         """Make the vectors. Each word's row must come from that word's window alone."""
@@ -73,7 +81,7 @@ class ModelKind:
 
     def context_unit(self) -> str:
         """Empty where a context means nothing."""
-        return "word"
+        return "trial" if self.phrases else "word"
 
     def shared_pass(self, context: int | str) -> object:
         """Models for which this is equal and not None are given to `embed_with` together."""
@@ -101,6 +109,10 @@ class ModelKind:
 
     def known_layers(self) -> Sequence[int] | None:
         return self.own_layers
+
+    def relative_depths(self) -> Sequence[float]:
+        """Where these name its layers."""
+        return ()
 
     def needed_environment(self) -> str:
         return self.environment

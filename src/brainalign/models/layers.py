@@ -34,11 +34,16 @@ class LayerRequest:
     available: Sequence[int] | None = None  # None where the architecture tells
     uniform: Uniform | None = None  # None for layers that stay as they are
     first: int = 0  # the lowest layer of a network
+    depths: Sequence[float] = ()  # further layers, by their relative depth
+
+    def wanted(self, architecture: Architecture | None) -> list[int]:
+        """Of a list, also for a kind whose layers cannot be told beforehand."""
+        return self.resolve(architecture) if self.depths else list(map(int, self.layers))
 
     def resolve(self, architecture: Architecture | None) -> list[int]:
         """The layers, as far as the architecture that is known so far can tell."""
         available = self.available
-        if self.layers and architecture and available is None:
+        if (self.layers or self.depths) and architecture and available is None:
             if self.uniform:
                 self._check_alteration(self.uniform, architecture)
             if architecture.depth is not None:
@@ -54,7 +59,9 @@ class LayerRequest:
             raise InputError(
                 f"{self.key}: this model has no layer {max(absent)}. {choice}, or write all."
             )
-        return sorted(self.layers)
+        wanted = (depth * available[-1] for depth in self.depths)
+        nearest = (min(available, key=lambda n: round(abs(n - place), 6)) for place in wanted)
+        return sorted({*self.layers, *nearest})
 
     def _check_alteration(self, uniform: Uniform, architecture: Architecture) -> None:
         if architecture.family not in ALTERABLE:

@@ -36,6 +36,12 @@ class Model:
                 f"{section}.contexts: full needs a causal model of Hugging Face. "
                 "Give a number of words."
             )
+        if settings.relative_depths() and settings.layers != "all":
+            raise InputError(f"{section}.depths takes the place of layers. Remove one of them.")
+        if settings.phrases and not settings.reads_phrases and settings.contexts != [1]:
+            raise InputError(
+                f"{section}.contexts: the kind {kind} reads each trial alone. Write [1]."
+            )
         return cls(name, kind, settings.located(section, columns), name)
 
     @property
@@ -56,9 +62,18 @@ class Model:
 
     @property
     def scored_layers(self) -> Sequence[int] | None:
-        """With learned attention. None for all layers of a network that is yet to be described."""
+        """With learned attention. None where that takes a network which is yet to be described."""
         request = self.request("learned")
+        if request.depths:
+            return request.resolve(None) or None
         return request.available if isinstance(request.layers, str) else sorted(request.layers)
+
+    def scores(self, layer: int) -> bool:
+        """Whether this layer is sure to be scored beside others."""
+        if depths := self.settings.relative_depths():
+            return layer == 0 and 0 in depths and len(depths) > 1
+        scored = self.scored_layers
+        return scored is None or (layer in scored and max(scored) > layer)
 
     @property
     def has_word_embedding(self) -> bool:
@@ -79,12 +94,13 @@ class Model:
         if attention == "uniform" and isinstance(self.settings, HuggingFace):
             uniform = self.settings.uniform
             return LayerRequest(self.name, f"{section}.uniform_attention", altered, None, uniform)
-        name = f"{section}.layers"
+        name, depths = f"{section}.layers", self.settings.relative_depths()
+        layers = [] if depths else layers
         if layers != "all" and (altered == "all" or not set(layers) >= set(altered)):
             name += " and uniform_attention"
             layers = "all" if altered == "all" else sorted({*layers, *altered})
         known, first = self.settings.known_layers(), self.settings.first_layer
-        return LayerRequest(self.name, name, layers, known, first=first)
+        return LayerRequest(self.name, name, layers, known, first=first, depths=depths)
 
     def untrained(self, name: str) -> "Model | None":
         """The same network with random weights, if it can have such a twin."""

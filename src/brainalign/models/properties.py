@@ -5,7 +5,8 @@ import math
 import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate
+from itertools import accumulate, chain, islice
+from statistics import fmean
 from typing import Literal
 from unicodedata import normalize
 
@@ -33,6 +34,7 @@ log = logging.getLogger(__name__)
 class Properties(ModelKind):
     heading = "Word properties and imported features"
     without = ("contexts", "components")
+    reads_phrases = True
     methods = "word properties"
 
     contexts: Contexts = key([1])
@@ -50,9 +52,10 @@ class Properties(ModelKind):
                 "or list columns of the words table under columns."
             )
         found = columns() if "part_of_speech" in self.properties else ()
-        return replace(
-            self, tag_column=next((column for column in _TAG_COLUMNS if column in found), None)
-        )
+        tags = next((column for column in _TAG_COLUMNS if column in found), None)
+        if self.phrases and "part_of_speech" in self.properties and not tags:
+            raise InputError(f"{section}.properties: a trial has no one part_of_speech. Remove it.")
+        return replace(self, tag_column=tags)
 
     def needed_environment(self) -> str:
         needs_tagger = "part_of_speech" in self.properties and not self.tag_column
@@ -70,7 +73,7 @@ class Properties(ModelKind):
         makers: dict[str, Callable[[], Sequence[object]]] = {
             "rate": lambda: [1] * len(text.words),
             "length": lambda: [len(word) for word in text.words],
-            "frequency": lambda: zipf_frequencies(text.words, self.language),
+            "frequency": lambda: self._frequencies(text.words),
             "position": lambda: [index - part.start for part in text.parts() for index in part],
             "sentence_position": lambda: _sentence_positions(text),
             "punctuation": lambda: [
@@ -90,6 +93,12 @@ class Properties(ModelKind):
         ]
         return Embedded({0: np.hstack(blocks)}, is_summed)
 
+    def _frequencies(self, entries: Sequence[str]) -> list[float]:
+        """A phrase has the mean of its words'."""
+        split = [entry.split() if self.phrases else [entry] for entry in entries]
+        values = iter(zipf_frequencies(list(chain(*split)), self.language))
+        return [fmean(islice(values, len(words))) for words in split]
+
     def primer(self, words: Sequence[str]) -> list[str] | None:
         follows_text = "frequency" in self.properties and self.language == "auto"
         return None if follows_text or "part_of_speech" in self.properties else []
@@ -106,7 +115,7 @@ class Properties(ModelKind):
         )
         names = [*(name.replace("_", " ") for name in self.properties), *self.columns]
         return [
-            f"We used the words' {listed(names)}.",
+            f"We used the {'trials' if self.phrases else 'words'}' {listed(names)}.",
             *[zipf] * ("frequency" in self.properties),
             *["A missing value in a column took that column's mean."] * bool(self.columns),
         ]

@@ -23,6 +23,7 @@ MODEL_KINDS = Registry(
         "properties": "brainalign.models.properties:Properties",
         "imported": "brainalign.models.imported:Imported",
         "tuned": "brainalign.models.tuned:Tuned",
+        "residual": "brainalign.models.residual:Residual",
         "joined": "brainalign.models.joined:Joined",
     },
     default="huggingface",

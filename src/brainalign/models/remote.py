@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, TypeVar
 
 from brainalign.core.errors import InputError
 from brainalign.core.files import File, Label
-from brainalign.core.keys import Filled, Natural, key, limits
+from brainalign.core.keys import Distinct, Filled, Natural, key, limits
 from brainalign.models.capitals import Lowercase, lowercase_key, lowered, lowering_sentences
 from brainalign.models.kind import Machine, ModelKind, TextSize, source_key
 from brainalign.models.text import FULL, Text
@@ -94,9 +94,21 @@ class HubModel(RemoteModel):
     revision: str | None = key(
         None,
         "A commit, tag or branch on Hugging Face. Put one made of digits in quotes.",
-        more="A folder has none, and the official Transformer-XL has a fixed commit.",
+        more="A folder has none, and the official Transformer-XL has a fixed commit. A list here "
+        "or as `source` makes a [family](models.md#families).",
         unset="the latest at the first run",
     )
+    depths: Distinct[Annotated[float, limits(minimum=0, maximum=1)]] | None = key(
+        None,
+        "A list of relative depths from 0 to 1, in place of `layers`.",
+        more="Each stands for the nearest layer, and of two as near for the lower.",
+    )
+
+    def relative_depths(self) -> Sequence[float]:
+        return self.depths or ()
+
+    def narrowed(self: _Hub, attention: str, context: int | str) -> _Hub:
+        return replace(super().narrowed(attention, context), depths=None)
 
     def origin(self) -> "Origin":
         return Origin(self.source, self.revision, files=self.files)
@@ -131,6 +143,7 @@ class Transformer(HubModel):
     """One that the current transformers loads."""
 
     takes_full_context = True
+    reads_phrases = True
 
     trust_remote_code: bool = key(
         False, "`true` lets the model run the Python code that comes with it."

@@ -45,6 +45,7 @@ class Surprisal(Transformer):
 
     def summary(self, words: Sequence[str], notes: Mapping[str, Any]) -> dict[str, Any]:
         total, n_tokens = (notes[name].sum(dtype=float) for name in ("bits", "n_tokens"))
+        words = " ".join(words).split() if self.phrases else words
         return {
             "n_words": len(words),
             "n_tokens": int(n_tokens),

@@ -63,7 +63,7 @@ class Training:
 class Tuned(Training, ModelKind):
     """The study replaces it by the network `of`, with the adapters that a job will write."""
 
-    without = ("layers", "contexts", "restart_each_run", "components")
+    without = ("layers", "contexts", "restart_each_run", "components", "phrases")
 
     of: NamedSet = key(
         REQUIRED,

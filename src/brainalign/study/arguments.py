@@ -8,6 +8,7 @@ from typing import NamedTuple
 from brainalign.encoding.settings import Penalties, Reduction, Search
 from brainalign.models.huggingface import HuggingFace
 from brainalign.models.kind import ModelKind
+from brainalign.models.layers import LayerRequest
 
 MOST_WORDS_AT_ALL_LAYERS = 20_000  # Of a longer text, only the layers in use are stored.
 
@@ -47,6 +48,7 @@ class EncoderInputs:
     alignment: Path
     parts: Sequence[EncoderPart]
     method: str | None  # of a joined model
+    is_residual: bool  # The later parts are then taken out of the first.
     search: Search
     boundary: str
     samples_are_words: bool
@@ -94,5 +96,5 @@ class Companion(NamedTuple):
     """One model at one attention, among those that are embedded in the same pass."""
 
     model: ModelKind
-    layers: list[int] | None  # those to keep of a long text. None is all.
+    layers: LayerRequest | None  # those to keep of a long text. None is all.
     spares: str

@@ -7,8 +7,9 @@ import numpy as np
 
 from brainalign.core.blocks import split
 from brainalign.core.volume import OUTSIDE
+from brainalign.io.npz import layer_file, load_arrays, load_layer
 from brainalign.stats.intervals import Bounding, Spread, estimate, with_deviations
-from brainalign.study.cohort import Channels
+from brainalign.study.cohort import Channels, Cohort
 
 _CHANNELS_AT_ONCE = 2048
 
@@ -16,6 +17,24 @@ _CHANNELS_AT_ONCE = 2048
 def r_by_passage(stored: Mapping[str, np.ndarray]) -> np.ndarray:
     """(1 + passages, channels), from a layer's scores."""
     return with_deviations(stored["r"].astype(np.float32), stored["passage_r"])
+
+
+def r_by_region(cohort: Cohort, folders: Sequence[Path], layer: int) -> np.ndarray:
+    """(regions, subjects, 1 + passages), from each subject's folder of scores."""
+    scores = (r_by_passage(load_layer(folder, layer)) for folder in folders)
+    return np.stack([cohort.means(*of_subject) for of_subject in enumerate(scores)], axis=1)
+
+
+def stored_spread(folders: Sequence[Path], layer: int, is_cross_validated: bool) -> Spread:
+    files = (layer_file(folder, layer) for folder in folders)
+    shares = [load_arrays(file, without=["passage_r"])["passage_shares"] for file in files]
+    return spread_of(shares, is_cross_validated)
+
+
+def difference_columns(name: str, values: np.ndarray, spread: Spread) -> dict[str, np.ndarray]:
+    """Its mean and its interval, for a table."""
+    columns = name, f"{name}_low", f"{name}_high"
+    return dict(zip(columns, estimate(values, spread)[:3], strict=True))
 
 
 def spread_of(fold_shares: Sequence[np.ndarray], is_cross_validated: bool) -> Spread:

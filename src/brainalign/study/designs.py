@@ -10,12 +10,13 @@ from brainalign.core.feature_set import FeatureSet, ModelVariant
 from brainalign.core.files import Label
 from brainalign.core.keys import only
 from brainalign.encoding.costs import FitSize, decomposition_mb
-from brainalign.encoding.settings import Penalties, Reduction
+from brainalign.encoding.settings import Penalties, Reduction, Search
 from brainalign.models.joined import Joined
 from brainalign.models.model import Model
+from brainalign.models.residual import Residual
 from brainalign.study.arguments import Judges
 from brainalign.study.feature_sets import parts_of
-from brainalign.study.sizes import design_mb, fit_size, held_mb, largest_mb, megabytes
+from brainalign.study.sizes import design_mb, fit_mb, fit_size, held_mb, largest_mb, megabytes
 from brainalign.study.stories import Stories
 from brainalign.study.study import JOBS, Study
 from brainalign.study.task import Call, Needs, Task, call
@@ -42,6 +43,12 @@ class _Join(NamedTuple):
     method: str | None
 
 
+class _Removal(NamedTuple):
+    parts: Sequence[FeatureSet]  # the whole, and then those to take out of it
+    key: str
+    seed: int | None = None  # of random columns that take their place
+
+
 class _Excerpt(NamedTuple):
     of: ModelVariant
     layers: Sequence[int]
@@ -53,6 +60,8 @@ class Designs:
         self._study, self._stories, self._sources = study, stories, sources
         self._encoding = study.config.encoding
         self._joins: dict[ModelVariant, _Join] = {}
+        self._removals: dict[ModelVariant, _Removal] = {}
+        self._choices: dict[ModelVariant, Sequence[ModelVariant]] = {}
         self._excerpts: dict[ModelVariant, _Excerpt] = {}
         self._peers: dict[str, list[str]] = defaultdict(list)
         for subject, timeline in stories.timelines.items():
@@ -61,6 +70,26 @@ class Designs:
             if isinstance(model.settings, Joined):
                 parts, key = parts_of(model, study.models), f"models.{model.name}.parts"
                 self._joins[model.variants[0]] = _Join(parts, key, model.settings.method)
+            if isinstance(model.settings, Residual):
+                parts, key = parts_of(model, study.models), f"models.{model.name}"
+                self._removals[model.variants[0]] = _Removal(parts, key)
+
+    def at_random(self, residual: ModelVariant, seed: int) -> ModelVariant:
+        """A name for the same whole, less as many random columns."""
+        name = replace(residual, model=f"_random-{residual.model}")
+        self._removals[name] = self._removals[residual]._replace(seed=seed)
+        return name
+
+    def chosen(self, model: Model) -> ModelVariant:
+        """A name for the layer and context that do best on each fit's training samples."""
+        name = ModelVariant(f"_chosen-{model.name}", "learned", 1)
+        self._choices[name] = [each for each in model.variants if each.attention == "learned"]
+        return name
+
+    def sources(self, features: FeatureSet) -> Sequence[FeatureSet]:
+        """The sets with vectors of their own that its designs are made from."""
+        removal = self._removals.get(features.variant)
+        return removal.parts if removal else self.parts(features.variant) or [features]
 
     def join(self, name: ModelVariant, parts: Sequence[FeatureSet], key: str) -> None:
         """Let a name stand for feature sets side by side, which are then scored as its layer 0."""
@@ -86,8 +115,9 @@ class Designs:
 
     def selector_inputs(self, subject: str, variant: ModelVariant) -> Judges | None:
         """For `components: auto`: all who share the subject's designs."""
-        if self.reduction(variant).components != "auto":
-            return None
+        return self._judges(subject) if self.reduction(variant).components == "auto" else None
+
+    def _judges(self, subject: str) -> Judges:
         peers = self._peers[self._stories.timelines[subject]]
         return Judges(list(map(self._sources.recording, peers)), only(Penalties, self._encoding))
 
@@ -95,7 +125,12 @@ class Designs:
         timeline = self._stories.timelines[subject]
         path = self._study.cache / f"designs/{timeline}/{variant}"
         if not self._study.makes(path):
-            plan = self._joined if variant in self._joins else self._built
+            plans = (
+                (self._joins, self._joined),
+                (self._removals, self._residual),
+                (self._choices, self._best),
+            )
+            plan = next((plan for names, plan in plans if variant in names), self._built)
             rule, work, needs = plan(subject, variant)
             name = f"{timeline}/{variant}"
             self._study.add(Task(rule, work, {"designs": path}, name, timeline, needs=needs))
@@ -168,3 +203,22 @@ class Designs:
             work,
             Needs(lambda _: 3 * sum(largest_mb(folder) for folder, _ in parts)),
         )
+
+    def _residual(self, subject: str, name: ModelVariant) -> tuple[str, Call, Needs]:
+        sets, key, seed = self._removals[name]
+        parts = [(self.of(subject, features.variant), features.layer) for features in sets]
+        work = call(f"{JOBS}.design:remove_designs", parts=parts, seed=seed, key=Label(key))
+        return "joint_design", work, Needs(lambda _: 8 * sum(largest_mb(f) for f, _ in parts))
+
+    def _best(self, subject: str, name: ModelVariant) -> tuple[str, Call, Needs]:
+        candidates = {str(each.context): self.of(subject, each) for each in self._choices[name]}
+        judges, folders = self._judges(subject), list(candidates.values())
+        work = call(f"{JOBS}.design:choose_designs", candidates=candidates, judges=judges)
+
+        def memory(threads: int) -> float:
+            search = Search(inner_folds=judges.penalties.inner_folds)
+            fitting = max(fit_mb(judges.recordings[0], f, search, threads) for f in folders)
+            return fitting + max(map(held_mb, judges.recordings))
+
+        needs = Needs(memory, len(folders), lambda: megabytes(*folders) / 5)
+        return "chosen_design", work, needs

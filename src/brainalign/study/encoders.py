@@ -12,6 +12,7 @@ from brainalign.encoding.encoder import FittedEncoder, Sampling, Scaling
 from brainalign.encoding.fits import Fitter
 from brainalign.encoding.placement import Placement
 from brainalign.encoding.projection import Projection
+from brainalign.encoding.removal import remove_from
 from brainalign.io.npz import folds_of_layer
 from brainalign.io.stored_inputs import load_features, load_recording
 from brainalign.study.arguments import EncoderInputs
@@ -41,10 +42,13 @@ def fit_encoder(inputs: EncoderInputs, device: str, threads: int) -> FittedEncod
             Projection.of(features, placement.of_rows(features), split.train, reduction)
         )
         scalings.append(Scaling.of(projections[-1], features, placement, split.train, sampling))
-    design = Design.joined(designs, inputs.method) if inputs.method else designs[0]
+    design, slopes = Design.joined(designs, inputs.method) if inputs.method else designs[0], None
+    if inputs.is_residual:
+        design, slopes = remove_from(designs[0], designs[1].beside(*designs[2:]))
     recording = load_recording(inputs.recording)
     found = Fitter(recording, inputs.search, device, threads).weights(design)
-    weights, penalties = map(recording.on_all_channels, (found.values, found.penalties))
+    values = found.values if slopes is None else np.vstack([found.values, -slopes @ found.values])
+    weights, penalties = map(recording.on_all_channels, (values, found.penalties))
     return FittedEncoder(projections, sampling, weights, penalties, scalings)
 
 

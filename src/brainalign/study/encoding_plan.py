@@ -19,6 +19,7 @@ from brainalign.encoding.delays import delays_in_samples
 from brainalign.encoding.settings import Classification, Search
 from brainalign.io.formats.suffixes import ARRAYS, is_format
 from brainalign.models.joined import Joined
+from brainalign.models.residual import Residual
 from brainalign.study.arguments import EncoderInputs, EncoderPart, Fitted, Group
 from brainalign.study.designs import Designs
 from brainalign.study.sizes import fit_mb, fit_seconds, fmri_mb, megabytes, score_mb, sensors_mb
@@ -142,13 +143,14 @@ class EncodingPlan:
                 designs.reduction(part.variant),
                 designs.selector_inputs(subject, part.variant),
             )
-            for part in designs.parts(features.variant) or [features]
+            for part in designs.sources(features)
         ]
         return EncoderInputs(
             self.recording(subject),
             self.alignment(subject),
             parts,
             settings.method if isinstance(settings, Joined) else None,
+            isinstance(settings, Residual),
             self._search,
             self._config.encoding.boundary,
             self.modality.samples_are_words,
@@ -179,7 +181,9 @@ class EncodingPlan:
     @property
     def embedded(self) -> list[ModelVariant]:
         """The conditions that have vectors of their own."""
-        return [variant for variant in self.variants if not self.designs.parts(variant)]
+        return [
+            variant for variant in self.variants if self.models[variant.model].settings.has_vectors
+        ]
 
     @cached_property
     def group(self) -> Group:
@@ -193,7 +197,8 @@ class EncodingPlan:
         layers = model.scored_layers or range(_USUAL_DEPTH) if model else [0]
         first = self.dataset.subjects[self.subjects[0]]
         n_runs = len(first.timing.texts or first.runs)
-        n_folds = folds if isinstance(folds, int) else max(4, n_runs)
+        n_folds = max(4, n_runs) if folds == "runs" else folds
+        n_folds = n_folds if isinstance(n_folds, int) else len(n_folds)
         return len(layers) * (1 if self._config.encoding.test_runs else n_folds)
 
     def fit_seconds(self, subject: str, variant: ModelVariant) -> float:

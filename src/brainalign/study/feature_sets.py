@@ -17,6 +17,7 @@ from brainalign.core.keys import Name, Two, limits
 from brainalign.core.spelling import listed, suggestion
 from brainalign.models.joined import Joined
 from brainalign.models.model import Model
+from brainalign.models.residual import Residual
 
 NamedPairs = dict[Name, Annotated[Two[NamedSet], limits(description="A list of two feature sets.")]]
 
@@ -66,18 +67,22 @@ def named_or_usual(
 
 
 def parts_of(model: Model, models: Mapping[str, Model]) -> list[FeatureSet]:
-    """Those of a joined model. Any other has none."""
-    if not isinstance(model.settings, Joined):
-        return []
-    section = f"models.{model.name}.parts"
-    parts = [feature_set(section, named, models) for named in model.settings.parts]
-    for features in parts:
-        if isinstance(models[features.model].settings, Joined):
+    """Those of a joined model, or a residual's whole and then what it is without."""
+    settings, named = model.settings, list[tuple[str, str | SetKeys]]()
+    if isinstance(settings, Joined):
+        named = [("parts", keys) for keys in settings.parts]
+    if isinstance(settings, Residual):
+        named = [("of", settings.of), *(("without", keys) for keys in settings.without_)]
+    parts = []
+    for name, keys in named:
+        features = feature_set(section := f"models.{model.name}.{name}", keys, models)
+        if not (part := models[features.model]).settings.has_vectors:
             raise InputError(
-                f"{section}: {features.model} is joined itself. List its parts instead."
+                f"{section}: {part.name} is {part.kind} itself. List its parts instead."
             )
-    if len(set(parts)) < len(parts):
-        raise InputError(f"{section}: a feature set is listed twice. Remove one.")
+        if features in parts:
+            raise InputError(f"{section}: a feature set is listed twice. Remove one.")
+        parts.append(features)
     return parts
 
 

@@ -1,37 +1,24 @@
-"""The tasks that every study of a brain has: getting its files, and checking them."""
+"""The tasks that every study of a brain has: checking its files, and tuning its networks."""
 
-import os
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
-from brainalign.core.feature_set import ModelVariant
-from brainalign.core.files import File, Label
-from brainalign.core.keys import only
+from brainalign.core.files import Label
 from brainalign.datasets.dataset import Subject
-from brainalign.datasets.responses import ResponseTable
-from brainalign.datasets.simulated import Simulated, Simulation
-from brainalign.datasets.simulation.story import STORY_FILE, TAGS_FILE
-from brainalign.io.patterns import existing_file, placeholders
-from brainalign.io.responses import ResponseColumns
-from brainalign.models.huggingface import HuggingFace
 from brainalign.models.imported import Imported
-from brainalign.models.model import Model
 from brainalign.models.remote import RemoteModel, Transformer
 from brainalign.study.arguments import Prepared
+from brainalign.study.dataset_files import plan_files
 from brainalign.study.encoding_plan import EncodingPlan
-from brainalign.study.sizes import megabytes
 from brainalign.study.study import JOBS
-from brainalign.study.task import Call, Needs, Task, call
+from brainalign.study.task import Needs, Task, call
 from brainalign.study.tuning import plan_tuning
-
-# No user's model can have this name.
-_SIMULATION = ModelVariant("_simulation", "learned", 10)
 
 
 def plan_preparation(planner: EncodingPlan) -> None:
     study, dataset = planner.study, planner.dataset
-    _plan_files(planner)
+    plan_files(planner)
     group, alignments = planner.group, [planner.alignment(subject) for subject in planner.subjects]
     unplaced = Prepared(group.subjects, group.layouts, group.recordings, group.dataset)
     work = call(
@@ -121,7 +108,7 @@ def _plan_model_tables(planner: EncodingPlan) -> None:
     study, rows = planner.study, defaultdict(list)
     for variant in planner.variants:
         settings = study.models[variant.model].settings
-        if settings.table:
+        if settings.table and (settings.reads_phrases or not settings.phrases):
             rows[settings.table].append((variant, settings, planner.embeddings(variant)))
     for name, of_table in rows.items():
         work = call(
@@ -139,87 +126,3 @@ def _plan_model_tables(planner: EncodingPlan) -> None:
             dataset=study.kind,
         )
         study.add(Task("model_table", work, {"table": study.table("components")}, "components"))
-
-
-def _plan_files(planner: EncodingPlan) -> None:
-    study, dataset = planner.study, planner.dataset
-    files = dict.fromkeys(
-        f for subject in dataset.subjects.values() for f in (*subject.words, *subject.files)
-    )
-    for file in files:
-        if file in dataset.checksums:
-            name = os.path.relpath(file, study.output / "dataset")
-            study.download(file, dataset.url, name, dataset.checksums[file], "dataset.folder")
-        elif dataset.advice and not os.path.exists(file):
-            work = call(f"{JOBS}.download:advise", advice=dataset.advice)
-            study.add(Task("absent", work, {"file": Path(file)}, Path(file).name, ""))
-    if isinstance(dataset.settings, Simulation):
-        _plan_simulation(planner, dataset.settings)
-    if isinstance(dataset.settings, ResponseTable):
-        _plan_responses(planner, dataset.settings)
-
-
-def _plan_responses(planner: EncodingPlan, settings: ResponseTable) -> None:
-    subjects, table = (
-        list(planner.dataset.subjects.values()),
-        existing_file("table", settings.table),
-    )
-    work = call(
-        f"{JOBS}.responses:split_table",
-        table=table,
-        how=only(ResponseColumns, settings),
-        zeros=settings.zeros,
-        subjects=planner.subjects,
-        imported=[
-            name
-            for name, model in planner.study.models.items()
-            if isinstance(model.settings, Imported) and not placeholders(model.settings.source)
-        ],
-    )
-    recordings = [Path(subject.runs[0][0]) for subject in subjects]
-    needs = Needs(60 * megabytes(table), megabytes(table) / 2)
-    writes = {"words": Path(subjects[0].words[0]), "recordings": recordings}
-    planner.study.add(Task("responses", work, writes, "table", "table", needs=needs))  # type: ignore[arg-type]
-
-
-def _plan_simulation(planner: EncodingPlan, settings: Simulation) -> None:
-    study, dataset, jobs = planner.study, planner.dataset, f"{JOBS}.simulate"
-    first, is_fmri = dataset.subjects[planner.subjects[0]], isinstance(settings, Simulated)
-    tr = settings.tr if isinstance(settings, Simulated) else 2
-
-    def add(name: str, work: Call, **writes: Path) -> None:
-        study.add(Task("simulate", work, writes, name, name, needs=Needs(700, seconds=2)))
-
-    tags = None if is_fmri else File(TAGS_FILE)
-    work = call(f"{jobs}:time_story", story=File(STORY_FILE), tags=tags, tr=tr, dataset=study.kind)
-    add("words", work, words=Path(first.words[0]))
-    if isinstance(settings, Simulated):
-        mask, regions = Path(first.companions["mask"][0]), Path(str(dataset.regions))
-        truth = mask.with_name("planted.nii.gz")
-        add("anatomy", call(f"{jobs}:plant_regions"), mask=mask, regions=regions, planted=truth)
-        vectors = _simulation_embeddings(planner, settings.source)
-        work = call(
-            f"{jobs}:simulate_fmri",
-            words=planner.stories.words,
-            embeddings=vectors,
-            mask=mask,
-            regions=regions,
-            tr=tr,
-        )
-    else:
-        work = call(f"{jobs}:simulate_epochs", words=first.words[0], reading=dataset.reading)
-    for name, subject in dataset.subjects.items():
-        of_subject = Call(work.function, {**work.arguments, "subject": name, "seed": settings.seed})
-        add(name, of_subject, recording=Path(subject.runs[0][0]))
-
-
-def _simulation_embeddings(planner: EncodingPlan, source: str) -> Path:
-    """Those of a scored model with the same settings if there is one, to embed only once."""
-    settings = HuggingFace(source=source).located("dataset", tuple)
-    planted = Model(_SIMULATION.model, "huggingface", settings, _SIMULATION.model)
-    wanted = settings.narrowed(_SIMULATION.attention, _SIMULATION.context)
-    for model in (each for each in planner.models.values() if each.kind == planted.kind):
-        if model.settings.narrowed(_SIMULATION.attention, _SIMULATION.context) == wanted:
-            return planner.embeddings(replace(_SIMULATION, model=model.name))
-    planner.models[planted.name] = planted
-    return planner.embeddings(_SIMULATION)

@@ -70,8 +70,9 @@ class Config:
         None,
         "The words and the recordings.",
         more="`files` and `bids` are for [your own fMRI](fmri.md), `meg` and `eeg` for\n"
-        "[MEG or EEG](meg.md), `ieeg` for [implanted electrodes](ieeg.md), and `responses` for\n"
-        "[reading times](reading.md). The column Kinds says which of these take a key, and\n"
+        "[MEG or EEG](meg.md), `ieeg` for [implanted electrodes](ieeg.md), `responses` for\n"
+        "[reading times](reading.md), and `trials` for [sentences](trials.md).\n"
+        "The column Kinds says which of these take a key, and\n"
         "[the presets](#presets) follow below.",
     )
     models: Annotated[dict[Name, dict[str, Any]], limits(minProperties=1)] = key(
@@ -111,7 +112,8 @@ def for_modality(given: Mapping[str, Any], modality: Modality) -> dict[str, Any]
         raise InputError("encoding.delay_seconds takes the place of delays. Remove one of them.")
     for section, names in modality.refused.items():
         for name in names:
-            if sections[section].get(name):
+            value = sections[section].get(name)
+            if value and value != modality.defaults.get(section, {}).get(name):
                 raise InputError(f"{section}.{name} does not apply to {modality.name}. Remove it.")
     if (
         any(str(delay).startswith("-") for delay in sections["encoding"].get("delays") or [])

@@ -1,7 +1,9 @@
 """Placements, designs and fits as stored arrays."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import asdict, fields
+from itertools import count, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +11,13 @@ import numpy as np
 
 from brainalign.core.split import Folding
 from brainalign.core.timeline import Timeline
+from brainalign.encoding.circle import Circle
 from brainalign.encoding.decomposition import Decomposition, FoldAxes
 from brainalign.encoding.design import Design
+from brainalign.encoding.encoder import FittedEncoder, Sampling, Scaling
 from brainalign.encoding.fits import Fit
 from brainalign.encoding.placement import Placement
+from brainalign.encoding.projection import Projection
 from brainalign.io.npz import fold_file, load_arrays, save_arrays
 
 
@@ -54,13 +59,19 @@ def save_design(folder: Path, layer: int, fold: int, design: Design, **more: Any
 
 def load_design(folder: Path, layer: int, fold: int) -> Design:
     stored: dict[str, Any] = load_arrays(
-        fold_file(folder, layer, fold), without=["controls", "n_candidates"]
+        fold_file(folder, layer, fold), without=["controls", "n_candidates", "choice"]
     )
     return Design(**{name: array if array.ndim else array.item() for name, array in stored.items()})
 
 
 def load_components(folder: Path, layer: int, fold: int) -> int:
     return int(load_arrays(fold_file(folder, layer, fold), without=["train", "test"])["components"])
+
+
+def load_choice(folder: Path, fold: int) -> tuple[int, str]:
+    """The layer and the context that `choose_designs` took."""
+    layer, context = load_arrays(fold_file(folder, 0, fold), without=["train", "test"])["choice"]
+    return int(layer), str(context)
 
 
 def load_fit(folder: Path, layer: int, fold: int) -> Fit:
@@ -86,3 +97,34 @@ def load_decomposition(folder: Path, layer: int, fold: int) -> Decomposition | N
         for number in range(sum(name.startswith("basis_") for name in stored))
     ]
     return Decomposition(stored["singular"], stored["axes"], inner)
+
+
+def encoder_arrays(encoder: FittedEncoder) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Its arrays, and its sampling for JSON. Exported models hold these, so the names must stay."""
+    arrays = {"weights": encoder.weights, "penalties": encoder.penalties}
+    for at, projection in enumerate(encoder.projections):
+        arrays |= {f"part_{at}_{name}": values for name, values in vars(projection).items()}
+    for at, scaling in enumerate(encoder.scalings):
+        arrays |= {f"scaling_{at}_{name}": values for name, values in scaling._asdict().items()}
+    return arrays, asdict(encoder.sampling)
+
+
+def encoder_of(stored: Mapping[str, np.ndarray], sampling: Mapping[str, Any]) -> FittedEncoder:
+    projections, scalings = [], []
+    for at in takewhile(lambda at: f"part_{at}_is_summed" in stored, count()):
+        keys = {entry.name: f"part_{at}_{entry.name}" for entry in fields(Projection)}
+        projections.append(
+            Projection(**{n: stored[key] for n, key in keys.items() if key in stored})
+        )
+        if f"scaling_{at}_mean" in stored:
+            scalings.append(Scaling(*(stored[f"scaling_{at}_{name}"] for name in Scaling._fields)))
+    weights, penalties = stored["weights"], stored["penalties"]
+    return FittedEncoder(projections, Sampling(**sampling), weights, penalties, scalings)
+
+
+def load_circle(shared: Path | None, alignment: Path, is_refitted: bool) -> Circle:
+    """shared: the subject's, where the study has several timelines."""
+    if shared is None:
+        return Circle.of(load_placement(alignment)[0], is_refitted)
+    arrays = load_arrays(shared)
+    return Circle(arrays["places"], *(arrays[name].item() for name in Circle._fields[1:]))

@@ -19,6 +19,7 @@ from brainalign.datasets.own_files import OwnFiles
 from brainalign.encoding.settings import Lags
 from brainalign.io.words.runs import Source
 from brainalign.models.kind import ModelKind
+from brainalign.models.layers import LayerRequest
 from brainalign.models.model import Model
 from brainalign.study.arguments import MOST_WORDS_AT_ALL_LAYERS, Companion, RunStarts
 from brainalign.study.sizes import embedding_needs, megabytes
@@ -47,7 +48,8 @@ class Stories:
         )
         folding = only(Folding, study.config.encoding)
         self.foldings = {
-            name: subject.folding(folding, name) for name, subject in dataset.subjects.items()
+            name: subject.folding(folding, name, self.modality.has_trials)
+            for name, subject in dataset.subjects.items()
         }
         # Subjects with the same timing and words share a name, and so their designs.
         self.timelines = {subject: self._timeline_name(subject) for subject in dataset.subjects}
@@ -95,7 +97,7 @@ class Stories:
             recording=Label(recording),
             audio=subject.audio,
             audio_starts=subject.starts_of_sound() if subject.audio else [],
-            is_haemodynamic=dataset.modality.is_haemodynamic,
+            sample=dataset.modality.sample,
         )
         needs = Needs(lambda _: 10 * megabytes(self.words))
         return Task("align", work, {"alignment": path}, timeline, timeline, needs=needs)
@@ -156,10 +158,9 @@ class Stories:
             Label(self._study.cache / f"passages/{variant}"),
         )
 
-    def _kept_layers(self, model: Model, attention: str) -> list[int] | None:
-        """Those scored, and the word embedding, which figures and controls compare with."""
-        layers = model.request(attention).layers
-        return None if isinstance(layers, str) or self._is_short else sorted({0, *layers})
+    def _kept_layers(self, model: Model, attention: str) -> LayerRequest | None:
+        request = replace(model.request(attention), model=Label(), key=Label())
+        return None if request.layers == "all" or self._is_short else request
 
     @cached_property
     def _is_short(self) -> bool:
@@ -190,10 +191,11 @@ class Stories:
     def _sources_of(self, subject: Subject) -> list[Source]:
         settings = self._dataset.settings
         if isinstance(settings, OwnFiles) and settings.run_column:
-            if self._study.config.encoding.test_runs and not subject.named_runs:
+            encoding = self._study.config.encoding
+            if (encoding.test_runs or isinstance(encoding.folds, list)) and not subject.named_runs:
                 raise InputError(
-                    "encoding.test_runs: the recording's runs have no names. List the values of "
-                    "dataset.run_column in dataset.run_names, in the recording's order."
+                    "The recording's runs have no names for the keys of encoding. List the values "
+                    "of dataset.run_column in dataset.run_names, in the recording's order."
                 )
             return [(subject.words[0], run) for run in settings.runs_of_table(subject)]
         return [(file, None) for file in subject.words]
@@ -209,7 +211,8 @@ class Stories:
         files: list[object] = [os.path.relpath(file, self._root) for file in subject.words]
         files += [os.path.relpath(file, self._root) for file in subject.audio]
         files += [run for _, run in self._sources[name] if run]
-        files += self.foldings[name].held_out
+        folding = self.foldings[name]
+        files += [*folding.held_out, *filter(None, [folding.trained, folding.fold_runs])]
         timing = replace(subject.timing, start_time=0) if self.samples_are_words else subject.timing
         clock = asdict(subject.timeline or timing)
         return f"{size}-{hashlib.sha256(json.dumps([files, clock]).encode()).hexdigest()[:12]}"

@@ -2,22 +2,24 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
 from brainalign.core.errors import InputError
 from brainalign.core.feature_set import FeatureSet
-from brainalign.core.files import Label
+from brainalign.core.files import File, Label
 from brainalign.core.keys import Schema, built
 from brainalign.core.validation import validated
 from brainalign.datasets.registry import DATASET_KINDS
-from brainalign.datasets.responses import ResponseTable
+from brainalign.io.public import PublicData
 from brainalign.models.layers import LayerRequest
 from brainalign.models.model import Model
 from brainalign.models.networks.architecture import read_architecture
+from brainalign.models.registry import MODEL_KINDS
 from brainalign.models.remote import HubModel
+from brainalign.study.families import with_members
 from brainalign.study.feature_sets import usual_set
 from brainalign.study.settings import Config, for_modality
 from brainalign.study.task import Call, Needs, Task, call
@@ -25,6 +27,7 @@ from brainalign.study.tuned_models import with_adapters
 from brainalign.study.wordless import describe
 
 _Settings = TypeVar("_Settings")
+_MOST_TRIALS = 10  # in a window by default, the trial itself included
 JOBS = "brainalign.study.jobs"
 
 
@@ -50,10 +53,8 @@ class Study:
             self.dataset = describe(settings, f"{output}/dataset", self.values["models"])
         self.config = self.settings(Config)
         columns = cache(self.dataset.word_columns) if self.dataset else tuple
-        declared = {
-            name: Model.of(name, self._by_word(keys), columns)
-            for name, keys in self.config.models.items()
-        }
+        members, self.families = with_members(self.config.models)
+        declared = {name: self.model(name, keys, columns) for name, keys in members.items()}
         self.models = with_adapters(declared, self.output)
         for name in (name for name, model in self.models.items() if model.tuning):
             if not self.dataset:
@@ -63,11 +64,26 @@ class Study:
         self.checks: list[Path] = []  # what reads the inputs without running a network or a fit
         self.report_parts: list[Call] = []  # Each gets the report's `Page`.
         self.used_models: dict[str, Model] = {}
+        self.credits: dict[str, str] = {}  # for each public data set that it uses
 
-    def _by_word(self, model: Mapping[str, Any]) -> Mapping[str, Any]:
-        """In a table of responses a sample is a word, so imported rows follow their words."""
-        is_table = self.dataset and isinstance(self.dataset.settings, ResponseTable)
-        return {**model, "rows": "words"} if is_table and model.get("rows") == "samples" else model
+    def model(
+        self, name: str, given: Mapping[str, Any], columns: Callable[[], Collection[str]] = tuple
+    ) -> Model:
+        """With the defaults that follow from the data set."""
+        first = self.dataset and next(iter(self.dataset.subjects.values()))
+        if not (self.dataset and first and first.timing.texts):
+            return Model.of(name, given, columns)
+        if given.get("rows") == "samples":  # In a table a sample is a word.
+            given = {**given, "rows": "words"}
+        kind, settings = MODEL_KINDS.parse(given, f"models.{name}")
+        if self.dataset.modality.has_trials and "phrases" not in settings.without:
+            given = {**given, "phrases": True}
+            if kind != "imported" and "contexts" not in settings.without:
+                context = (
+                    min(max(first.timing.texts), _MOST_TRIALS) if settings.reads_phrases else 1
+                )
+                given = {"contexts": [context], **given}
+        return Model.of(name, given, columns)
 
     def settings(self, kind: type[_Settings]) -> _Settings:
         """The keys that a class declares at the config's top."""
@@ -155,13 +171,30 @@ class Study:
             self.checks.append(path)
         return path
 
-    def download(self, file: str, url: str, name: str, sha256: str, folder_key: str) -> None:
-        """name: the file's path under the URL. folder_key: the key that takes a local copy."""
-        work = call(
-            f"{JOBS}.download:download",
-            url=Label(url),
-            name=name,
-            sha256=sha256,
-            folder_key=folder_key,
-        )
-        self.add(Task("download", work, {"file": Path(file)}, name, name, builds_on_outputs=True))
+    def download(
+        self,
+        data: PublicData,
+        names: Iterable[str],
+        folder_key: str,
+        folder: str | None = None,
+        url: str | None = None,
+    ) -> list[File]:
+        """Some of the set's files. folder_key: the key that takes a local copy.
+
+        folder: within the output, by default the set's name.
+        """
+        paths = {name: self.output / (folder or data.name) / name for name in names}
+        if new := [name for name, path in paths.items() if not self.makes(path)]:
+            work = call(
+                f"{JOBS}.download:download",
+                url=Label(url or data.url),
+                checksums={name: data.checksums[name] for name in new},
+                folder_key=folder_key,
+            )
+            writes, name = {"files": [paths[name] for name in new]}, f"{data.name}/{new[0]}"
+            needs = Needs(seconds=0.5 * len(new))
+            self.add(
+                Task("download", work, writes, name, name, needs=needs, builds_on_outputs=True)
+            )
+        self.credits[data.name] = data.credit
+        return list(map(File, paths.values()))

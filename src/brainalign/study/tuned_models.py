@@ -68,6 +68,7 @@ def _tuned(name: str, tuning: Tuned, declared: Mapping[str, Model], output: Path
         network,
         layers=[features.layer],
         contexts=[features.context],  # type: ignore[list-item]
+        depths=None,
         uniform_attention=[],
         adapters=Label(folder),
         adapter_files=[folder],

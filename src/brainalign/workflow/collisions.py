@@ -12,7 +12,7 @@ from brainalign.workflow.messages import is_job_log
 from brainalign.workflow.outputs import is_stored_array
 
 # What these rules write is read as if the user had given it.
-_SUPPLYING_RULES = ("download", "absent", "simulate", "responses")
+_SUPPLYING_RULES = ("download", "convert", "absent", "simulate", "responses")
 
 
 def refuse_inputs_among_outputs(study: Study) -> None:

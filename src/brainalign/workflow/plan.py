@@ -111,6 +111,7 @@ def _plan_report(study: Study) -> None:
         "brainalign.workflow.report:write_report",
         parts=study.report_parts,
         config=config,
+        credits=list(study.credits.values()),
         descriptions={name: path for name, path in described.items() if path},
         template=File(_TEMPLATE),
         versions={"brainalign": __version__, "snakemake": version("snakemake")},

@@ -33,6 +33,7 @@ def write_report(
     *,
     parts: Sequence[Call],
     config: dict[str, Any],
+    credits: Sequence[str],
     descriptions: Mapping[str, Path],
     template: str,
     versions: Mapping[str, str],
@@ -60,6 +61,8 @@ def write_report(
     ]
     for part in parts:
         part(content)
+    if credits:
+        content.describe("credits", *credits)
     content.software.append(("Scores and figures", provenance()))
     warned = _warnings(Path(warnings), tasks)
     n_shown = max(_FIRST_WARNINGS, sum(not is_note(line) for line in warned))

@@ -86,7 +86,7 @@ class Rules:
         folders = "|".join(
             sorted({"/".join(steps[: 1 + (steps[0] == "cache")]) for steps in parts})
         )
-        suffix = r"\.(npz|npy|json|gz|gii|tsv|txt|pickle|TextGrid)"
+        suffix = r"\.(npz|npy|json|gz|gii|tsv|txt|pickle|TextGrid|pkl|csv|jsonl|conllu)"
         return (
             rf"(?:{folders})/.+(?:{suffix})" if are_files else rf"(?:{folders})/(?!.*{suffix}$).+"
         )

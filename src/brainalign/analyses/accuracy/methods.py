@@ -80,14 +80,17 @@ def _encoding(encoding: Encoding, facts: Facts) -> Iterator[str]:
             "Except for word properties and where stated otherwise, "
             f"{reduction_text(encoding.components)}."
         )
-    if encoding.standardise and facts.has_vectors:
+    if encoding.standardise and facts.has_vectors and facts.modality.has_trials:
+        yield "Each dimension was standardised before any reduction."
+    elif encoding.standardise and facts.has_vectors:
         yield (
             "Each dimension was standardised before any reduction. At contexts of over 40 words, "
             "12 cosines of a word's position in the network's window were first regressed out."
         )
     if encoding.standardise and facts.modality.is_haemodynamic:
         yield "Any high-pass filter of the recordings was also applied to the delayed features."
-    yield "Features that were not reduced were centred within each run, except for word rate."
+    if not facts.modality.has_trials:
+        yield "Features that were not reduced were centred within each run, except for word rate."
     in_samples, seconds = encoding.delays or [], encoding.delay_seconds
     delays = listed(in_samples) if in_samples else ""
     if facts.modality.has_kernels:
@@ -105,7 +108,13 @@ def _encoding(encoding: Encoding, facts: Facts) -> Iterator[str]:
     elif encoding.delays != [0]:
         yield f"Features were delayed by {delays} positions in the text."
     if encoding.test_runs:
-        yield f"We tested on {listed(encoding.test_runs)}, and trained once on all other runs."
+        trained = listed(encoding.train_runs or ["all other runs"])
+        yield f"We tested on {listed(encoding.test_runs)}, and trained once on {trained}."
+    elif isinstance(encoding.folds, list):
+        yield f"We held out these runs in turn: {'; '.join(map(listed, encoding.folds))}."
+    elif facts.modality.has_trials:
+        folds = "each run" if encoding.folds == "runs" else f"{encoding.folds} contiguous folds"
+        yield f"We held out {folds} of the trials in turn, and kept each group of them whole."
     elif facts.has_texts and encoding.folds == "runs":
         yield "Each text was held out in turn."
     elif facts.has_texts:

@@ -195,11 +195,8 @@ def _plan_figures(
 ) -> dict[str, list[Path]]:
     """Those that the config can fill. Each gets only the keys that it follows."""
     study, figure_keys = planner.study, planner.study.config.figures
-    layers = [model.scored_layers for model in study.models.values()]
-    of_words = (
-        model.scored_layers for model in study.models.values() if not model.settings.first_layer
-    )
-    can_compare = any(scored is None or (0 in scored and len(scored) > 1) for scored in of_words)
+    models = study.models.values()
+    can_compare = any(model.scores(0) for model in models if not model.settings.first_layer)
     companions = planner.dataset.subjects[planner.subjects[0]].companions
     has_voxels = planner.has_maps or "neighbourhoods" in companions
     means = {"means": study.table("group")}
@@ -221,7 +218,7 @@ def _plan_figures(
     wanted["layer_by_context"] = curves
     if any(model.contexts[1:] for model in study.models.values()):
         wanted["accuracy_by_context"] = curves
-    if any(scored is None or (1 in scored and max(scored) > 1) for scored in layers):
+    if any(model.scores(1) for model in models):
         wanted["change_from_layer_1"] = {
             "scores": study.table("scores"),
             "voxels": figure_keys.voxels,

@@ -24,6 +24,7 @@ from brainalign.study.variants import BASE_VARIANT, variant_name
 
 _READERS = {
     "marvin_linzen": read_marvin_linzen,
+    "blimp": read_pair_file,
     "generated": generate_pairs,
     "file": read_pair_file,
 }

@@ -4,7 +4,7 @@ import os
 from dataclasses import asdict
 from pathlib import Path
 
-from brainalign.analyses.agreement.items.marvin_linzen import CHECKSUMS, CONDITIONS, URL
+from brainalign.analyses.agreement.items.marvin_linzen import CONDITIONS
 from brainalign.analyses.agreement.items.sampling import resolve_conditions
 from brainalign.analyses.agreement.settings import ITEM_KEYS, PAIR_SUFFIXES, Agreement, Keys, Sample
 from brainalign.analyses.attention import FIGURE
@@ -12,6 +12,7 @@ from brainalign.core.errors import InputError
 from brainalign.core.files import File
 from brainalign.core.keys import only
 from brainalign.io.patterns import existing_file, file_or_folder
+from brainalign.io.public import BLIMP, MARVIN_LINZEN
 from brainalign.study.sizes import megabytes
 from brainalign.study.study import Study
 from brainalign.study.task import Call, Needs, Task, call
@@ -22,6 +23,7 @@ _PACKAGE = "brainalign.analyses.agreement"
 _TEMPLATES = Path(__file__).with_name("items") / "templates.yaml"
 _LABELS = {
     "marvin_linzen": "Marvin & Linzen (2018)",
+    "blimp": "BLiMP (Warstadt et al., 2020)",
     "generated": "generated, NOT the published set",
     "file": "from a file",
 }
@@ -121,14 +123,12 @@ def _sources(study: Study, settings: Agreement, section: str) -> list[File]:
         if items.path is None:
             raise InputError(f"{section}.path is missing. Give your file of sentence pairs.")
         return file_or_folder(section, "path", items.path, PAIR_SUFFIXES)
-    conditions = resolve_conditions(settings.conditions, list(CONDITIONS.values()))
-    names = [name for name, condition in CONDITIONS.items() if condition in conditions]
-    if items.folder is not None:
-        return [
-            existing_file("folder", os.path.join(items.folder, name), section=section)
-            for name in names
-        ]
-    files = [File(study.output / "marvin_linzen" / name) for name in names]
-    for file, name in zip(files, names, strict=True):
-        study.download(file, items.url or URL, name, CHECKSUMS[name], f"{section}.folder")
-    return files
+    data = BLIMP if items.kind == "blimp" else MARVIN_LINZEN
+    of_file = {name: Path(name).stem for name in data.checksums} if data is BLIMP else CONDITIONS
+    conditions = resolve_conditions(settings.conditions, list(of_file.values()))
+    names = [name for name, condition in of_file.items() if condition in conditions]
+    if items.folder is None:
+        return study.download(data, names, f"{section}.folder", url=items.url)
+    paths = (os.path.join(items.folder, name) for name in names)
+    study.credits[data.name] = data.credit
+    return [existing_file("folder", path, section=section) for path in paths]

@@ -19,6 +19,7 @@ from brainalign.study.variants import BASE_VARIANT
 
 _ITEMS = {
     "marvin_linzen": "the sentence pairs of Marvin and Linzen (2018)",
+    "blimp": "the minimal pairs of BLiMP (Warstadt et al., 2020)",
     "generated": "sentence pairs generated from templates, not a published set",
     "file": "sentence pairs from a file",
 }

@@ -8,20 +8,25 @@ from brainalign.io.json_lines import JSON_SUFFIXES
 from brainalign.study.variants import VariantKeys
 
 PAIR_SUFFIXES = (".tsv", ".csv", *JSON_SUFFIXES)
-ITEM_KEYS = {"marvin_linzen": ("folder", "url"), "generated": ("templates",), "file": ("path",)}
+ITEM_KEYS = {
+    "marvin_linzen": ("folder", "url"),
+    "blimp": ("folder", "url"),
+    "generated": ("templates",),
+    "file": ("path",),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Items:
-    kind: Literal["marvin_linzen", "generated", "file"] = key(
+    kind: Literal["marvin_linzen", "blimp", "generated", "file"] = key(
         "marvin_linzen",
-        "The published `marvin_linzen` set, pairs `generated` from templates, or your own `file`.",
+        "The published `marvin_linzen` or `blimp`, pairs `generated` from templates, or a `file`.",
     )
     folder: str | None = key(
-        None, "A local copy of the published pickles, read in place of downloading."
+        None, "A local copy of the published files, read in place of downloading."
     )
     url: Url | None = key(
-        None, "Where the published pickles are downloaded from.", unset="a fixed commit on GitHub"
+        None, "Where the published files are downloaded from.", unset="a fixed commit on GitHub"
     )
     templates: str | None = key(
         None, "A YAML file with your own templates and word lists.", unset="the project's"

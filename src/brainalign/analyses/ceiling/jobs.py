@@ -53,16 +53,7 @@ def set_beside_ceiling(
 ) -> None:
     cohort = Cohort(group)
     channels, rows = Channels(cohort, group), []
-    tests = [
-        [np.array(split.test) for split in load_placement(path)[0].splits] for path in alignments
-    ]
-    if has_repeats:
-        ceilings, folds = _from_repeats(group, tests, table)
-    else:
-        ceilings = _from_others(group, channels, alignments, tests, table)
-        folds = [np.ones(len(folds), bool) for folds in tests]
-    geometries = (load_layout(path).geometry for path in group.layouts)
-    found, intervals = list(map(Ceiling.as_scored, ceilings, geometries)), []
+    (found, folds), intervals = find_ceilings(group, channels, alignments, has_repeats, table), []
     for subject, ceiling in enumerate(found):
         channels.write(folder, subject, ceiling=ceiling)
     for features, folders in each_layer(scores):
@@ -103,6 +94,22 @@ def set_beside_ceiling(
         by_group.merge(pd.concat(intervals)[[*ROW_KEYS, "r_low", "r_high"]], "left", ROW_KEYS),
         means,
     )
+
+
+def find_ceilings(
+    group: Group, channels: Channels, alignments: Sequence[Path], has_repeats: bool, table: Path
+) -> tuple[list[np.ndarray], list[np.ndarray]]:
+    """Each subject's ceiling by channel, and which folds it is of. table: for messages."""
+    tests = [
+        [np.array(split.test) for split in load_placement(path)[0].splits] for path in alignments
+    ]
+    if has_repeats:
+        ceilings, folds = _from_repeats(group, tests, table)
+    else:
+        ceilings = _from_others(group, channels, alignments, tests, table)
+        folds = [np.ones(len(folds), bool) for folds in tests]
+    geometries = (load_layout(path).geometry for path in group.layouts)
+    return list(map(Ceiling.as_scored, ceilings, geometries)), folds
 
 
 def _from_repeats(
@@ -146,7 +153,8 @@ def _same_stimulus(alignments: Sequence[Path]) -> list[list[int]]:
     """The subjects whose samples hold the same words, and who are tested on the same runs."""
     peers = defaultdict(list)
     for subject, (placement, stories) in enumerate(map(load_placement, alignments)):
-        clock, tested = placement.timeline, tuple(placement.folding.held_out)
+        clock, folding = placement.timeline, placement.folding
+        tested = str([folding.held_out, folding.fold_runs])
         timing = clock.tr, *clock.runs, *clock.trim
         peers[*stories, placement.samples.tobytes(), timing, tested].append(subject)
     return list(peers.values())

@@ -33,7 +33,7 @@ _PLAIN_KINDS = ("properties", "acoustic")  # They get controls only where they a
 def plan(planner: EncodingPlan) -> None:
     study, settings = planner.study, planner.study.settings(Keys).controls
     if is_default := settings.features is None:
-        names = _simplest_rival(planner)
+        names = simplest_rival(planner)
         sets = _sets_with_rival(planner, names, settings.for_)
     else:
         names = _control_names(planner, settings.features or [])
@@ -93,7 +93,7 @@ def _designs(
     has_choice = scored is None or len(scored) > len(layers)
     picks_best = is_default and has_choice and not planner.study.settings(Keys).controls.for_
     if is_default:  # A model may bear any of its names.
-        sets = {name: FeatureSet(_plain_model(planner, name), "learned", 0, 1) for name in names}
+        sets = {name: FeatureSet(plain_model(planner, name), "learned", 0, 1) for name in names}
     else:
         sets = _bands(planner, names, variant)
     bands = {
@@ -152,9 +152,11 @@ def _fit(
     return planner.study.add(Task("controls", work, writes, name, subject, "torch", needs, after))
 
 
-def _simplest_rival(planner: EncodingPlan) -> list[str]:
+def simplest_rival(planner: EncodingPlan) -> list[str]:
     if not planner.dataset.has_words:
         return ["envelope"] * bool(planner.dataset.subjects[planner.subjects[0]].audio)
+    if planner.modality.has_trials:
+        return ["length"]
     return ["length", "frequency"] if planner.modality.samples_are_words else ["rate"]
 
 
@@ -233,8 +235,8 @@ def _bands(
             if name != model.name:
                 bands[name] = _named_control(name, planner.study.models)
         elif name not in _OF_THE_MODEL:
-            bands[name] = FeatureSet(_plain_model(planner, name), "learned", 0, 1)
-        elif name == PREVIOUS_WORDS and model.kind != "joined":
+            bands[name] = FeatureSet(plain_model(planner, name), "learned", 0, 1)
+        elif name == PREVIOUS_WORDS and model.settings.has_vectors:
             bands[name] = variant.at(None)
         elif name == "embedding" and model.has_word_embedding:
             bands[name] = FeatureSet(model.name, "learned", 0, variant.context)
@@ -244,15 +246,16 @@ def _bands(
     return bands
 
 
-def _plain_model(planner: EncodingPlan, name: str) -> str:
-    given: dict[str, Any] = {"kind": "acoustic", "feature": name}
-    if name in _PROPERTIES:
-        given = {"kind": "properties", "properties": [name]}
-    if name == "frequency":
+def plain_model(planner: EncodingPlan, *names: str) -> str:
+    """The name of a model of these word properties, or of one feature of the sound."""
+    given: dict[str, Any] = {"kind": "acoustic", "feature": names[0]}
+    if names[0] in _PROPERTIES:
+        given = {"kind": "properties", "properties": list(names)}
+    if "frequency" in names:
         given["language"] = planner.study.settings(Keys).controls.language
-    model_name = f"_property-{name}"
+    model_name = "-".join(["_property", *names])
     if model_name not in planner.models:
-        planner.models[model_name] = Model.of(model_name, given)
+        planner.models[model_name] = planner.study.model(model_name, given)
     return model_name
 
 
@@ -260,8 +263,10 @@ def _named_control(name: str, models: Mapping[str, Model]) -> FeatureSet:
     if name not in models:
         known = [*_USUAL, *models]
         raise InputError(f"controls: {name} is no control or model. {suggestion(name, known)}")
-    if models[name].kind == "joined":
-        raise InputError(f"controls: {name} is a joined model. List its parts instead.")
+    if not models[name].settings.has_vectors:
+        raise InputError(
+            f"controls: {name} is a {models[name].kind} model. List its parts instead."
+        )
     if len(models[name].scored_layers or []) != 1 or len(models[name].contexts) != 1:
         raise InputError(
             f"controls: as a control, {name} must have one layer and one context. "

@@ -19,7 +19,7 @@ class Controls:
         None,
         "A list of word properties, `envelope`, `log_mel`, `embedding`, `untrained`, "
         "`previous_words`, and names under `models`.",
-        unset="`[rate]`; `[length, frequency]` where a sample is a word; "
+        unset="`[rate]`; `[length, frequency]` where a sample is a word; `[length]` for trials; "
         "`[envelope]` without words",
     )
     language: Filled = language_key("auto")

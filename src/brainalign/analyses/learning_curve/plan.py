@@ -47,7 +47,8 @@ def plan(planner: EncodingPlan) -> None:
     def points(subject: str, variant: ModelVariant) -> dict[int, Path]:
         described = planner.dataset.subjects[subject]
         n_runs = len(described.timing.texts or described.timing.runs or described.runs)
-        most = n_runs - len(planner.stories.foldings[subject].held_out)
+        folding = planner.stories.foldings[subject]
+        most = len(folding.trained) or n_runs - len(folding.held_out)
         scores = {}
         for count in sorted(count for count in settings.runs if count < most):
             name = replace(variant, model=f"_first-{count}-runs-{variant.model}")
@@ -79,12 +80,12 @@ def plan(planner: EncodingPlan) -> None:
 def _sets(planner: EncodingPlan, settings: LearningCurve) -> list[FeatureSet]:
     models = planner.study.models
     if not settings.for_:
-        return [usual_set(m) for m in models.values() if m.kind not in ("joined", "tuned")]
+        return [usual_set(m) for m in models.values() if m.settings.has_vectors and not m.tuning]
     sets = [feature_set("learning_curve.for", named, models) for named in settings.for_]
     for features in sets:
-        if planner.designs.parts(features.variant):
+        if not (model := models[features.model]).settings.has_vectors:
             raise InputError(
-                f"learning_curve.for: {features.model} is a joined model. Name its parts."
+                f"learning_curve.for: {model.name} is a {model.kind} model. Name its parts."
             )
         if models[features.model].tuning:
             raise InputError(

@@ -12,6 +12,7 @@ from brainalign.core.feature_set import usual_context
 from brainalign.core.files import Label
 from brainalign.core.spelling import suggestion
 from brainalign.io.patterns import existing_file
+from brainalign.io.public import COLA, UD_EWT
 from brainalign.models.model import Model
 from brainalign.study.sizes import megabytes
 from brainalign.study.study import Study
@@ -26,13 +27,19 @@ from brainalign.study.tested import (
 
 _PACKAGE = "brainalign.analyses.probes"
 _BYTES_PER_WORD = 8  # at least, in the stored examples
+_PUBLIC = {  # The first file is trained on.
+    "ud_ewt": ["en_ewt-ud-dev.conllu", "en_ewt-ud-test.conllu"],
+    "cola": ["in_domain_train.tsv", "in_domain_dev.tsv", "out_of_domain_dev.tsv"],
+}
 
 
 def plan(study: Study) -> None:
     if not (settings := study.settings(Keys).probes):
         return
     models = tested_models("probes", settings.model, study.models)
-    tasks = {name: _checked(f"probes.tasks.{name}", task) for name, task in settings.tasks.items()}
+    tasks = {
+        name: _checked(study, f"probes.tasks.{name}", task) for name, task in settings.tasks.items()
+    }
     settings = replace(settings, tasks=tasks)
     scores = {
         model.name: {name: _plan_scores(study, model, name, settings) for name in tasks}
@@ -67,7 +74,7 @@ def _plan_examples(study: Study, name: str, settings: Probes) -> Path:
         work = call(
             f"{_PACKAGE}.items:read_examples", name=Label(name), task=task, seed=settings.seed
         )
-        needs = Needs(40 * megabytes(*(task.train or ()), *task.test))
+        needs = Needs(lambda _: 40 * megabytes(*(task.train or ()), *(task.test or ())))
         study.add(Task("probe_items", work, {"examples": path}, name, name, needs=needs))
         study.checks.append(path)
     return path
@@ -115,12 +122,17 @@ def _plan_scores(study: Study, model: Model, name: str, settings: Probes) -> Pat
     )
 
 
-def _checked(section: str, task: ProbeTask) -> ProbeTask:
+def _checked(study: Study, section: str, task: ProbeTask) -> ProbeTask:
     """With lists of files under `train` and `test`."""
+    of_treebank = task.kind in ("word_label", "structural")
+    if not (task.train or task.test) and (of_treebank or str(task.task).lower() == "cola"):
+        data = UD_EWT if of_treebank else COLA
+        train, *test = study.download(data, _PUBLIC[data.name], f"{section}.train and test")
+        task = replace(task, train=[train], test=[*test])
     taken, given = TASK_KEYS[task.kind], {name for name, value in asdict(task).items() if value}
     for name in sorted(given - {"kind", "test", *taken}):
         raise InputError(f"{section}.{name} does not apply to kind {task.kind}. Remove it.")
-    for name in sorted({"train", "task"}.intersection(taken) - given):
+    for name in sorted({"train", "task", "test"}.intersection([*taken, "test"]) - given):
         raise InputError(f"{section}.{name} is missing. The kind {task.kind} needs it.")
     spelt = task.task and task.task.lower().replace("-", "")  # GLUE's folders are SST-2 and so on.
     if spelt and spelt not in (known := LAYOUTS[task.kind]):
@@ -131,7 +143,7 @@ def _checked(section: str, task: ProbeTask) -> ProbeTask:
 
     def files(name: str, paths: str | list[str] | None) -> list[str]:
         listed = [paths] if isinstance(paths, str) else paths or []
-        return [existing_file(name, path, section=section) for path in listed]
+        return [existing_file(name, path, study.makers, section) for path in listed]
 
     return replace(
         task, task=spelt, train=files("train", task.train), test=files("test", task.test)

@@ -21,8 +21,11 @@ class ProbeTask:
     kind: Literal["word_label", "structural", "glue", "superglue", "swag"] = key(
         REQUIRED, "What is asked of the network, and the layout of the files."
     )
-    test: Filled | Distinct[Filled] = key(
-        REQUIRED, "The file of labelled sentences to test on, or a list of such files."
+    test: Filled | Distinct[Filled] | None = key(
+        None,
+        "The file of labelled sentences to test on, or a list of such files.",
+        more="Without `train` and `test`, the English Web Treebank or CoLA is downloaded.",
+        unset="required",
     )
     train: Filled | Distinct[Filled] | None = key(
         None, "The file to train on, or a list of files.", unset="required"

@@ -6,7 +6,6 @@ from brainalign.analyses.rsa.settings import Keys
 from brainalign.core.errors import InputError
 from brainalign.core.keys import only
 from brainalign.core.spelling import suggestion
-from brainalign.datasets.responses import ResponseTable
 from brainalign.encoding.settings import Reduction
 from brainalign.io.formats.npy import stored_shape
 from brainalign.study.encoding_plan import EncodingPlan
@@ -20,7 +19,7 @@ def plan(planner: EncodingPlan) -> None:
     study, group = planner.study, planner.group
     if not (settings := study.settings(Keys).rsa):
         return
-    if isinstance(planner.dataset.settings, ResponseTable):
+    if planner.dataset.is_by_response:
         raise InputError("rsa compares patterns over channels, which a response is not. Remove it.")
     names = settings.models or list(study.models)
     for name in names:
@@ -41,7 +40,9 @@ def plan(planner: EncodingPlan) -> None:
         if variant.model in of_words
     }
     if not layers:
-        raise InputError("rsa.models: a joined model has no vectors of its own. Name its parts.")
+        raise InputError(
+            "rsa.models: a joined or residual model has no vectors of its own. Name its parts."
+        )
     alignments = [planner.alignment(subject) for subject in planner.subjects]
     folders = [path for path, _ in layers.values()]
     work = call(

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from brainalign.core.keys import REQUIRED, Filled, key
+from brainalign.core.keys import Filled, key
 from brainalign.io.patterns import file_or_folder
+from brainalign.io.public import SYNTAXGYM
 from brainalign.study.sizes import megabytes
 from brainalign.study.study import Study
 from brainalign.study.task import Call, Needs, Task, call
@@ -17,7 +18,11 @@ _BYTES_PER_TOKEN = 12  # in the stored suites
 
 @dataclass(frozen=True, kw_only=True)
 class Suites(ModelKeys):
-    path: Filled = key(REQUIRED, "A suite in SyntaxGym's JSON format, or a folder of them.")
+    path: Filled | None = key(
+        None,
+        "A suite in SyntaxGym's JSON format, or a folder of them.",
+        unset="SyntaxGym's 34, which are downloaded",
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,7 +55,10 @@ def plan(study: Study) -> None:
 
 
 def plan_items(study: Study, settings: Suites) -> Path:
-    sources = file_or_folder("suites", "path", settings.path, [".json"])
+    if settings.path:
+        sources = file_or_folder("suites", "path", settings.path, [".json"])
+    else:
+        sources = study.download(SYNTAXGYM, SYNTAXGYM.checksums, "suites.path")
     work = call(f"{_PACKAGE}.file:read_suites", sources=sources)
     return study.add(Task("suite_items", work, {"suites": study.cache / "suites/suites.json"}))
 

@@ -45,7 +45,7 @@ def shifted_scores(
     """
     shifts = Shifts(circle.size, shift_count(most, circle.size, brain.data.shape[1]))
     r = shifted_r(brain.data, designs, shifts, threads, circle)
-    return shifts.steps, brain.on_all_channels(_for_pauses(r, circle))
+    return shifts.steps, brain.on_all_channels(for_pauses(r, circle))
 
 
 def shifted_test_scores(
@@ -80,7 +80,7 @@ def shifted_test_scores(
             r[:, channels] += (slid(values, places, guesses) / scale).T
 
     for_each_block(fill, r.shape[1], _CHANNELS_PER_BLOCK, threads)
-    return shifts, brain.on_all_channels(_for_pauses(r / len(folds), circle))
+    return shifts, brain.on_all_channels(for_pauses(r / len(folds), circle))
 
 
 def shifted_r(
@@ -154,7 +154,7 @@ class _Fold:
         return np.asarray(product / np.sqrt(squares))
 
 
-def _for_pauses(r: np.ndarray, circle: Circle) -> np.ndarray:
+def for_pauses(r: np.ndarray, circle: Circle) -> np.ndarray:
     if circle.has_pauses:
         widen_null(r, _WIDENING_FOR_PAUSES)
     return r

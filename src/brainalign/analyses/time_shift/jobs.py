@@ -12,7 +12,6 @@ from brainalign.analyses.time_shift.compute import shifted_scores, shifted_test_
 from brainalign.analyses.time_shift.tables import GroupMean, RegionTest, group_mean, region_table
 from brainalign.core.feature_set import ModelVariant, usual_layer
 from brainalign.core.progress import with_progress
-from brainalign.encoding.circle import Circle
 from brainalign.io.npz import (
     folds_of_layer,
     layer_file,
@@ -27,7 +26,7 @@ from brainalign.stats.fdp import fdp_threshold
 from brainalign.stats.permutation import channel_tests
 from brainalign.study.arguments import Group
 from brainalign.study.cohort import Channels, Cohort, each_layer, layer_folder
-from brainalign.study.stored_fits import load_design, load_fit, load_placement
+from brainalign.study.stored_fits import load_circle, load_design, load_fit
 
 _KEY = "significance.time_shift"
 _TESTS = ("p", "q", "p_familywise")
@@ -55,14 +54,7 @@ def score_shifted(
         load_layout(layout),
         layers_and_folds(folder)[0],
     )
-    if circle:
-        arrays = load_arrays(circle)
-        how = (
-            Circle(arrays["places"], *(arrays[name].item() for name in Circle._fields[1:])),
-            n_shifts,
-        )
-    else:
-        how = Circle.of(load_placement(alignment)[0], not holds_fits), n_shifts
+    how = load_circle(circle, alignment, not holds_fits), n_shifts
     for layer in with_progress(
         stored if layers is None else layers or [usual_layer(stored)], "layers"
     ):

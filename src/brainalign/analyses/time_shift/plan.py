@@ -6,7 +6,6 @@ from pathlib import Path
 
 from brainalign.analyses.time_shift.settings import Keys
 from brainalign.core.feature_set import FeatureSet, ModelVariant
-from brainalign.datasets.responses import ResponseTable
 from brainalign.encoding.costs import shift_count
 from brainalign.encoding.settings import Classification
 from brainalign.io.formats.npy import stored_shape
@@ -64,7 +63,7 @@ def plan(planner: EncodingPlan) -> None:
     voxels, unit = study.config.figures.voxels, planner.modality.shift_unit
     work = call(f"{_PRESENT}:draw", means=tables["means"], curves=curves, voxels=voxels, unit=unit)
     figure = study.figure("time_shift", work)
-    how = {"q": q, "is_refitted": _refits(planner), "is_named": bool(named)}
+    how = {"q": q, "is_refitted": _refits(planner), "is_named": bool(named), "unit": unit}
     study.report_parts.append(call(f"{_PRESENT}:present", **tables, figure=figure, **how))
 
 
@@ -126,4 +125,4 @@ def plan_shifted(
 
 def _refits(planner: EncodingPlan) -> bool:
     """A fit to responses predicts only the words that its reader has, and a shift needs all."""
-    return planner.is_cross_validated or isinstance(planner.dataset.settings, ResponseTable)
+    return planner.is_cross_validated or planner.dataset.is_by_response

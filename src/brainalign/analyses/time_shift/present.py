@@ -40,6 +40,7 @@ def present(
     q: float,
     is_refitted: bool,
     is_named: bool,
+    unit: str,
 ) -> None:
     tests, group = read_tsv(table).query("n_channels > 0"), read_tsv(means)
     drawn = group.merge(read_tsv(figure[-1])[FEATURES].drop_duplicates())
@@ -66,7 +67,8 @@ def present(
     fewest, most = pd.concat([tests["n_shifts"], group["n_shifts"]]).agg(["min", "max"])
     page.describe(
         "evidence",
-        "For the time-shift test, the recordings were shifted circularly, equally for all "
+        "The time-shift test is a permutation test: the recordings were shifted circularly"
+        f"{' along the trials' * (unit == 'trials')}, equally for all "
         f"subjects, in {f'{fewest} to ' * int(fewest < most)}{most} ways, {how}. "
         "The p values of r were one-sided, and were adjusted for the false discovery rate against "
         "the pooled null of all channels or regions (Benjamini and Hochberg, 1995). The best of "

@@ -1,7 +1,7 @@
 """The gain in held-out r over the untuned layer and over each control."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,12 +9,11 @@ import pandas as pd
 
 from brainalign.analyses.tuning.arguments import Compared
 from brainalign.core.feature_set import FeatureSet, ModelVariant
-from brainalign.io.npz import load_layer
 from brainalign.io.tsv import write_tsv
 from brainalign.models.tuned import SEARCH
 from brainalign.stats.intervals import estimate
 from brainalign.study.arguments import Group
-from brainalign.study.by_passage import r_by_passage, spread_of
+from brainalign.study.by_passage import difference_columns, r_by_region, stored_spread
 from brainalign.study.cohort import Cohort
 
 
@@ -55,30 +54,24 @@ class _Gains:
     def __init__(
         self, cohort: Cohort, model: Compared, scores: Mapping[ModelVariant, Sequence[Path]]
     ) -> None:
-        def stored(features: FeatureSet) -> Iterator[dict[str, np.ndarray]]:
-            return (load_layer(folder, features.layer) for folder in scores[features.variant])
-
         def r(features: FeatureSet) -> np.ndarray:
-            """(regions, subjects, 1 + passages)"""
-            means = [cohort.means(at, r_by_passage(s)) for at, s in enumerate(stored(features))]
-            return np.stack(means, axis=1)
+            return r_by_region(cohort, scores[features.variant], features.layer)
 
         self._tuned, self._untuned = r(model.features), r(model.untuned)
         self._controls = {
             target: r(model.features._replace(model=name))
             for target, name in model.controls.items()
         }
-        self._shares = [score["passage_shares"] for score in stored(model.features)]
+        self._spread = stored_spread(scores[model.features.variant], model.features.layer, False)
 
     def of(self, members: list[int]) -> dict[str, np.ndarray]:
         """The columns for the mean of these subjects, with a row for each region."""
-        spread = spread_of([self._shares[at] for at in members], is_cross_validated=False)
+        spread = self._spread._replace(shares=self._spread.shares[members])
         gain = estimate((self._tuned - self._untuned)[:, members], spread)
         untuned = estimate(self._untuned[:, members], spread).mean
         columns = {"r": untuned + gain.mean, "r_untuned": untuned}
         columns |= dict(zip(("gain", "low", "high", "p"), gain, strict=True))
         for target, control in self._controls.items():
-            found = estimate((self._tuned - control)[:, members], spread)
-            names = (f"over_{target}{suffix}" for suffix in ("", "_low", "_high"))
-            columns |= dict(zip(names, found[:3], strict=True))
+            lead = (self._tuned - control)[:, members]
+            columns |= difference_columns(f"over_{target}", lead, spread)
         return columns

@@ -31,7 +31,7 @@ class Tuning:
     pairs: dict[Name, Items] = key(
         {},
         "Further sets of minimal pairs, each under a name and with the keys of `agreement.items`.",
-        more="An example is `{blimp: {kind: file, path: blimp.zip}}`. They are sampled and "
+        more="An example is `{blimp: {kind: blimp}}`. They are sampled and "
         "scored as `agreement` says.",
     )
 

@@ -18,14 +18,14 @@ from brainalign.io.recordings.nifti import check_tr
 
 
 def read_cifti(
-    path: Path, tr: float, checks: Checks = ALL_CHECKS
+    path: Path, tr: float | None, checks: Checks = ALL_CHECKS
 ) -> tuple[np.ndarray, Cifti, list[str]]:
     """(samples, channels), their places, and each one's parcel or brain structure."""
     image, series, places = _open(path)
-    if not isinstance(series, axes.SeriesAxis):
+    if not isinstance(series, axes.SeriesAxis) and (tr or not isinstance(series, axes.ScalarAxis)):
         raise InputError(f"{path} holds no time series. Give a .dtseries.nii or .ptseries.nii.")
     check_matrix_limits(path, len(series), len(places))
-    if series.unit == "SECOND":
+    if tr and series.unit == "SECOND":
         check_tr(series.step, 1, path, tr, checks)
     names = [str(name) for name in places.name]
     if isinstance(places, axes.BrainModelAxis):
@@ -81,6 +81,6 @@ def _values(image: Any, path: Path) -> np.ndarray:
     with reading_image(path):
         values = np.asarray(image.dataobj, np.float32)
     is_turned = image.header.get_index_map(1).indices_map_to_data_type.endswith(
-        ("SERIES", "LABELS")
+        ("SERIES", "LABELS", "SCALARS")
     )
     return values.T if is_turned else values

@@ -22,7 +22,12 @@ log = logging.getLogger(__name__)
 
 
 def read_run(
-    path: Path, volume: Volume, volume_name: str, tr: float, smoothing: float | None, checks: Checks
+    path: Path,
+    volume: Volume,
+    volume_name: str,
+    tr: float | None,
+    smoothing: float | None,
+    checks: Checks,
 ) -> tuple[np.ndarray, np.ndarray]:
     """(samples, channels), and an image of each voxel's root mean square."""
     image = _open(path)
@@ -38,9 +43,9 @@ def read_run(
     return values, np.sqrt(squares / len(values), dtype=np.float32)
 
 
-def check_tr(step: float, unit: float, path: Path, tr: float, checks: Checks) -> None:
+def check_tr(step: float, unit: float, path: Path, tr: float | None, checks: Checks) -> None:
     """step: the header's. unit: the seconds in the unit that the header names."""
-    if step == 1 or not 0 < step < math.inf:  # Programs write these where they know no TR.
+    if tr is None or step == 1 or not 0 < step < math.inf:  # Programs write these for no TR.
         return
     # Headers often name the wrong unit, or none. No TR is a thousand times another.
     readings = [step * unit, step * unit / 1000, step * unit * 1000]
@@ -52,7 +57,7 @@ def check_tr(step: float, unit: float, path: Path, tr: float, checks: Checks) ->
         )
 
 
-def compute_mask(path: Path) -> Volume:
+def compute_mask(path: Path, are_betas: bool = False) -> Volume:
     """The voxels that vary, less the dim ones around the head if there are such."""
     image = _open(path)
     total, varies, first = np.zeros(image.shape[:3]), np.zeros(image.shape[:3], bool), None
@@ -61,7 +66,7 @@ def compute_mask(path: Path) -> Volume:
         total += volumes.sum(axis=3, dtype=np.float64)
         varies |= (volumes != first).any(axis=3)
     inside = varies & np.isfinite(total)
-    if inside.any() and _has_background(total[inside]):
+    if inside.any() and not are_betas and _has_background(total[inside]):
         from nilearn.masking import compute_epi_mask
 
         mean = nib.Nifti1Image(np.where(inside, total / image.shape[3], 0), image.affine)

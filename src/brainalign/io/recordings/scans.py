@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from brainalign.core.errors import InputError
-from brainalign.core.geometry import Cifti
+from brainalign.core.geometry import Cifti, Geometry, Surface
 from brainalign.core.spelling import composed
 from brainalign.core.volume import Volume
 from brainalign.io.checks import ALL_CHECKS, Checks
@@ -17,6 +17,7 @@ from brainalign.io.formats.text_matrix import numbers_the_columns
 from brainalign.io.recordings.cifti import read_cifti
 from brainalign.io.recordings.harry_potter import read_array_mask, read_meta
 from brainalign.io.recordings.masks import read_labels, read_mask
+from brainalign.io.recordings.neighbourhoods import read_pairs
 from brainalign.io.recordings.nifti import compute_mask, read_run, smooth_matrix
 from brainalign.io.recordings.registration import check_registration
 from brainalign.io.recordings.surface import Mesh, read_gifti, read_mesh
@@ -40,12 +41,27 @@ class Scans:
     structures: list[str] = field(default_factory=list)
     cifti: Cifti | None = None
 
+    @property
+    def positions(self) -> np.ndarray | None:
+        return self.volume.positions if self.volume and not self.is_parcellated else None
+
+    def geometry(self, hemispheres: Sequence[str]) -> Geometry:
+        if self.n_vertices:
+            return Surface(list(hemispheres), self.n_vertices, self.structures)
+        return self.volume or self.cifti or Geometry()
+
+    def neighbours(self, companions: Companions, n_channels: int) -> np.ndarray | None:
+        """As in `Recording`."""
+        if files := companions.get("neighbourhoods"):
+            return read_pairs(Path(files[0]), n_channels)
+        return np.array(self.mesh.two_rings().nonzero(), np.int32) if self.mesh else None
+
 
 def read_scans(
     runs: Sequence[Sequence[str]],
     companions: Companions,
     *,
-    tr: float,
+    tr: float | None,
     trim: Sequence[int] = (0, 0),
     variable: str | None = None,
     mask_order: str = "numpy",
@@ -54,8 +70,11 @@ def read_scans(
     checks: Checks = ALL_CHECKS,
     keep: Callable[[np.ndarray], np.ndarray] = np.asarray,
 ) -> Scans:
-    """runs: the file of each run, or its hemispheres' files. keep: may move a matrix to disk."""
-    scans = _with_geometry(Path(runs[0][0]), companions, mask_order)
+    """runs: the file of each run, or its hemispheres' files. keep: may move a matrix to disk.
+
+    tr: None for betas, which are no series in time.
+    """
+    scans = _with_geometry(Path(runs[0][0]), companions, mask_order, tr is None)
     heads = {}
     for files in runs:
         if is_format(files[0], CIFTI):
@@ -96,7 +115,7 @@ def read_stacked_repeats(file: str, name: str, shape: Sequence[int]) -> Iterator
         yield from content[name]
 
 
-def _with_geometry(first: Path, companions: Companions, mask_order: str) -> Scans:
+def _with_geometry(first: Path, companions: Companions, mask_order: str, are_betas: bool) -> Scans:
     if labels := companions.get("labels"):
         volume, numbers = read_labels(labels[0])
         name = f"dataset.labels: {labels[0]}"
@@ -111,11 +130,11 @@ def _with_geometry(first: Path, companions: Companions, mask_order: str) -> Scan
         volume, regions = read_meta(first)
         return Scans(regions=regions, volume=volume, volume_name="Its meta")
     if is_format(first, NIFTI) and not is_format(first, CIFTI):
-        return Scans(volume=compute_mask(first), volume_name=str(first))
+        return Scans(volume=compute_mask(first, are_betas), volume_name=str(first))
     return Scans()
 
 
-def _read_cifti(file: str, scans: Scans, tr: float, checks: Checks) -> np.ndarray:
+def _read_cifti(file: str, scans: Scans, tr: float | None, checks: Checks) -> np.ndarray:
     values, places, names = read_cifti(Path(file), tr, checks)
     if "all" in names:
         raise InputError(f"{file}: the region all is every channel. Rename that parcel.")

@@ -78,7 +78,9 @@ def embed_variants(
 
     forward: Forward = blocks
     if is_plain_encoder(model) or (any(variants) and not network.is_causal):
-        forward = a_part_per_thread(partial(AlteredEncoder(model).each_layer, variants))
+        forward = a_part_per_thread(
+            partial(AlteredEncoder(model).each_layer, variants, deepest=deepest)
+        )
     elif any(variants):
         forward = partial(each_layer, network, variants)
     windows = pooled_spans(network.windows(text, window_tokens), pooling, int(network.is_causal))

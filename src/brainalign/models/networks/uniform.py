@@ -108,16 +108,21 @@ class AlteredEncoder:
         ]
 
     def each_layer(
-        self, variants: Sequence[Uniform | None], tokens: Tensor, wanted: Tensor
+        self,
+        variants: Sequence[Uniform | None],
+        tokens: Tensor,
+        wanted: Tensor,
+        deepest: int | None = None,
     ) -> list[Tensor]:
         """For one variant after another, each layer's output when that layer alone is altered so.
 
         None is the layer as it was learned. Only the wanted tokens finish an altered or last layer.
         """
         hidden, outputs = self._embeddings(input_ids=tokens), []
-        for block in self._blocks:
+        blocks = self._blocks[: deepest or None]
+        for block in blocks:
             mixed = block.mix(hidden)
-            above = None if block is self._blocks[-1] else block(hidden, mixed=mixed)
+            above = None if block is blocks[-1] else block(hidden, mixed=mixed)
             outputs.append(
                 [
                     block(hidden, variant, wanted, mixed)

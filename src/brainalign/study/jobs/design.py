@@ -1,19 +1,23 @@
 """The designs of one model and context, for all subjects who share a timeline."""
 
 import json
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from brainalign.core.errors import naming
 from brainalign.core.feature_set import ModelVariant, usual_layer
 from brainalign.core.progress import with_progress
+from brainalign.core.scaling import zscore
 from brainalign.encoding.components import chosen_design
 from brainalign.encoding.costs import is_long
 from brainalign.encoding.decomposition import decompose, inner_blocks
 from brainalign.encoding.design import WHOLE, Design
+from brainalign.encoding.removal import remove_from
 from brainalign.encoding.settings import Reduction
 from brainalign.io.formats.npy import stored_shape
 from brainalign.io.npz import fold_file, folds_of_layer, stored_folds
@@ -71,6 +75,42 @@ def join_designs(
         every = [load_design(*part, fold) for part in parts]
         inherited = next((design.method for design in every if design.has_parts_apart), None)
         save_design(designs, 0, fold, Design.joined(every, method or inherited))
+
+
+def remove_designs(
+    *, parts: Sequence[tuple[Path, int]], seed: int | None, key: str, designs: Path
+) -> None:
+    """parts: the whole, and those to take out. seed: of random columns that take their place."""
+    folds, *_ = (folds_of_layer(*part, key) for part in parts)
+    for fold in folds:
+        whole, first, *others = (load_design(*part, fold) for part in parts)
+        removed = first.beside(*others)
+        if seed is not None:
+            rng = np.random.default_rng([seed, fold])
+            train, test = (
+                zscore(rng.standard_normal(rows.shape, np.float32))
+                for rows in (removed.train, removed.test)
+            )
+            removed = replace(removed, train=train, test=test)
+        with naming(key):
+            save_design(designs, 0, fold, remove_from(whole, removed)[0])
+
+
+def choose_designs(
+    *, candidates: Mapping[str, Path], judges: Judges, designs: Path, threads: int
+) -> None:
+    """For each fit, the layer that does best on its inner folds. candidates: by context."""
+    selector, by_fold = load_selector(judges, threads), defaultdict(list)
+    assert selector
+    for context, folder in candidates.items():
+        for layer, fold in stored_folds(folder):
+            by_fold[fold].append((context, layer))
+    for fold, choices in with_progress(list(by_fold.items()), "fits"):
+        loaded = (load_design(candidates[context], layer, fold) for context, layer in choices)
+        gains = list(map(selector.gain, loaded)) if choices[1:] else [0]
+        context, layer = choices[int(np.argmax(gains))]
+        design = load_design(candidates[context], layer, fold)
+        save_design(designs, 0, fold, design, choice=[str(layer), context])
 
 
 def decompose_designs(

@@ -9,9 +9,11 @@ import numpy as np
 
 from brainalign.core.devices import resolve_device
 from brainalign.core.errors import InputError, naming
+from brainalign.core.stimulus import Stimulus
 from brainalign.io.npz import load_arrays
 from brainalign.models.kind import Machine, ModelKind
-from brainalign.models.networks.description import as_described
+from brainalign.models.layers import LayerRequest
+from brainalign.models.networks.description import as_described, known_architecture
 from brainalign.models.passages import Store, update_embeddings, write_embeddings
 from brainalign.models.text import Text
 from brainalign.study.arguments import MOST_WORDS_AT_ALL_LAYERS, Companion, RunStarts
@@ -24,7 +26,7 @@ def embed_stories(
     model: ModelKind,
     context: int | str,
     run_starts: Sequence[RunStarts],
-    layers: list[int] | None,
+    layers: LayerRequest | None,
     name: str,
     spares: str,
     companions: Sequence[Companion],
@@ -41,7 +43,10 @@ def embed_stories(
         described = as_described(companion.model, description)
         # Where context restarts is part of each passage, and so no part of the stamp.
         stamp = digest([replace(described, restart_each_run=False), context])
-        kept = companion.layers if len(text.words) > MOST_WORDS_AT_ALL_LAYERS else None
+        kept = None
+        if companion.layers and len(text.words) > MOST_WORDS_AT_ALL_LAYERS:
+            # With the word embedding, which figures and controls compare with.
+            kept = sorted({0, *companion.layers.wanted(known_architecture(description))})
         return Store(described, Path(companion.spares), stamp, kept)
 
     first, *others = map(store, [Companion(model, layers, spares), *companions])
@@ -75,3 +80,9 @@ def read_text(words: Path, context: int | str, run_starts: Sequence[RunStarts]) 
     columns = dict(zip(stored["column_names"].tolist(), stored["cells"].tolist(), strict=True))
     lengths = {story: len(span) for story, span in rows.items()}
     return Text(stored["words"].tolist(), context, restarts, columns, lengths)
+
+
+def story_hashes(words: Path) -> list[str]:
+    """Of their words alone, so that they are the same in every study."""
+    text = read_text(words, 1, [])
+    return [Stimulus([*text.words[at.start : at.stop]], []).story() for at in text.story_ranges()]

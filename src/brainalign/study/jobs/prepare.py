@@ -11,7 +11,6 @@ from typing import Literal
 import numpy as np
 
 from brainalign.core.errors import InputError
-from brainalign.core.geometry import Geometry, Surface
 from brainalign.core.layout import Layout
 from brainalign.core.timeline import Timeline
 from brainalign.core.timing import Timing
@@ -27,7 +26,6 @@ from brainalign.encoding.cleaning import (
 from brainalign.io.large import Spool
 from brainalign.io.recordings.confounds import read_confounds
 from brainalign.io.recordings.harry_potter import check_times
-from brainalign.io.recordings.neighbourhoods import read_pairs
 from brainalign.io.recordings.presentation import refuse_one_clock, start_time
 from brainalign.io.recordings.scans import Companions, Scans, read_scans, read_stacked_repeats
 from brainalign.io.recordings.steady_state import read_flags
@@ -81,9 +79,8 @@ def prepare_fmri(
         spool.keep(cleaner.next_run(noting(number, hearings)))
         for number, hearings in enumerate(_hearings(subject, reading, scans, stored))
     )
-    positions = scans.volume.positions if scans.volume and not scans.is_parcellated else None
-    neighbours = _neighbours(scans, companions, n_channels)
-    found, signatures = replace(cleaner.findings(positions), neighbours=neighbours), []
+    neighbours = scans.neighbours(companions, n_channels)
+    found, signatures = replace(cleaner.findings(scans.positions), neighbours=neighbours), []
     report_left_out(found, _file_at_fault(were_kept, found.is_kept, scans.n_vertices))
     refuse_copies(cleaner, files)
     with writing_recording(recording, found) as write:
@@ -91,10 +88,7 @@ def prepare_fmri(
             run = runs.popleft()
             write(kept := run if found.is_kept.all() else run.compress(found.is_kept, axis=1))
             signatures.append(run_signature(kept))
-    geometry = scans.volume or scans.cifti or Geometry()
-    if scans.n_vertices:
-        geometry = Surface(list(subject.hemispheres), scans.n_vertices, scans.structures)
-    shapes = scans.shapes[: len(files)]
+    geometry, shapes = scans.geometry(subject.hemispheres), scans.shapes[: len(files)]
     places = Layout(timeline, shapes, geometry, scans.regions, np.array(signatures), scans.header)
     save_layout(layout, places)
 
@@ -204,9 +198,3 @@ def _confounds(
     if len(files) != len(runs):
         raise InputError(f"dataset.confounds_file matches {len(files)} files for {len(runs)} runs.")
     return [read_confounds(Path(file), wanted, n) for file, n in zip(files, runs, strict=True)]
-
-
-def _neighbours(scans: Scans, companions: Companions, n_channels: int) -> np.ndarray | None:
-    if files := companions.get("neighbourhoods"):
-        return read_pairs(Path(files[0]), n_channels)
-    return np.array(scans.mesh.two_rings().nonzero(), np.int32) if scans.mesh else None

@@ -94,6 +94,14 @@ def prepare_responses(
     *, subject: Subject, reading: ResponseReading, folds: object, recording: Path, layout: Path
 ) -> None:
     raw = np.load(file := Path(subject.runs[0][0]))
+    save_recording(recording, cleaned := clean_responses(raw, reading.responses, file.stem))
+    assert subject.timeline
+    shapes, signatures = [f"{len(raw)} x {raw.shape[1]}"], run_signature(cleaned.data)[None]
+    save_layout(layout, Layout(subject.timeline, shapes, signatures=signatures))
+
+
+def clean_responses(raw: np.ndarray, names: Sequence[str], reader: str) -> Recording:
+    """Each column is z-scored over the samples that it has."""
     is_observed, data = np.isfinite(raw), np.zeros(raw.shape, np.float32)
     is_missing = is_observed.sum(axis=0) < 2 * FEWEST_TRAINED
     for column in np.flatnonzero(~is_missing):
@@ -102,21 +110,17 @@ def prepare_responses(
     is_kept = data.any(axis=0)
     if not is_kept.all():
         finding = (
-            f"The reader {file.stem} has too few values, or only one, under "
-            f"{', '.join(np.array(reading.responses)[~is_kept])}."
+            f"The reader {reader} has too few values, or only one, under "
+            f"{', '.join(np.array(names)[~is_kept])}."
         )
         if not is_kept.any():
             raise InputError(f"{finding} Leave this reader out of dataset.subjects.")
         log.warning("%s These responses are left out.", finding)
     data, is_observed = data[:, is_kept], is_observed[:, is_kept]
-    cleaned = Recording(
+    return Recording(
         data,
         np.zeros(len(data), int),
         ~is_kept & ~is_missing,
         is_missing,
         is_observed=is_observed,
     )
-    save_recording(recording, cleaned)
-    assert subject.timeline
-    shapes, signatures = [f"{len(raw)} x {raw.shape[1]}"], run_signature(data)[None]
-    save_layout(layout, Layout(subject.timeline, shapes, signatures=signatures))

@@ -26,7 +26,7 @@ from brainalign.io.stored_inputs import (
 from brainalign.models.networks.description import as_described
 from brainalign.models.tuned import SEARCH, Training
 from brainalign.study.arguments import TunedNetwork
-from brainalign.study.jobs.embed import read_text
+from brainalign.study.jobs.embed import read_text, story_hashes
 from brainalign.study.stored_fits import load_placement
 from brainalign.tuning.excerpts import HELD_OUT, Excerpt, Presentation
 
@@ -111,6 +111,7 @@ def tune_network(
         "n_channels": sum(audience.n_channels for audience in audiences),
         "held_out": sum(n for n, fold in sizes if fold == HELD_OUT) / sum(n for n, _ in sizes),
         "epochs": epochs,
+        "stories": story_hashes(network.words),
     }
     (adapters / SEARCH).write_text(json.dumps(facts | {"provenance": provenance(device)}) + "\n")
     shutil.rmtree(folder)

@@ -13,7 +13,7 @@ from brainalign.core.split import Folding
 from brainalign.core.stimulus import Stimulus, word_numbers
 from brainalign.core.timeline import Timeline
 from brainalign.core.timing import Timing
-from brainalign.encoding.placement import place_words
+from brainalign.encoding.placement import place_trials, place_words
 from brainalign.encoding.settings import Lags
 from brainalign.io.audio import Sound
 from brainalign.io.npz import load_arrays, save_arrays
@@ -86,10 +86,13 @@ def align_words(
     recording: str,
     audio: Sequence[str],
     audio_starts: Sequence[float],
-    is_haemodynamic: bool,
+    sample: str,
     alignment: Path,
 ) -> None:
-    """clock: a timeline, the layout that holds one, or the timing of samples that are words."""
+    """clock: a timeline, the layout that holds one, or the timing of samples that are words.
+
+    sample: as in `Modality`.
+    """
     texts = [read_words(Path(file), how, run) for file, run in sources]
     files = [f"{file} (run {run.name or run.place + 1})" if run else file for file, run in sources]
     if isinstance(clock, Timing):
@@ -101,9 +104,11 @@ def align_words(
         timed = None if isinstance(clock, Timing) else timeline
         check_lengths(sounds, audio_starts, onsets, timed, how)
     named = list(zip(files, texts, strict=True))
-    placement = place_words(
-        named, timeline, folding, lags, recording, isinstance(clock, Timing), is_haemodynamic
-    )
+    if sample == "trial":
+        placement = place_trials(texts[0].words, timeline, folding, recording)
+    else:
+        kind = sample == "word", sample == "volume"
+        placement = place_words(named, timeline, folding, lags, recording, *kind)
     stored = load_arrays(words, without=["cells", "words"])
     stories = [text.story(columns) for text in texts]
     rows = dict(zip(stored["stories"].tolist(), pairwise(stored["text_edges"]), strict=True))

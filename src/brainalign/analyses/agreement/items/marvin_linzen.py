@@ -10,19 +10,11 @@ from typing import Any
 
 from brainalign.analyses.agreement.pairs import Pair
 from brainalign.core.errors import InputError
-from brainalign.io.pickles import load_builtins
+from brainalign.io.pickles import load_restricted
+from brainalign.io.public import MARVIN_LINZEN
 
-URL = (
-    "https://raw.githubusercontent.com/BeckyMarvin/LM_syneval/"
-    "edb737877a02092807ac55e165d653108b8e1509/data/templates"
-)
-_LISTING = [
-    line.split()
-    for line in Path(__file__).with_name("marvin_linzen_checksums.txt").read_text().splitlines()
-]
 # By file name. Animate and inanimate subjects have a file each, and make one condition.
-CONDITIONS = {name: condition for condition, name, _ in _LISTING}
-CHECKSUMS = {name: sha256 for _, name, sha256 in _LISTING}
+CONDITIONS = {name: MARVIN_LINZEN.facts(name)[0] for name in MARVIN_LINZEN.checksums}
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +22,7 @@ log = logging.getLogger(__name__)
 def read_marvin_linzen(path: Path) -> list[Pair]:
     content, condition = path.read_bytes(), CONDITIONS[path.name]
     try:
-        cases: Any = load_builtins(content)
+        cases: Any = load_restricted(content)
         pairs = [
             Pair(condition, good, bad, _subject_noun(condition, good.split(), bad.split()))
             for sentences in cases.values()
@@ -41,7 +33,7 @@ def read_marvin_linzen(path: Path) -> list[Pair]:
             f"{path} is not one of Marvin and Linzen's files of sentence pairs ({error}). "
             "Fetch it again, or set agreement.items.folder to null to download it."
         ) from error
-    if hashlib.sha256(content).hexdigest() != CHECKSUMS[path.name]:
+    if hashlib.sha256(content).hexdigest() != MARVIN_LINZEN.checksums[path.name]:
         log.warning("%s differs from the published file, so the paper's figures may too.", path)
     return pairs
 

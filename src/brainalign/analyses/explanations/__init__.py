@@ -1,0 +1,1 @@
+"""The phrases that a fitted model predicts to drive or suppress a region, checked on test runs."""

@@ -1,0 +1,121 @@
+"""The loss in r when a property is taken out of a layer, beside that for random features."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from brainalign.core.feature_set import FeatureSet
+from brainalign.core.spelling import listed
+from brainalign.models.residual import Residual
+from brainalign.study.arguments import Group
+from brainalign.study.encoding_plan import EncodingPlan
+from brainalign.study.task import Needs, Task, call
+
+if TYPE_CHECKING:
+    from brainalign.report.page import Page
+
+_TITLES = {
+    "r_whole": "r of the whole",
+    "r": "r of the residual",
+    "loss": "Loss",
+    "random_loss": "Loss for random features",
+    "excess": "Excess loss",
+    "excess_low": "From",
+    "excess_high": "To",
+}
+
+
+class Removal(NamedTuple):
+    whole: FeatureSet
+    without: str
+    scores: Sequence[
+        Sequence[Path]
+    ]  # each subject's: the whole's, the residual's, the random one's
+
+
+def plan(planner: EncodingPlan) -> None:
+    study, removals = planner.study, {}
+    for name, model in study.models.items():
+        if isinstance(model.settings, Residual):
+            (variant,) = model.variants
+            whole, *removed = planner.designs.sources(variant.at(0))
+            variants = (
+                whole.variant,
+                variant,
+                planner.designs.at_random(variant, model.settings.seed),
+            )
+            scores = list(planner.of_subjects(planner.scores, variants).values())
+            names = listed(dict.fromkeys(features.model for features in removed))
+            removals[name] = Removal(whole, names, scores)
+    if removals:
+        work = call(
+            f"{__name__}:write_losses",
+            group=planner.group,
+            removals=removals,
+            is_cross_validated=planner.is_cross_validated,
+        )
+        writes = {"table": study.table("residuals"), "means": study.table("residuals_group")}
+        study.add(Task("residuals", work, writes, needs=Needs(700)))
+        study.report_parts.append(call(f"{__name__}:present", means=writes["means"]))
+
+
+def write_losses(
+    *,
+    group: Group,
+    removals: Mapping[str, Removal],
+    is_cross_validated: bool,
+    table: Path,
+    means: Path,
+) -> None:
+    import numpy as np
+    import pandas as pd
+
+    from brainalign.io.tsv import write_tsv
+    from brainalign.stats.intervals import estimate
+    from brainalign.study.by_passage import difference_columns, r_by_region, stored_spread
+    from brainalign.study.cohort import Cohort
+
+    cohort, by_subject, by_group = Cohort(group), list[pd.DataFrame](), list[pd.DataFrame]()
+    for name, (whole, without, scores) in removals.items():
+        layers = zip(scores, (whole.layer, 0, 0), strict=True)
+        every = np.array([r_by_region(cohort, *stored) for stored in layers])
+        spread = stored_spread(scores[1], 0, is_cross_validated)
+        labels = {"model": name, "of": whole.model, "layer": whole.layer, "without": without}
+        for subject in (*range(len(group.subjects)), None):
+            members = slice(None) if subject is None else slice(subject, subject + 1)
+            entire, residual, random = every[:, :, members]
+            among = spread._replace(shares=spread.shares[members])
+            columns = {"r_whole": estimate(entire, among).mean, "r": estimate(residual, among).mean}
+            columns |= difference_columns("loss", entire - residual, among)
+            columns |= difference_columns("random_loss", entire - random, among)
+            columns |= difference_columns("excess", random - residual, among)
+            rows = cohort.rows(None, subject, **labels, **columns)
+            (by_group if subject is None else by_subject).append(rows)
+    write_tsv(pd.concat(by_subject), table)
+    write_tsv(pd.concat(by_group), means)
+
+
+def present(page: "Page", *, means: Path) -> None:
+    from brainalign.io.tsv import read_tsv
+    from brainalign.report.page import Rank
+    from brainalign.report.wording import interval_text, over
+
+    group = read_tsv(means, ["of", "without"])
+    for row in page.main_rows(group):
+        interval = interval_text(row["excess_low"], row["excess_high"], 3)
+        verdict = "more than" if row["excess_low"] > 0 else "not shown to be more than"
+        finding = (
+            f"{over(row)}, taking {row['without']} out of {row['of']} changes r from "
+            f"{row['r_whole']:.3f} to {row['r']:.3f}. That loss is {verdict} for as many random "
+            f"features, with a difference of {row['excess']:.3f}{interval}."
+        )
+        page.findings.append(finding)
+        page.headline(Rank.OWN_QUESTION, finding)
+    columns = {"region": ("Region", "{}")} | {k: (title, "{:.3f}") for k, title in _TITLES.items()}
+    note = "The excess is the loss beyond that from taking out as many random features."
+    page.show_table("Residuals", group.assign(name=group["model"]), columns, note, means)
+    page.describe(
+        "evidence",
+        "Each residual's loss in r was compared with that from regressing out as many columns of "
+        "Gaussian noise.",
+    )

@@ -1,0 +1,31 @@
+"""Taking out of a design what another one linearly predicts of it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from brainalign.core.errors import InputError
+from brainalign.encoding.design import Design
+
+_ROUNDING = (
+    1e-4  # of a z-scored column. What is left below it would be inflated by a later scaling.
+)
+
+
+def remove_from(whole: Design, removed: Design) -> tuple[Design, np.ndarray]:
+    """The residual, and the slopes as (removed columns, whole's columns).
+
+    They are fitted by least squares to the training rows alone. No column is scaled up again.
+    """
+    n_samples, n_columns = removed.train.shape
+    if 2 * n_columns > n_samples:
+        raise InputError(
+            f"what is taken out has {n_columns} columns, which would leave next to nothing of "
+            f"{n_samples} training samples. Give those models fewer components."
+        )
+    inverse = np.linalg.pinv(removed.train.astype(np.float64), rcond=1e-5).astype(np.float32)
+    slopes = inverse @ whole.train
+    train, test = whole.train - removed.train @ slopes, whole.test - removed.test @ slopes
+    if not (is_left := train.std(axis=0) > _ROUNDING).any():
+        raise InputError("nothing is left, since the other features predict all of it.")
+    return replace(whole, train=train * is_left, test=test * is_left), slopes
