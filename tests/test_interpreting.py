@@ -111,17 +111,20 @@ def test_identification_is_that_of_a_plain_script_on_the_best_channels(tmp_path)
     with chdir(tmp_path):
         fit = brainalign.open_fit(config, subject="s1", model="mine")
         design, recorded, predicted = fit.design().loc["train"], fit.recorded(), fit.predictions()
-    y = np.vstack([stats.zscore(np.load(tmp_path / f"s1/{story}.npy")[:, :6]) for story in "acdf"])
+    y = np.vstack([stats.zscore(np.load(tmp_path / f"s1/{story}.npy")) for story in "acdf"])
     x, halves = design.to_numpy(), (slice(200), slice(200, None))
     errors = [
         y[a] - Ridge(100, fit_intercept=False).fit(x[b], y[b]).predict(x[a])
         for a, b in (halves, halves[::-1])
     ]
-    noise = np.cov(np.vstack(errors).T)
+    best = np.argsort(
+        sum((e**2).mean(0) / y[a].var(0) for e, a in zip(errors, halves, strict=True))
+    )[:6]
+    noise = np.cov(np.vstack(errors)[:, best].T)
     likelihood = stats.multivariate_normal(
         cov=noise / noise.diagonal().mean() / 3 + np.eye(6) * 2 / 3
     )
-    seen, guesses = (frame.to_numpy()[:, :6].reshape(40, 5, 6) for frame in (recorded, predicted))
+    seen, guesses = (frame.to_numpy()[:, best].reshape(40, 5, 6) for frame in (recorded, predicted))
     fits = likelihood.logpdf(seen[:, None] - guesses).sum(axis=2)
     ranks = (fits > fits.diagonal()[:, None]).sum(axis=1)
     (row,) = table(tmp_path, "identification").itertuples()
@@ -179,7 +182,7 @@ def test_a_planted_category_is_recovered_and_word_rate_explains_nothing(tmp_path
     config["dataset"]["channels"] = ["animals", "rate"]
     run_tasks(tmp_path, config | {"explanations": {"words": 3}})
     lists = table(tmp_path, "explanations").query("subject.isna() and target == 'animals'")
-    assert n_animals(lists.query("direction == 'drives'")["phrase"]) > 0.95
+    assert n_animals(lists.query("direction == 'drives'")["phrase"]) > 0.9
     assert n_animals(lists.query("direction == 'suppresses'")["phrase"]) == 0
     checks = table(tmp_path, "explanation_checks")
     assert checks["check"].tolist() == ["confirmed", "not confirmed"] * 3

@@ -4,13 +4,16 @@ import json
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from brainalign.cli.benchmark import PROTOCOL, study_config
+from brainalign.cli.main import main
 from brainalign.core.errors import InputError
+from brainalign.io.yaml_file import read_config
 from brainalign.models.layers import LayerRequest
 from brainalign.models.networks.architecture import Architecture
 from brainalign.study.families import with_members
@@ -109,25 +112,26 @@ def test_adapters_are_marked_where_they_have_seen_the_stories(tmp_path, tiny_mod
     assert done["chosen_design"] == 4 + 1  # They share one twin.
 
 
-@pytest.mark.slow
 def test_the_command_names_a_set_that_cannot_be_fetched_and_finishes_the_others(
     mirror_folder, tiny_models, tmp_path, monkeypatch
 ):
+    def in_this_process(command):
+        try:
+            run_tasks(".", read_config(Path(command[4])), command[5])
+        except InputError:
+            return subprocess.CompletedProcess(command, 1)
+        return subprocess.CompletedProcess(command, 0)
+
     (served := tmp_path / "served").mkdir()
     (served / "MirceaPetcu").symlink_to(mirror_folder / "MirceaPetcu")
     models = [str(shutil.copytree(tiny_models[name], tmp_path / name)) for name in ("gpt2", "bert")]
-    command = [sys.executable, "-m", "brainalign", "benchmark", *models, "--no-conda"]
-    monkeypatch.setenv("PYTHONPATH", str(ROOT / "src"))
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("brainalign.cli.benchmark.run", in_this_process)
+    monkeypatch.setattr(sys, "argv", ["", "benchmark", *models, "--set", "ucl", "--set", "tuckute"])
     with serving(served) as url:
         monkeypatch.setenv("BRAINALIGN_MIRROR", url)
-        run = subprocess.run(
-            [*command, "--set", "ucl", "--set", "tuckute"],
-            cwd=tmp_path,
-            capture_output=True,
-            text=True,
-        )
-    assert run.returncode == 1
-    assert "there are no scores for ucl" in run.stderr.splitlines()[-1], run.stderr
+        with pytest.raises(SystemExit, match="there are no scores for ucl"):
+            main()
     rows = pd.read_csv(tmp_path / "results/tables/benchmark.tsv", sep="\t")
     assert rows[["model", "dataset"]].to_numpy().tolist() == [
         ["gpt2", "tuckute"],

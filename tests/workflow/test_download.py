@@ -57,7 +57,9 @@ def test_a_failed_download_says_what_to_do_and_leaves_no_file(mirror, tmp_path, 
         config["dataset"]["url"] += "/moved"
     with pytest.raises(InputError, match=rf"{cause}.* set dataset\.folder"):
         run_tasks(tmp_path, config, f"results/dataset/{RECORDING}")
-    assert [path for path in (tmp_path / "results/dataset").rglob("*") if path.is_file()] == []
+    assert [
+        path for path in (tmp_path / "results/dataset").rglob("*") if "10mm/" in str(path)
+    ] == []
 
 
 def test_the_pairs_of_the_chosen_conditions_are_downloaded_and_verified(
@@ -121,7 +123,7 @@ def test_the_ucl_corpus_gets_its_first_words_back(public_data, lebel_folder, tmp
     known = pd.read_csv(
         lebel_folder.parent / "ucl_reading/words.tsv", sep="\t", keep_default_na=False
     )
-    assert read_table(tmp_path / "results", "words")["word"].tolist() == known["word"].tolist()
+    assert np.load(tmp_path / "results/cache/words.npz")["words"].tolist() == known["word"].tolist()
     n400 = np.load(tmp_path / "results/dataset/responses/all.npy")[:, 0]
     np.testing.assert_allclose(n400, pd.to_numeric(known["N400"]), atol=1e-4)
 

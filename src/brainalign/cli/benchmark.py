@@ -2,11 +2,11 @@
 
 import json
 import os
-import subprocess
 import sys
 from argparse import Namespace
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from subprocess import run
 from typing import Any
 
 import yaml
@@ -93,7 +93,8 @@ def study_config(name: str, folder: Path, networks: _Networks) -> dict[str, Any]
         models[model] = keys | PROTOCOL["networks"][kind] | of_set.get("networks", {}).get(kind, {})
     dataset = {"kind": name, **of_set["config"].get("dataset", {})}
     ours = {"output": str(folder), "dataset": dataset, "models": models, "scorecard": True}
-    return dict(json.loads(json.dumps(ours | of_set["config"] | ours)))  # without YAML's anchors
+    # A copy, since YAML would write the lists that models share as anchors.
+    return dict(json.loads(json.dumps(ours | of_set["config"] | {"dataset": dataset})))
 
 
 def _run(name: str, folder: Path, networks: _Networks, arguments: Sequence[str]) -> bool:
@@ -102,7 +103,7 @@ def _run(name: str, folder: Path, networks: _Networks, arguments: Sequence[str])
     config = folder.with_suffix(".yaml")
     write_whole(config, yaml.safe_dump(study_config(name, folder, networks), sort_keys=False))
     command = [sys.executable, "-m", "brainalign", "run", config, folder / "tables/scorecard.tsv"]
-    return subprocess.run([*map(str, command), *arguments]).returncode == 0
+    return run([*map(str, command), *arguments]).returncode == 0
 
 
 def _network(model: str, is_trusted: bool) -> tuple[str, dict[str, Any]]:

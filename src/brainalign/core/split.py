@@ -1,5 +1,6 @@
 """Which samples are trained on and which are tested. Plain Python, like the timeline."""
 
+import hashlib
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -42,7 +43,8 @@ class Folding:
         4,
         "The number of contiguous test folds, at least 2, or `runs` for a fold per run, or a list "
         "of runs for each fold, as in `[[a, b], [c, d]]`.",
-        more="A run that no fold lists is only trained on.",
+        more="A run that no fold lists is only trained on. [Trials](trials.md) are dealt to a "
+        "number of folds at random.",
         short_form=composed,
     )
     gap: Natural = key(
@@ -70,7 +72,7 @@ class Folding:
     held_out: Sequence[int] = ()  # the places of the `test_runs` among a subject's runs, from 0
     trained: Sequence[int] = ()  # likewise of the `train_runs`
     fold_runs: Sequence[Sequence[int]] = ()  # likewise of the lists under `folds`
-    is_one_test: bool = False  # whether the test runs are scored together, as trials must be
+    are_trials: bool = False  # Their test runs are scored together, and their folds are dealt.
     n_training_runs: int | None = None  # if only the first are trained on
 
     @property
@@ -116,7 +118,7 @@ class Folding:
     def splits(self, timeline: Timeline, moments: Sequence[int] | None = None) -> list[Split]:
         """moments: for each kept sample, the one that first heard its words, if any repeat."""
         by_run = Timeline(timeline.texts, timeline.tr) if timeline.texts[1:] else timeline
-        if self.held_out and not self.is_one_test:
+        if self.held_out and not self.are_trials:
             return self._of_test_runs(by_run, moments)
         if self.held_out or self.fold_runs or timeline.texts[1:]:
             lists = [self.held_out] if self.held_out else self.fold_runs or self._of_texts(timeline)
@@ -161,7 +163,7 @@ class Folding:
             last,
         ]
 
-    def _of_texts(self, timeline: Timeline) -> list[range]:
+    def _of_texts(self, timeline: Timeline) -> list[Sequence[int]]:
         count = len(timeline.texts)
         n_folds = self.folds if isinstance(self.folds, int) else count
         if n_folds > count:
@@ -169,7 +171,10 @@ class Folding:
                 f"encoding.folds: a fold holds whole texts, and there are only {count}. Set it to "
                 "runs, which gives each text its fold."
             )
-        return even_ranges(count, n_folds)
+        order = list(range(count))
+        if self.are_trials:  # Their table is often sorted by condition, which a fold would then be.
+            order.sort(key=lambda text: hashlib.sha256(str(text).encode()).digest())
+        return [sorted(order[at] for at in fold) for fold in even_ranges(count, n_folds)]
 
     def _of_test_runs(self, timeline: Timeline, moments: Sequence[int] | None) -> list[Split]:
         """An inner fold holds whole runs, and a later hearing goes with the run of the first."""

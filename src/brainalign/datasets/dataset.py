@@ -103,7 +103,7 @@ class Subject:
         if are_trials and given.folds == "runs" and not given.test_runs:
             given = replace(given, folds=[[run] for run in dict.fromkeys(names)])
         found = given.for_runs(names, partial(runs_called, runs), f", for the subject {name}")
-        return replace(found, is_one_test=are_trials)
+        return replace(found, are_trials=are_trials)
 
 
 @dataclass(frozen=True)

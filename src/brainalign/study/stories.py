@@ -160,7 +160,8 @@ class Stories:
 
     def _kept_layers(self, model: Model, attention: str) -> LayerRequest | None:
         request = replace(model.request(attention), model=Label(), key=Label())
-        return None if request.layers == "all" or self._is_short else request
+        is_whole = request.layers == "all" or (self._is_short and not request.depths)
+        return None if is_whole else request
 
     @cached_property
     def _is_short(self) -> bool:

@@ -113,7 +113,7 @@ def _encoding(encoding: Encoding, facts: Facts) -> Iterator[str]:
     elif isinstance(encoding.folds, list):
         yield f"We held out these runs in turn: {'; '.join(map(listed, encoding.folds))}."
     elif facts.modality.has_trials:
-        folds = "each run" if encoding.folds == "runs" else f"{encoding.folds} contiguous folds"
+        folds = "each run" if encoding.folds == "runs" else f"{encoding.folds} random folds"
         yield f"We held out {folds} of the trials in turn, and kept each group of them whole."
     elif facts.has_texts and encoding.folds == "runs":
         yield "Each text was held out in turn."

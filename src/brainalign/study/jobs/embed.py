@@ -36,15 +36,15 @@ def embed_stories(
     threads: int,
     digest: Callable[[Any], str],
 ) -> None:
-    """layers: those to keep of a long text. None is all."""
+    """layers: those to keep of a long text, or by their depths. None is all."""
     text = read_text(words, context, run_starts)
 
     def store(companion: Companion) -> Store:
         described = as_described(companion.model, description)
         # Where context restarts is part of each passage, and so no part of the stamp.
         stamp = digest([replace(described, restart_each_run=False), context])
-        kept = None
-        if companion.layers and len(text.words) > MOST_WORDS_AT_ALL_LAYERS:
+        kept, is_long = None, len(text.words) > MOST_WORDS_AT_ALL_LAYERS
+        if companion.layers and (is_long or companion.layers.depths):
             # With the word embedding, which figures and controls compare with.
             kept = sorted({0, *companion.layers.wanted(known_architecture(description))})
         return Store(described, Path(companion.spares), stamp, kept)
