@@ -14,7 +14,7 @@ models:
     uniform_attention: [1, 6] # each is also scored with its attention made uniform
 
 encoding:
-  keep_fits: false # They would take 200 MB. Keep them to try other scoring settings without a refit.
+  keep_fits: false # It saves disk space. Keep them to try other scoring settings without a refit.
 
 scoring:
   radius: 9 # of the searchlight, in mm; the simulated voxels are 6 mm wide

@@ -26,10 +26,11 @@ plugins:
             show_root_heading: true
             show_source: false
 nav:
-  - Start: [index.md, install.md, tutorial.md, study.md]
+  - Start: [index.md, install.md, benchmark.md, tutorial.md, study.md]
   - Bring your data:
-      [words.md, fmri.md, regions.md, stories.md, meg.md, ieeg.md, speech.md, reading.md, data.md]
-  - Ask your question: [models.md, choosing.md, evidence.md, comparing.md, heads.md, tuning.md]
+      [words.md, fmri.md, regions.md, stories.md, meg.md, ieeg.md, speech.md, reading.md, trials.md, data.md]
+  - Ask your question:
+      [models.md, choosing.md, evidence.md, comparing.md, interpreting.md, heads.md, tuning.md]
   - Run it: [running.md, cluster.md, python.md, module.md]
   - Reference: [config.md, formats.md, outputs.md, cache.md, reruns.md, api.md]
   - Method: [method.md, networks.md, measurements.md, performance.md]

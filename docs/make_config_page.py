@@ -28,7 +28,7 @@ _INTRODUCTION = (
 )
 _USES_OF_SETS = (
     "Every key `for` names feature sets in this way. So do `shared`, `contrasts`, "
-    "`significance.time_shift` and a joined model's `parts`."
+    "`significance.time_shift` and the parts of a joined or residual model."
 )
 _LONGEST_LIST = 6
 _MOST_KINDS = 4
@@ -109,8 +109,19 @@ def _tables_by_kind(choice: Schema, kinds: Kinds, presets: Kinds) -> Iterator[st
             keys.setdefault(key, own[key])
     for key, part in keys.items():
         parts = _declarations(key, kinds) or _declarations(key, presets)
-        row = [f"`{key}`", _some_of(list(parts), list(kinds)), _by_kind(parts), _meaning(part)]
-        groups.setdefault(part["x-group"], []).append(row)
+        # Trials give some of the usual names a meaning of their own.
+        if "trials" in parts and parts["trials"]["description"] != part["description"]:
+            rows = [(part, parts), (parts["trials"], {"trials": parts.pop("trials")})]
+        else:
+            rows = [(part, parts)]
+        for meant, takers in rows:
+            row = [
+                f"`{key}`",
+                _some_of(list(takers), list(kinds)),
+                _by_kind(takers),
+                _meaning(meant),
+            ]
+            groups.setdefault(meant["x-group"], []).append(row)
     for group, rows in groups.items():
         if group:
             yield f"### {group}"
