@@ -6,13 +6,17 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from scipy.signal import lfilter
 from sklearn.linear_model import Ridge
 
 import brainalign
 from brainalign.analyses.identification.compute import hit_rates
 from brainalign.core.errors import InputError
+from brainalign.core.recording import Recording
+from brainalign.encoding.design import Design
+from brainalign.encoding.removal import at_random, remove_from
 from brainalign.study.stored_fits import load_placement
-from many_stories import STORIES, table, uncleaned, write_stories
+from many_stories import STORIES, r_of, table, uncleaned, write_stories
 from plain_study import TR, config_of
 from tasks import run_tasks
 
@@ -186,7 +190,10 @@ def test_a_planted_category_is_recovered_and_word_rate_explains_nothing(tmp_path
     assert n_animals(lists.query("direction == 'suppresses'")["phrase"]) == 0
     checks = table(tmp_path, "explanation_checks")
     assert checks["check"].tolist() == ["confirmed", "not confirmed"] * 3
-    assert "animals in the group is driven by" in (tmp_path / "results/report.html").read_text()
+    assert (
+        "animals in the group is predicted to be driven by"
+        in (tmp_path / "results/report.html").read_text()
+    )
 
 
 def test_the_check_is_calibrated_on_noise(tmp_path):
@@ -236,3 +243,27 @@ def test_the_groups_test_counts_the_permutations_of_the_mean():
     assert (found["q"] < 0.05).tolist() == [True, False, False]
     with pytest.raises(InputError, match="3 parts or more"):
         brainalign.group_interval(scores[:, :2])
+
+
+def test_the_random_features_are_as_smooth_and_collinear_as_those_that_are_removed():
+    rng = np.random.default_rng(0)
+    rows = stats.zscore(lfilter([1], [1, -0.9], rng.standard_normal((900, 3)), axis=0).cumsum(1))
+    design = Design(
+        rows[:600] - rows[:600].mean(0), rows[600:], np.arange(600), np.arange(600, 900)
+    )
+    random = at_random(design, rng).train
+    for lag in (0, 1, 5):
+        found, known = (np.roll(x, lag, 0).T @ x / 600 for x in (random, design.train))
+        np.testing.assert_allclose(found, known, atol=0.01)
+    assert np.abs(r_of(random, design.train)).max() < 0.4
+
+
+def test_a_missing_sample_does_not_scale_a_residual_up_again():
+    rng = np.random.default_rng(0)
+    part = rng.standard_normal((200, 1), np.float32)
+    whole = np.hstack([part + 0.1 * rng.standard_normal((200, 1), np.float32), part[::-1]])
+    designs = (Design(x[:150], x[150:], np.arange(150), np.arange(150, 200)) for x in (whole, part))
+    residual, none = remove_from(*designs)[0], np.zeros(1, bool)
+    recording = Recording(part, np.zeros(200, int), none, none, is_observed=np.arange(200) != 7)
+    fitted = residual.folds_for(recording)[1]
+    assert [fitted.train[:, 0].std(), fitted.test[:, 0].std()] == pytest.approx([0.1] * 2, abs=0.03)

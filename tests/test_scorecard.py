@@ -84,9 +84,13 @@ def test_every_set_of_the_protocol_can_be_planned_and_lebel_is_that_of_the_claim
     monkeypatch.chdir(tmp_path)
     networks = {"a": ("causal", {"source": "x/a"}), "b": ("masked", {"source": "x/b"})}
     for name in PROTOCOL["sets"]:
-        assert plan_study(study_config(name, tmp_path, networks)).makes(
-            tmp_path / "tables/scorecard.tsv"
-        )
+        study = plan_study(study_config(name, tmp_path, networks))
+        assert study.makes(tmp_path / "tables/scorecard.tsv")
+        # The protocol leaves these to the defaults. If one changes, write it into the protocol.
+        encoding, timing = study.config.encoding, next(iter(study.dataset.subjects.values())).timing
+        assert (encoding.standardise, encoding.gap, len(encoding.penalties)) == (True, 5, 16)
+        cleaning = {"alice": (1 / 128, [0, 0]), "lebel_components": (1 / 128, [10, 0])}
+        assert (timing.high_pass, timing.whole_trim) == cleaning.get(name, (None, [0, 0]))
     claims = (ROOT / "examples/claims.yaml").read_text()
     stories = PROTOCOL["sets"]["lebel_components"]["config"]["dataset"]["run_names"]
     assert len(stories) == 28

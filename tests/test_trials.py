@@ -8,9 +8,11 @@ import pandas as pd
 import pytest
 import torch
 import transformers as hf
+from scipy.signal import lfilter
 
 import brainalign
 from brainalign.core.errors import InputError
+from brainalign.io.trials import TrialColumns, read_trials
 from brainalign.study.stored_fits import load_placement
 from many_stories import table
 from small_study import AFFINE, VOCABULARY
@@ -53,7 +55,7 @@ def test_a_planted_response_is_found_beyond_length_and_noise_is_not(tmp_path):
     run_tasks(tmp_path, study(tmp_path, rows, responses=["bold", "noise"]))
     group = pd.read_csv(tmp_path / "results/tables/group.tsv", sep="\t").set_index("region")
     assert group["r"]["bold"] == pytest.approx(np.sqrt(0.5), abs=0.08)
-    assert group["p"]["bold"] == pytest.approx(1 / 240, abs=1e-5)
+    assert group["p"]["bold"] == pytest.approx(1 / 220, abs=1e-5)
     assert group["p"]["noise"] > 0.05
     assert table(tmp_path, "controls_group")["controls"].tolist() == ["length"]
     report = (tmp_path / "results/report.html").read_text()
@@ -189,3 +191,50 @@ def test_tuckute_comes_near_a_plain_script_with_no_setting_changed(public_data, 
     models = {"gpt": {"source": "distilbert/distilgpt2", "layers": [3], "pooling": "last"}}
     run_tasks(tmp_path, {"dataset": {"kind": "tuckute"}, "models": models}, SCORES)
     assert table(tmp_path, "group")["r"].item() == pytest.approx(0.328, abs=0.03)
+
+
+def test_a_cycle_of_conditions_passes_the_test_and_a_drift_over_blocks_does_not(tmp_path):
+    """The features tell the condition, and the block of 30 trials. All noise drifts."""
+    sentences, _ = sentences_of(240)
+    condition, rng = np.arange(240) % 2, np.random.default_rng(0)
+    np.save(
+        tmp_path / "f.npy",
+        np.c_[condition, np.eye(8).repeat(30, axis=0)] + 0.1 * rng.standard_normal((240, 9)),
+    )
+    data = noisy(lfilter([0.3], [1, -0.95], rng.standard_normal((400, 301)), axis=0)[160:])
+    data[:, 0] = noisy(2 * condition)
+    np.save(tmp_path / "s.npy", data)
+    models = {"f": {"kind": "imported", "source": "f.npy"}}
+    config = study(
+        tmp_path, {"sentence": sentences}, models, recordings="{subject}.npy", subjects=["s"]
+    )
+    run_tasks(tmp_path, config, "time_shift")
+    p = np.load(tmp_path / "results/cache/time_shift/s/f/learned/context-1/layer-0.npz")["p"]
+    assert p[0] < 0.01
+    assert np.mean(p[1:] <= 0.05) < 0.1
+
+
+@pytest.mark.parametrize(
+    ("said", "trials"),
+    [("abac", [0, 1, 2, 3]), ("abab", [0, 1, 0, 1]), ("aabb", [0, 0, 1, 1]), ("aba", [0, 1, 2])],
+)
+def test_a_sentence_that_recurs_in_a_passage_is_a_repeat_only_with_all_of_it(
+    tmp_path, said, trials
+):
+    (file := tmp_path / "t.csv").write_text("g,sentence\n" + "".join(f"p,{s}\n" for s in said))
+    found = read_trials({"all": str(file)}, TrialColumns(group_column="g"))
+    assert [row[0] for row in found.rows["all"]] == trials
+
+
+@pytest.mark.parametrize(
+    "text", ['"sentence"\n"1","Well, no."\n"2","Yes."', 'sentence\r\n"Well, no."\r\nYes.']
+)
+def test_a_single_column_is_read_as_r_and_excel_save_it(tmp_path, text):
+    (file := tmp_path / "t.csv").write_text(text)
+    assert read_trials({"all": str(file)}, TrialColumns()).sentences == ["Well, no.", "Yes."]
+
+
+def test_subjects_cannot_have_a_sentence_in_different_runs(tmp_path):
+    (file := tmp_path / "t.csv").write_text("who,run,sentence\nx,r1,A\ny,r2,A")
+    with pytest.raises(InputError, match=r"line 2 and .*line 3 hold one passage or sentence"):
+        read_trials({"all": str(file)}, TrialColumns(run_column="run", subject_column="who"))

@@ -30,7 +30,7 @@ class Removal(NamedTuple):
     without: str
     scores: Sequence[
         Sequence[Path]
-    ]  # each subject's: the whole's, the residual's, the random one's
+    ]  # each subject's: the whole's, the residual's, the random sets'
 
 
 def plan(planner: EncodingPlan) -> None:
@@ -39,11 +39,9 @@ def plan(planner: EncodingPlan) -> None:
         if isinstance(model.settings, Residual):
             (variant,) = model.variants
             whole, *removed = planner.designs.sources(variant.at(0))
-            variants = (
-                whole.variant,
-                variant,
-                planner.designs.at_random(variant, model.settings.seed),
-            )
+            seed, draws = model.settings.seed, range(model.settings.random_sets)
+            controls = (planner.designs.at_random(variant, seed, number) for number in draws)
+            variants = whole.variant, variant, *controls
             scores = list(planner.of_subjects(planner.scores, variants).values())
             names = listed(dict.fromkeys(features.model for features in removed))
             removals[name] = Removal(whole, names, scores)
@@ -69,6 +67,7 @@ def write_losses(
 ) -> None:
     import numpy as np
     import pandas as pd
+    from scipy import stats
 
     from brainalign.io.tsv import write_tsv
     from brainalign.stats.intervals import estimate
@@ -77,18 +76,25 @@ def write_losses(
 
     cohort, by_subject, by_group = Cohort(group), list[pd.DataFrame](), list[pd.DataFrame]()
     for name, (whole, without, scores) in removals.items():
-        layers = zip(scores, (whole.layer, 0, 0), strict=True)
+        layers = ((folders, 0 if at else whole.layer) for at, folders in enumerate(scores))
         every = np.array([r_by_region(cohort, *stored) for stored in layers])
         spread = stored_spread(scores[1], 0, is_cross_validated)
         labels = {"model": name, "of": whole.model, "layer": whole.layer, "without": without}
         for subject in (*range(len(group.subjects)), None):
             members = slice(None) if subject is None else slice(subject, subject + 1)
-            entire, residual, random = every[:, :, members]
+            entire, residual, *draws = every[:, :, members]
+            random, n = np.mean(draws, axis=0), len(draws)
             among = spread._replace(shares=spread.shares[members])
             columns = {"r_whole": estimate(entire, among).mean, "r": estimate(residual, among).mean}
             columns |= difference_columns("loss", entire - residual, among)
             columns |= difference_columns("random_loss", entire - random, among)
-            columns |= difference_columns("excess", random - residual, among)
+            excess = estimate(random - residual, among)
+            # The property is itself one draw, and draws differ by what they fit by chance.
+            spread_of_draws = estimate(np.array(draws), among).mean.std(axis=0, ddof=1)
+            by_chance = stats.t.ppf(0.975, n - 1) * spread_of_draws * np.sqrt(1 + 1 / n)
+            margin = np.hypot(excess.high - excess.mean, by_chance)
+            columns["excess"] = excess.mean
+            columns |= {"excess_low": excess.mean - margin, "excess_high": excess.mean + margin}
             rows = cohort.rows(None, subject, **labels, **columns)
             (by_group if subject is None else by_subject).append(rows)
     write_tsv(pd.concat(by_subject), table)
@@ -103,11 +109,15 @@ def present(page: "Page", *, means: Path) -> None:
     group = read_tsv(means, ["of", "without"])
     for row in page.main_rows(group):
         interval = interval_text(row["excess_low"], row["excess_high"], 3)
-        verdict = "more than" if row["excess_low"] > 0 else "not shown to be more than"
+        verdict = (
+            "Random features cost less"
+            if row["excess_low"] > 0
+            else "It is not shown that random features cost less"
+        )
         finding = (
             f"{over(row)}, taking {row['without']} out of {row['of']} changes r from "
-            f"{row['r_whole']:.3f} to {row['r']:.3f}. That loss is {verdict} for as many random "
-            f"features, with a difference of {row['excess']:.3f}{interval}."
+            f"{row['r_whole']:.3f} to {row['r']:.3f}. {verdict}: the excess loss is "
+            f"{row['excess']:.3f}{interval}."
         )
         page.findings.append(finding)
         page.headline(Rank.OWN_QUESTION, finding)
@@ -116,6 +126,7 @@ def present(page: "Page", *, means: Path) -> None:
     page.show_table("Residuals", group.assign(name=group["model"]), columns, note, means)
     page.describe(
         "evidence",
-        "Each residual's loss in r was compared with that from regressing out as many columns of "
-        "Gaussian noise.",
+        "Each residual's loss in r was compared with that from regressing out as many random "
+        "columns, which were the removed ones with random Fourier phases. The interval of the "
+        "excess also allowed for how several such sets differed.",
     )

@@ -40,7 +40,8 @@ def cross_validate(
     recording: (samples, channels). A channel that is constant or holds NaN gets NaN scores.
     tr: the seconds from one sample to the next, which fMRI needs.
     confounds: (samples, regressors), to regress out of each run.
-    test_runs: the numbers, from 1, of the `runs` to test on. One fit is made on the others.
+    test_runs: the numbers, from 1, of the `runs` to test on. One fit is made on the others,
+        or on `train_runs`. `folds` also takes a list of such numbers for each fold.
     positions: (channels, 3), in millimetres, for searchlights. Without, each channel is alone.
     words: a string for each word, by which a stimulus that is presented again is kept on one side
         of every split. Without them, such repeats are found by equal vectors.

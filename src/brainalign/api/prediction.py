@@ -152,7 +152,7 @@ class EncodingModel:
         if isinstance(words, str | os.PathLike):
             if not os.path.isfile(words):
                 raise InputError(
-                    f"words: there is no file {str(words)[:80]}. Give a list of words, or a file."
+                    f"words: there is no file {str(words)[:80]}. Give a file, or a list of words."
                 )
             if onsets is not None:
                 raise InputError(f"onsets: {words} has its own. Leave them out.")
@@ -189,6 +189,7 @@ class EncodingModel:
         vectors: as in `predict`, with the words of all sentences in turn.
         """
         self._require_scalings("A sentence")
+        sentences = [sentences] if isinstance(sentences, str) else sentences
         phrases = [[text] if self._takes_trials else text.split() for text in as_words(sentences)]
         if any(part.is_by_sample for part in self._parts):
             raise InputError("The model's features do not follow the words. Use predict.")

@@ -27,20 +27,24 @@ def write_results(
         sets.append({"name": name, "credit": kind.public and kind.public.credit, **of_set})
         if name in failed:
             continue
-        tables = (read_tsv(folder / f"tables/scorecard{s}.tsv") for s in ("", "_differences"))
+        tables = [read_tsv(folder / f"tables/scorecard{s}.tsv") for s in ("", "_differences")]
+        if len(set((apart := tables[0][tables[0]["region"] != EVERY_CHANNEL])["region"])) > 1:
+            sets[-1]["by_region"] = [
+                _records(rows) for _, rows in apart.groupby("model", sort=False)
+            ]
         rows, pairs = (table[table["region"] == EVERY_CHANNEL] for table in tables)
         if "published_ceiling" in of_set:
             rows = rows.assign(ceiling=of_set["published_ceiling"])
         scores.append(rows.drop(columns=["region", "region_source", "step"]))
         differences.append(pairs.drop(columns="region"))
         sets[-1] |= {"rows": _records(rows), "pairs": _records(pairs), "scale": _scale(rows)}
-    if not scores:
-        return
+    # If all have failed, an earlier table must not pass for this command's.
+    scores = scores or [pd.DataFrame(columns=[*_FIRST, "seen", "revision"])]
     (output / "tables").mkdir(exist_ok=True)
     table, version = pd.concat(scores), {"protocol": protocol["version"]}
     table = table[[*_FIRST, *table.columns.drop(_FIRST)]].assign(**version)
     write_tsv(table, output / "tables/benchmark.tsv")
-    pairs = pd.concat(differences).assign(**version)
+    pairs = pd.concat(differences or [pd.DataFrame()]).assign(**version)
     write_tsv(pairs, output / "tables/benchmark_differences.tsv", unrounded=["p"])
     template = Path(__file__).with_name("benchmark.html").read_text(encoding="utf-8")
     page = jinja2.Environment(autoescape=True, trim_blocks=True).from_string(template)

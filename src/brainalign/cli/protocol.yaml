@@ -9,7 +9,7 @@ sets:
   alice:
     about: fMRI of 26 listeners in six language regions
     config:
-      encoding: {components: 10, inner_folds: 5}
+      encoding: {components: 10, delays: [1, 2, 3, 4], folds: 4, inner_folds: 5}
       noise_ceiling: true
   lebel_components:
     about: fMRI of two listeners of 28 stories, as 200 principal components
@@ -26,6 +26,7 @@ sets:
         ]
       encoding:
         components: 100
+        delays: [1, 2, 3, 4]
         inner_folds: 5
         test_runs: [fromboyhoodtofatherhood, onapproachtopluto, wheretheressmoke]
   tuckute:
@@ -39,7 +40,8 @@ sets:
   ucl:
     about: two ERP amplitudes and three reading times for the words of 205 sentences
     config:
-      encoding: {components: 100, folds: 5, inner_folds: 5}
+      dataset: {responses: [N400, P600, RTfirstpass, RTgopast, self_paced_reading_time]}
+      encoding: {components: 100, delays: [0], folds: 5, inner_folds: 5}
   natural_stories:
     about: self-paced reading times for ten stories
     config:

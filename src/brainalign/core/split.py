@@ -187,11 +187,9 @@ class Folding:
         def is_tested(moment: int) -> bool:
             return moment in tested and run_of[moment] in tested_runs
 
-        runs = [runs[at] for at in sorted(self.trained)] or runs
+        runs = [runs[at] for at in self.trained] or runs
         untested = ([sample for sample in run if not is_tested(moments[sample])] for run in runs)
-        train = [
-            sample for run in [*filter(None, untested)][: self.n_training_runs] for sample in run
-        ]
+        train = sorted(chain(*[*filter(None, untested)][: self.n_training_runs]))
         groups = [run_of[moments[sample]] for sample in train]
         # A single run is cut into inner folds, as it is without test runs.
         groups = groups if len(set(groups)) > 1 else [moments[sample] for sample in train]

@@ -19,6 +19,7 @@ from brainalign.encoding.repeats import find_repeats, follow_pauses
 
 _REORDERED = 0.05  # the share of places that follow another one than in the first timeline
 _PAUSED = 1 / 3  # the share of the time, beyond which the stimulus is no running speech
+_ONE_IN = 12  # groups of trials stays off the circle
 _SAME_FOLD = 0.7  # the share of their samples that two subjects' folds must have in common
 
 
@@ -107,7 +108,7 @@ def _circles(
 ) -> list[Circle]:
     """The moments are placed in the order in which they first come."""
     shifted = [
-        np.arange(len(labels)) if is_refitted else np.array(placement.fits[0].test)
+        _shifted(range(len(labels)) if is_refitted else placement.fits[0].test, placement)
         for placement, labels in zip(placements, moments, strict=True)
     ]
     every = np.concatenate([labels[rows] for labels, rows in zip(moments, shifted, strict=True)])
@@ -120,6 +121,16 @@ def _circles(
     for circle, samples, places in zip(circles, shifted, parts, strict=True):
         circle.places[samples] = places
     return circles
+
+
+def _shifted(samples: Sequence[int], placement: Placement) -> np.ndarray:
+    """A table of trials may cycle through its conditions, which many shifts would restore. Leaving
+    out a few at random breaks the cycle. A shuffle would also take their drift out of the null."""
+    texts, rows = placement.timeline.texts, np.array(samples)
+    if not placement.folding.are_trials or len(texts) < 2 * _ONE_IN:
+        return rows
+    is_kept = np.random.default_rng(0).permutation(len(texts)) >= len(texts) // _ONE_IN
+    return np.asarray(rows[np.repeat(is_kept, texts)[rows]])
 
 
 def _has_pauses(placement: Placement) -> bool:

@@ -36,6 +36,7 @@ class Design:
     parts: np.ndarray | None = None  # the widths of a joined model's parts
     method: str | None = None  # how those are fitted
     keeps_scale: bool = False  # whether a test fold is too short to be z-scored by itself
+    is_residual: bool = False  # What is left of a column must then not be scaled up again.
 
     @classmethod
     def joined(cls, parts: Sequence["Design"], method: str | None) -> "Design":
@@ -87,15 +88,17 @@ class Design:
         if is_present is None or is_present.all():
             return self
         in_train, rows = is_present[self.train_samples], self.test[is_present[self.test_samples]]
-        test = rows
+        test, train = rows, self.train[in_train]
         if len(rows):
-            test = rows - rows.mean(axis=0) if self.keeps_scale else zscore(rows)
+            test = (
+                rows - rows.mean(axis=0) if self.keeps_scale or self.is_residual else zscore(rows)
+            )
         if self.widths is not None:  # Controls are only centred, so that a trend keeps its slope.
             test[:, self.widths[0] :] = (rows - rows.mean(axis=0))[:, self.widths[0] :]
         moments = None if self.moments is None else self.moments[in_train]
         return replace(
             self,
-            train=zscore(self.train[in_train]),
+            train=train - train.mean(axis=0) if self.is_residual else zscore(train),
             test=test,
             train_samples=self.train_samples[in_train],
             moments=None if moments is None or is_constant(moments) else moments,

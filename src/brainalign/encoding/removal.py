@@ -28,4 +28,20 @@ def remove_from(whole: Design, removed: Design) -> tuple[Design, np.ndarray]:
     train, test = whole.train - removed.train @ slopes, whole.test - removed.test @ slopes
     if not (is_left := train.std(axis=0) > _ROUNDING).any():
         raise InputError("nothing is left, since the other features predict all of it.")
-    return replace(whole, train=train * is_left, test=test * is_left), slopes
+    return replace(whole, train=train * is_left, test=test * is_left, is_residual=True), slopes
+
+
+def at_random(design: Design, rng: np.random.Generator) -> Design:
+    """As many random columns, which are as smooth and as collinear.
+
+    White noise would be too mild a control, since smooth columns fit a smooth layer by chance.
+    """
+
+    def with_random_phases(rows: np.ndarray) -> np.ndarray:
+        spectrum = np.fft.rfft(rows, axis=0)
+        turned = spectrum * np.exp(2j * np.pi * rng.random((len(spectrum), 1)))
+        surrogate = np.fft.irfft(turned, len(rows), axis=0)
+        return np.asarray(surrogate - surrogate.mean(axis=0), np.float32)
+
+    train, test = map(with_random_phases, (design.train, design.test))
+    return replace(design, train=train, test=test)

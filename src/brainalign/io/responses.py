@@ -182,7 +182,9 @@ def read_table_rows(
     is_alone = not any(column for _, column in others)
     header = find_header(lines, lambda names: main in names and any(names[1:]))
     if header is None and is_alone:
-        header = find_header(lines, lambda names: names == [main])
+        header = find_header(
+            lines, lambda names: names == [main], "," if path.suffix.lower() == ".csv" else "\t"
+        )
     if header is None:
         raise InputError(
             f"dataset.{stimuli[0]}: {path} has no header with a column {stimuli[1]}. Name the "

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, chain, groupby
 from pathlib import Path
 from typing import ClassVar, NamedTuple
 from unicodedata import normalize
@@ -50,19 +51,22 @@ class _Row(NamedTuple):
     where: str
     subject: str
     group: str
+    run: str
     sentence: str
     cells: Mapping[str, str]
 
 
 @dataclass(frozen=True)
 class TrialTable:
-    """Each distinct trial once. Rows with the same sentence in the same passage are its repeats."""
+    """Each distinct trial once. The rows of a passage that is presented again are its repeats."""
 
     sentences: Sequence[str]
     groups: Sequence[int]  # the number of trials in each
     runs: Sequence[str]  # each group's
     rows: Mapping[str, Sequence[Sequence[float]]]  # by subject: the trial, and then its responses
     columns: Mapping[str, list[str]]  # the further ones that are the same in a trial's rows
+    follows_its_rows: bool = True  # whether the trials are in the order of their first rows
+    other_columns: Sequence[str] = ()  # the names of all further ones
 
     @classmethod
     def of_single_trials(cls, count: int) -> "TrialTable":
@@ -76,27 +80,24 @@ class TrialTable:
         counts = (Counter(row[0] for row in rows) for rows in self.rows.values())
         return any(sum(n > 1 for n in count.values()) >= FEWEST_TESTED for count in counts)
 
-    @property
-    def follows_its_rows(self) -> bool:
-        order = dict.fromkeys(row[0] for rows in self.rows.values() for row in rows)
-        return list(order) == sorted(order)
-
 
 def read_trials(tables: Mapping[str, str], how: TrialColumns) -> TrialTable:
     """tables: each subject's, or one under `EVERYONE`."""
     rows = [row for name, path in tables.items() for row in _rows(Path(path), name, how)]
     check_subject_names(next(iter(tables.values())), {row.subject: row.where for row in rows})
-    passages, firsts = _passages(rows), dict[tuple[str, ...], _Row]()
+    (passages, positions), firsts = _passages(rows), dict[tuple[str, ...], _Row]()
     for row in rows:
-        firsts.setdefault(passages[row.group], row)
-    trials = [(passage, sentence) for passage in firsts for sentence in passage]
-    numbers, measures = (
-        {t: at for at, t in enumerate(trials)},
-        [*map(column_name, how.responses or [])],
-    )
+        if (first := firsts.setdefault(passages[row.group], row)).run != row.run:
+            raise InputError(
+                f"dataset.run_column: {first.where} and {row.where} hold one passage or sentence, "
+                "but name different runs. A split keeps each whole, for all subjects, so remove "
+                "the key, or name a column such as one of training and test items."
+            )
+    starts = dict(zip(firsts, accumulate(map(len, firsts), initial=0), strict=False))
+    trials, measures = list(chain(*firsts)), list(map(column_name, how.responses or []))
     by_subject, of_trial = defaultdict(list), defaultdict(list)
     for row in rows:
-        trial = numbers[passages[row.group], row.sentence]
+        trial = starts[passages[row.group]] + positions[row.where]
         by_subject[row.subject].append([trial, *response_values((row.where, row.cells), measures)])
         of_trial[trial].append(row.cells)
     columns = {
@@ -106,10 +107,13 @@ def read_trials(tables: Mapping[str, str], how: TrialColumns) -> TrialTable:
         and all(name in row.cells for row in rows)
         and all(len({cells[name] for cells in each}) == 1 for each in of_trial.values())
     }
-    naming = column_name(how.run_column or how.group_column or "")
-    runs = [row.cells[naming] for row in firsts.values()] if naming else _equal_runs(len(firsts))
+    runs = [row.run or row.group for row in firsts.values()]
+    runs = runs if how.run_column or how.group_column else _equal_runs(len(firsts))
     ordered = {name: by_subject[name] for name in in_natural_order(by_subject)}
-    return TrialTable([text for _, text in trials], list(map(len, firsts)), runs, ordered, columns)
+    is_in_order = list(of_trial) == sorted(of_trial)
+    return TrialTable(
+        trials, list(map(len, firsts)), runs, ordered, columns, is_in_order, [*rows[0].cells]
+    )
 
 
 def _rows(path: Path, subject: str, how: TrialColumns) -> Iterator[_Row]:
@@ -129,27 +133,40 @@ def _rows(path: Path, subject: str, how: TrialColumns) -> Iterator[_Row]:
             )
             if name and not found[-1]:
                 raise InputError(f"{where} has nothing under {name}. Complete the row.")
-        sentence, group, _, who = found
-        yield _Row(where, who or subject, group or sentence, sentence, cells)
+        sentence, group, run, who = found
+        yield _Row(where, who or subject, group or sentence, run, sentence, cells)
 
 
-def _passages(rows: Sequence[_Row]) -> dict[str, tuple[str, ...]]:
-    """Each group's sentences in their order. A subject may lack some."""
-    met: dict[str, dict[str, dict[str, _Row]]] = defaultdict(lambda: defaultdict(dict))
+def _passages(rows: Sequence[_Row]) -> tuple[dict[str, tuple[str, ...]], dict[str, int]]:
+    """Each group's sentences in order, and each row's place there. A subject may lack some."""
+    met: dict[str, dict[str, list[_Row]]] = defaultdict(lambda: defaultdict(list))
     for row in rows:
-        met[row.group][row.subject].setdefault(row.sentence, row)
-    passages = {}
+        met[row.group][row.subject].append(row)
+    passages, positions = {}, {}
     for group, by_subject in met.items():
-        fullest = max(by_subject.values(), key=len)
-        passages[group] = tuple(fullest)
-        for of_subject in by_subject.values():
-            remaining = iter(passages[group])
-            for row in (row for row in of_subject.values() if row.sentence not in remaining):
-                raise InputError(
-                    f"{row.where}: the group {group} has other sentences, or another order, for "
-                    "another subject. Give each version its own name under group_column."
-                )
-    return passages
+        versions = list(map(_with_repeats, by_subject.values()))
+        fullest = max(versions, key=len)
+        passages[group] = tuple(repeats[0].sentence for repeats in fullest)
+        for version in versions:
+            remaining = enumerate(passages[group])
+            for first, *later in version:
+                if (at := next((n for n, s in remaining if s == first.sentence), None)) is None:
+                    raise InputError(
+                        f"{first.where}: the group {group} has other sentences, or another order, "
+                        "for another subject. Give each version its own name under group_column, "
+                        "and keep the row of a rejected trial, with empty responses."
+                    )
+                positions |= {row.where: at for row in (first, *later)}
+    return passages, positions
+
+
+def _with_repeats(rows: Sequence[_Row]) -> list[list[_Row]]:
+    """Those of each trial of one subject's passage. A repeat follows at once, or with the whole
+    passage. Any other sentence that recurs, as in a dialogue, is a trial of its own."""
+    trials = [list(repeats) for _, repeats in groupby(rows, lambda row: row.sentence)]
+    said, count = [repeats[0].sentence for repeats in trials], len(trials)
+    length = next(n for n in range(1, count + 1) if said == said[:n] * (count // n))
+    return [list(chain(*trials[at::length])) for at in range(length)]
 
 
 def _equal_runs(count: int) -> list[str]:

@@ -1,10 +1,11 @@
 """A feature set less what others linearly predict of it."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 from brainalign.core.errors import InputError
 from brainalign.core.feature_set import NamedSet
-from brainalign.core.keys import REQUIRED, Natural, Some, key
+from brainalign.core.keys import REQUIRED, Natural, Some, key, limits
 from brainalign.core.spelling import listed
 from brainalign.models.kind import Contexts, Machine, ModelKind
 from brainalign.models.text import Embedded, Text
@@ -24,7 +25,10 @@ class Residual(ModelKind):
         more="See [feature sets](#feature-sets) and [Removing a property](interpreting.md#remove).",
     )
     without_: Some[NamedSet] = key(REQUIRED, "A list of the feature sets to take out of it.")
-    seed: Natural = key(0, "Seeds the random features that are taken out for comparison.")
+    random_sets: Annotated[int, limits(minimum=3)] = key(
+        5, "The number of random feature sets to take out for comparison. Each costs a fit."
+    )
+    seed: Natural = key(0, "Seeds the random sets.")
 
     def embed(self, text: Text, machine: Machine) -> Embedded:
         raise InputError("a residual is fitted within a study's folds. Embed each of its parts.")

@@ -46,7 +46,7 @@ class _Join(NamedTuple):
 class _Removal(NamedTuple):
     parts: Sequence[FeatureSet]  # the whole, and then those to take out of it
     key: str
-    seed: int | None = None  # of random columns that take their place
+    seed: Sequence[int] = ()  # of random features that take their place
 
 
 class _Excerpt(NamedTuple):
@@ -74,10 +74,10 @@ class Designs:
                 parts, key = parts_of(model, study.models), f"models.{model.name}"
                 self._removals[model.variants[0]] = _Removal(parts, key)
 
-    def at_random(self, residual: ModelVariant, seed: int) -> ModelVariant:
+    def at_random(self, residual: ModelVariant, seed: int, number: int) -> ModelVariant:
         """A name for the same whole, less as many random columns."""
-        name = replace(residual, model=f"_random-{residual.model}")
-        self._removals[name] = self._removals[residual]._replace(seed=seed)
+        name = replace(residual, model=f"_random{number}-{residual.model}")
+        self._removals[name] = self._removals[residual]._replace(seed=[seed, number])
         return name
 
     def chosen(self, model: Model) -> ModelVariant:

@@ -114,7 +114,7 @@ def _encoding(encoding: Encoding, facts: Facts) -> Iterator[str]:
         yield f"We held out these runs in turn: {'; '.join(map(listed, encoding.folds))}."
     elif facts.modality.has_trials:
         folds = "each run" if encoding.folds == "runs" else f"{encoding.folds} random folds"
-        yield f"We held out {folds} of the trials in turn, and kept each group of them whole."
+        yield f"We held out {folds} of the trials in turn, without parting any passage."
     elif facts.has_texts and encoding.folds == "runs":
         yield "Each text was held out in turn."
     elif facts.has_texts:
@@ -140,7 +140,7 @@ def _scoring(scoring: Scoring, facts: Facts) -> Iterator[str]:
     fewer = " (fewer in a fold too short for that)" * (scoring.set_size == "auto")
     drawn = "consecutive" if scoring.sampler == "contiguous" else "randomly drawn"
     yield (
-        f"In each of {scoring.trials} trials per fold, we asked whether the recording of "
+        f"In each of {scoring.trials} draws per fold, we asked whether the recording of "
         f"{scoring.set_sizes[0]} {drawn} held-out samples{fewer} was nearer to its own prediction "
         f"than to that for as many others, over {facts.searchlight}."
     )

@@ -88,15 +88,19 @@ def plan(planner: EncodingPlan) -> None:
 def _sets(planner: EncodingPlan, settings: Explanations) -> list[FeatureSet]:
     models = planner.study.models
     sets = named_or_usual("explanations.for", settings.for_, models)
-    kinds = {name: model.settings for name, model in models.items()}
-    usable = [s for s in sets if kinds[s.model].has_vectors and kinds[s.model].reads() == "words"]
-    if not settings.for_:  # Plain properties say nothing of a phrase's meaning.
-        usable = [features for features in usable if models[features.model].kind != "properties"]
+    kinds, faults = {name: model.settings for name, model in models.items()}, {}
+    for name, kind in kinds.items():
+        embeds_new_text = kind.primer([]) is not None and not kind.read_columns()
+        if not (kind.has_vectors and kind.reads() == "words"):
+            faults[name] = "has no vectors of its own for the study's words"
+        elif settings.phrases and not embeds_new_text:
+            faults[name] = "cannot embed new phrases, since it needs the study's own files"
+        elif not settings.for_ and models[name].kind == "properties":
+            faults[name] = "says nothing of a phrase's meaning, so it must be named"
+    usable = [features for features in sets if features.model not in faults]
     if not usable or (settings.for_ and usable != sets):
-        raise InputError(
-            "explanations.for: name models that embed the words themselves, such as a network, or "
-            "the parts of a joined or residual model."
-        )
+        name = next(features.model for features in sets if features not in usable)
+        raise InputError(f"explanations.for: {name} {faults[name]}. Name a network, for example.")
     return usable
 
 

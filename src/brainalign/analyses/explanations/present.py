@@ -52,17 +52,17 @@ def present(
     for _, of_set in _main(tests).groupby(FEATURES, sort=False):
         name, confirmed = page.name_of(of_set.iloc[0]), of_set[of_set["check"] == CONFIRMED]
         if (of_set["check"] == UNCHECKED).all():
-            finding = f"The phrases that {name} ranks are unchecked, for lack of enough test runs."
+            finding = f"The lists of phrases by {name} are unchecked. A check needs test runs."
         elif confirmed.empty:
             finding = f"The test runs confirm no list of the phrases that {name} ranks."
         else:
             best = confirmed.loc[confirmed["difference"].idxmax()]
             phrases = drives.merge(best[KEYS].to_frame().T)["phrase"]
             finding = (
-                f"By {name}, {_place(best)} is driven by "
-                f"{listed(f'“{text}”' for text in phrases)}. In the test runs, its highest tenth "
-                f"of phrases precedes recordings {best['difference']:.2f} standard deviations "
-                f"above its lowest (q = {best['q']:.2g})."
+                f"By {name}, {_place(best)} is predicted to be driven by "
+                f"{listed(f'“{text}”' for text in phrases)}. Of the test runs' own phrases, its "
+                f"highest tenth of phrases precedes recordings {best['difference']:.2f} standard "
+                f"deviations above its lowest (q = {best['q']:.2g})."
             )
         page.findings.append(finding)
         page.headline(Rank.OWN_QUESTION, finding)

@@ -110,12 +110,7 @@ def _embedded(
 ) -> Iterator[_Batch]:
     """Each phrase is read by itself."""
     model = as_described(corpus.model, corpus.description)
-    if (primer := model.primer(study_words)) is None or model.read_columns():
-        raise InputError(
-            "explanations.phrases: one of the models cannot embed a new text, since its columns "
-            "come from the study's own files. Remove the key, or name another under "
-            "explanations.for."
-        )
+    primer = model.primer(study_words) or []
     machine = replace(machine, deepest_layer=layer or 1)
     batches, ends = defaultdict(list), accumulate(len(phrase.split()) for phrase in phrases)
     for phrase, end in zip(phrases, ends, strict=True):

@@ -15,6 +15,7 @@ from brainalign.stats.permutation import p_values, widen_null
 
 KEYS = ["subject", *FEATURES, "target"]
 CONFIRMED, UNCONFIRMED, UNCHECKED = "confirmed", "not confirmed", "unchecked"
+_ROUNDING = 1e-6
 DIRECTIONS = "drives", "suppresses"
 
 
@@ -40,7 +41,10 @@ def write_tables(
                 **named,
                 "target": target,
             }
-            checked.append(labels | _check(models if subject < 0 else [models[subject]], target))
+            # A list of equal scores, as for words that the model lacks, is no ranking.
+            is_ranked = np.ptp(ranking["responses"][at]) > _ROUNDING
+            members = models if subject < 0 else [models[subject]]
+            checked.append(labels | _check(members if is_ranked else [], target))
             ends = zip(DIRECTIONS, ranking["phrases"][at], ranking["responses"][at], strict=True)
             for direction, phrases, responses in ends:
                 ranks = {"direction": direction, "rank": np.arange(1, len(phrases) + 1)}

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from scipy import linalg
+from scipy import linalg, sparse
 
 from brainalign.core.blocks import split
 from brainalign.core.devices import resolve_device
@@ -16,7 +16,6 @@ from brainalign.core.scaling import zscore, zscore_runs
 from brainalign.encoding.decomposition import Decomposition
 from brainalign.encoding.design import Design
 from brainalign.encoding.fits import Fitter
-from brainalign.encoding.placement import Placement
 from brainalign.encoding.ridge import Ridge
 from brainalign.encoding.settings import Search
 from brainalign.io.npz import folds_of_layer, layers_and_folds, save_arrays
@@ -60,14 +59,16 @@ def rank_passages(
         samples.append(fit.test_samples[brain.present(fit.test_samples)])
         recorded.append(zscore(_read(brain, samples[-1], channels)) @ whitening)
         predicted.append(fit.predicted()[:, channels] @ whitening)
-    tested, tr = np.concatenate(samples), placement.timeline.tr
-    found = []
+    tested, tr, found = np.concatenate(samples), placement.timeline.tr, []
+    # A passage that was heard again is one candidate, with the mean of its hearings.
+    moments = np.array(placement.moments or placement.timeline.kept_samples)[tested]
+    _, firsts, inverse, counts = np.unique(moments, True, True, True)
+    means = sparse.csr_array((1 / counts[inverse], (inverse, np.arange(len(tested)))))
+    sides, tested = [means @ np.concatenate(side) for side in (recorded, predicted)], tested[firsts]
     for length in dict.fromkeys(max(1, round(duration / tr)) for duration in seconds):
-        rows = passage_rows(tested, brain.runs[tested], placement, length)
+        rows = passage_rows(tested, brain.runs[tested], length)
         if len(rows) > 1:
-            both = (
-                np.concatenate(side)[rows].reshape(len(rows), -1) for side in (recorded, predicted)
-            )
+            both = (side[rows].reshape(len(rows), -1) for side in sides)
             found.append([length * tr, len(rows), *hit_rates(*both)])
         elif not found:
             raise InputError(
@@ -77,14 +78,10 @@ def rank_passages(
     save_arrays(ranks, by_length=found, layer=layer, n_channels=len(channels))
 
 
-def passage_rows(
-    samples: np.ndarray, runs: np.ndarray, placement: Placement, length: int
-) -> np.ndarray:
-    """(passages, length): places in `samples`. A passage that was heard again counts once."""
-    moments = np.array(placement.moments or placement.timeline.kept_samples)[samples]
-    firsts = np.sort(np.unique(moments, return_index=True)[1])
-    breaks = (np.diff(samples[firsts]) != 1) | (np.diff(runs[firsts]) != 0)
-    stretches = np.split(firsts, np.flatnonzero(breaks) + 1)
+def passage_rows(samples: np.ndarray, runs: np.ndarray, length: int) -> np.ndarray:
+    """(passages, length): places in `samples`. No passage spans two runs, or a missing sample."""
+    breaks = (np.diff(samples) != 1) | (np.diff(runs) != 0)
+    stretches = np.split(np.arange(len(samples)), np.flatnonzero(breaks) + 1)
     return np.vstack(
         [rows[: len(rows) // length * length].reshape(-1, length) for rows in stretches]
     )

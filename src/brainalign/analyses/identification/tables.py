@@ -101,6 +101,7 @@ def present(page: Page, *, table: Path, rival: str, figure: Sequence[Path], chan
         "top_1_high": "To",
         "top_5": "In the first five",
     }
+    titles |= {"top_5_low": "From", "top_5_high": "To", "chance": "Chance: first"}
     titles |= {"baseline_top_1": "Rival: first", "baseline_top_5": "Rival: first five"}
     columns = {"subject": ("Subject", "{}"), "n": ("Passages", "{}")}
     columns |= {name: (title, "{:.2f}") for name, title in titles.items()}

@@ -42,6 +42,10 @@ def plan(planner: EncodingPlan) -> None:
         return
     if not study.config.encoding.test_runs:
         raise InputError("learning_curve needs encoding.test_runs. Name the runs to test on.")
+    if planner.modality.has_trials:
+        raise InputError(
+            "learning_curve counts runs in time. For trials, vary encoding.train_runs."
+        )
     layers = layers_by_variant(_sets(planner, settings))
 
     def points(subject: str, variant: ModelVariant) -> dict[int, Path]:

@@ -94,7 +94,8 @@ def _network(entry: Entry, words: Path) -> dict[str, Any]:
         network = Description.load(entry.description)
         step = re.search(r"(?:step|checkpoint)[-_]?(\d+)(k?)", network.requested or network.source)
         found |= {"source": network.source, "revision": network.revision}
-        found["n_parameters"] = network.architecture.n_parameters
+        # For some families the count is an estimate.
+        found["n_parameters"] = int(float(f"{network.architecture.n_parameters:.2g}"))
         found["step"] = int(step[1]) * (1000 if step[2] else 1) if step else None
     if entry.tuning_record is None:
         return found | {"seen": False}

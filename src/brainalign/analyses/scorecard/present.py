@@ -65,7 +65,8 @@ def of_families(page: Page, *, table: Path, figure: Sequence[Path]) -> None:
     page.show_figure(
         figure,
         "r by a network's size or training step. Compare two of them by the paired intervals in "
-        "tables/families_differences.tsv, which are narrower than these.",
+        "tables/families_differences.tsv, which are narrower than these. "
+        "Among steps, a member whose name gives none is only in the table.",
     )
     page.describe("evidence", _METHOD.format("the families"))
 

@@ -96,7 +96,8 @@ def shifted_r(
     """
     circle = circle or Circle(np.arange(len(recording)), len(recording))
     sources = circle.sources()[1]
-    rows, r = sources[circle.places], np.zeros((len(shifts.steps), recording.shape[1]), np.float32)
+    rows = np.where(circle.places < 0, -1, sources[circle.places])
+    r = np.zeros((len(shifts.steps), recording.shape[1]), np.float32)
     for design in designs:
         fold = _Fold(design, circle.places, shifts)
         for part in split(r.shape[1], channels_at_once(*recording.shape)):
@@ -168,6 +169,8 @@ def _with_gaps(brain: Recording, fit: Fit) -> np.ndarray:
 
 def _merged(places: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The distinct places in ascending order, and the mean of each one's rows."""
+    if (places < 0).any():  # They are not on the circle.
+        places, rows = places[places >= 0], rows[places >= 0]
     if (np.diff(places) > 0).all():
         return places, rows
     distinct, inverse, counts = np.unique(places, return_inverse=True, return_counts=True)

@@ -68,8 +68,8 @@ def present(
     page.describe(
         "evidence",
         "The time-shift test is a permutation test: the recordings were shifted circularly"
-        f"{' along the trials' * (unit == 'trials')}, equally for all "
-        f"subjects, in {f'{fewest} to ' * int(fewest < most)}{most} ways, {how}. "
+        f"{' along the trials, less a random twelfth of them' * (unit == 'trials')}, equally for "
+        f"all subjects, in {f'{fewest} to ' * int(fewest < most)}{most} ways, {how}. "
         "The p values of r were one-sided, and were adjusted for the false discovery rate against "
         "the pooled null of all channels or regions (Benjamini and Hochberg, 1995). The best of "
         "several feature sets was tested against each shift's highest standardised r.",

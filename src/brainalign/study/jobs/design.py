@@ -12,12 +12,11 @@ import pandas as pd
 from brainalign.core.errors import naming
 from brainalign.core.feature_set import ModelVariant, usual_layer
 from brainalign.core.progress import with_progress
-from brainalign.core.scaling import zscore
 from brainalign.encoding.components import chosen_design
 from brainalign.encoding.costs import is_long
 from brainalign.encoding.decomposition import decompose, inner_blocks
 from brainalign.encoding.design import WHOLE, Design
-from brainalign.encoding.removal import remove_from
+from brainalign.encoding.removal import at_random, remove_from
 from brainalign.encoding.settings import Reduction
 from brainalign.io.formats.npy import stored_shape
 from brainalign.io.npz import fold_file, folds_of_layer, stored_folds
@@ -78,20 +77,15 @@ def join_designs(
 
 
 def remove_designs(
-    *, parts: Sequence[tuple[Path, int]], seed: int | None, key: str, designs: Path
+    *, parts: Sequence[tuple[Path, int]], seed: Sequence[int], key: str, designs: Path
 ) -> None:
-    """parts: the whole, and those to take out. seed: of random columns that take their place."""
+    """parts: the whole, and those to take out. seed: for a control, as `at_random`."""
     folds, *_ = (folds_of_layer(*part, key) for part in parts)
     for fold in folds:
         whole, first, *others = (load_design(*part, fold) for part in parts)
         removed = first.beside(*others)
-        if seed is not None:
-            rng = np.random.default_rng([seed, fold])
-            train, test = (
-                zscore(rng.standard_normal(rows.shape, np.float32))
-                for rows in (removed.train, removed.test)
-            )
-            removed = replace(removed, train=train, test=test)
+        if seed:
+            removed = at_random(removed, np.random.default_rng([*seed, fold]))
         with naming(key):
             save_design(designs, 0, fold, remove_from(whole, removed)[0])
 

@@ -28,6 +28,8 @@ def download(
             # pooch keeps a file whose checksum holds, and moves a new one in only if it does.
             shared = pooch.retrieve(f"{url}/{name}", checksums[name], checksums[name], _cache())
         except (OSError, ValueError) as error:
+            if getattr(error, "filename", None):  # The cache is at fault, and not the server.
+                raise
             log.info("%s", error)
             is_wrong = isinstance(error, ValueError) and not isinstance(error, OSError)
             cause = "fail their checksums" if is_wrong else "cannot be downloaded"

@@ -1,6 +1,7 @@
 """From a table of trials to its sentences, and to each subject's mean response to each."""
 
 import json
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -24,6 +25,8 @@ from brainalign.io.stored_inputs import save_layout, save_recording
 from brainalign.io.trials import TrialColumns, read_trials
 from brainalign.study.jobs.responses import clean_responses
 
+log = logging.getLogger(__name__)
+
 
 def split_trials(
     *,
@@ -36,11 +39,27 @@ def split_trials(
 ) -> None:
     """rows: for each subject, as in `TrialTable`. imported: models with a row for each trial."""
     found = read_trials(tables, how)
+    orders = {
+        tuple(dict.fromkeys(row[0] for row in of_subject)) for of_subject in found.rows.values()
+    }
+    if imported and len(tables) > 1 and any(list(order) != sorted(order) for order in orders):
+        raise InputError(
+            f"The subjects' tables list the trials in different orders, so the files of "
+            f"{', '.join(imported)} could follow any. Give one table with a subject_column, and "
+            "the features in the order in which it first lists each trial."
+        )
     if imported and not found.follows_its_rows:
         raise InputError(
             f"A group's rows lie apart in {next(iter(tables.values()))}, so the files of "
             f"{', '.join(imported)} could follow either order. Sort the table by group, and give "
             "the features in that order."
+        )
+    unused = set(found.other_columns) & {"subject", "participant", "subject_id", "participant_id"}
+    if unused and found.has_repeats and not how.subject_column and EVERYONE in tables:
+        log.warning(
+            "Rows with the same sentence are averaged as one subject's repeats. If the column %s "
+            "tells people apart, set dataset.subject_column.",
+            min(unused),
         )
     order = list(map(float, range(len(found.sentences))))
     text = Stimulus(list(found.sentences), order, dict(found.columns), [False] * len(order))
