@@ -142,7 +142,7 @@ def _passages(rows: Sequence[_Row]) -> tuple[dict[str, tuple[str, ...]], dict[st
     met: dict[str, dict[str, list[_Row]]] = defaultdict(lambda: defaultdict(list))
     for row in rows:
         met[row.group][row.subject].append(row)
-    passages, positions = {}, {}
+    passages, positions = {}, dict[str, int]()
     for group, by_subject in met.items():
         versions = list(map(_with_repeats, by_subject.values()))
         fullest = max(versions, key=len)
