@@ -105,4 +105,5 @@ def _rival(planner: EncodingPlan) -> Rival | None:
     if not (names := simplest_rival(planner)):
         return None
     (variant,) = planner.models[plain_model(planner, *names)].variants
-    return Rival(listed(names), [planner.scores(subject, variant) for subject in planner.subjects])
+    called = listed(names).replace("rate", "word rate")
+    return Rival(called, [planner.scores(subject, variant) for subject in planner.subjects])
