@@ -1,6 +1,7 @@
 rule probe_items:
     """Read a task's training and test sentences.
     Runs: analyses.probes.items:read_examples
+    Reads: cola, ud_ewt
     Writes: cache/probes
     """
     input:

@@ -1,6 +1,7 @@
 rule suite_items:
     """Read the test suites, and check their predictions.
     Runs: analyses.suites.file:read_suites
+    Reads: syntaxgym
     """
     input:
         plan.inputs("suite_items"),

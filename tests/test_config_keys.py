@@ -91,6 +91,7 @@ def test_another_value_of_a_key_reaches_a_task(full_configs, path):
         changed = copy.deepcopy(config)
         section = reduce(lambda outer, name: outer.setdefault(name, {}), path[:-1], changed)
         section[path[-1]] = another_value(KEYS[path])
-        return work_of(changed) != work_of(config)
+        needs_test_runs = path[0] == "identification" and "identification" not in config
+        return not needs_test_runs and work_of(changed) != work_of(config)
 
     assert any(map(has_effect, full_configs))

@@ -12,6 +12,7 @@ from brainalign.cli.main import _parser
 from brainalign.core.errors import InputError
 from brainalign.core.validation import validated
 from brainalign.models.registry import MODEL_KINDS
+from brainalign.study.families import with_members
 from brainalign.workflow.plan import config_schema, plan_study
 from small_study import ROOT, write_study
 
@@ -64,7 +65,7 @@ def test_a_generated_page_is_current(script):
 def test_an_example_is_a_valid_config(example, small_study):
     config = {"dataset": small_study["dataset"], "models": BERT, **yaml.safe_load(example)}
     # Planning stops at the first file that the reader is to bring, so the keys are checked apart.
-    for name, model in validated(config, config_schema())["models"].items():
+    for name, model in with_members(validated(config, config_schema())["models"])[0].items():
         MODEL_KINDS.parse(model, f"models.{name}")
     fault = None
     try:

@@ -105,6 +105,11 @@ def test_each_rule_gives_the_results_of_the_cpu(
 ):
     rules = {task.rule for own in full_studies for task in own.tasks if task.needs.can_use_gpu}
     rules -= {"tune", "tuning_tests"}  # They need fMRI, and test_tuning.py takes them through it.
+    rules -= {
+        "identification",
+        "explanation_model",
+        "explanation_ranking",
+    }  # in test_interpreting.py
     config, using = write_study(tmp_path, tiny_models), set()
 
     def watched(task, *more, **options):

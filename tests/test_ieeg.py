@@ -106,7 +106,7 @@ def test_each_patient_has_own_electrodes_places_and_lags(patients, tmp_path):
 
 def test_the_previous_words_explain_a_fit_before_onset(patients, tmp_path):
     patients["controls"] = {"features": ["previous_words"], "for": ["mine"]}
-    snakemake(tmp_path, patients, "lag_tables")
+    run_tasks(tmp_path, patients, "lag_tables")
     rows = read_table(tmp_path / "results", "lags").query("subject == 'p1' and electrode == 'G1'")
     before, after = rows[rows["lag"] < 0], rows.set_index("lag").loc[0.225]
     assert before["r"].max() > 0.35

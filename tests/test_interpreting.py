@@ -18,6 +18,7 @@ from brainalign.encoding.removal import at_random, remove_from
 from brainalign.study.stored_fits import load_placement
 from many_stories import STORIES, r_of, table, uncleaned, write_stories
 from plain_study import TR, config_of
+from small_study import read_table, write_study
 from tasks import run_tasks
 
 SCORES = "results/tables/scores.tsv"
@@ -267,3 +268,20 @@ def test_a_missing_sample_does_not_scale_a_residual_up_again():
     recording = Recording(part, np.zeros(200, int), none, none, is_observed=np.arange(200) != 7)
     fitted = residual.folds_for(recording)[1]
     assert [fitted.train[:, 0].std(), fitted.test[:, 0].std()] == pytest.approx([0.1] * 2, abs=0.03)
+
+
+@pytest.mark.parametrize("array_device", ["cuda", "mock cuda"], indirect=True)
+def test_a_gpu_identifies_and_explains_as_the_cpu_does(tmp_path, tiny_bert, array_device):
+    config = write_study(tmp_path, tiny_bert)
+    config["dataset"] |= {"subjects": ["01"]}
+    config["encoding"] |= {"test_runs": ["2"], "inner_folds": 2, "penalties": [1, 100]}
+    (tmp_path / "corpus.txt").write_text("the bell\na cold river\nwalk\nturn the wheel")
+    layer = {"for": [{"model": "tiny", "layer": 2}]}
+    config["identification"] = layer | {"channels": 20, "seconds": 6}
+    config["explanations"] = layer | {"phrases": "corpus.txt"}
+    for device in ("cpu", array_device):
+        on_device = config | {"device": device, "output": device}
+        run_tasks(tmp_path, on_device, "identification_tables", "explanation_tables")
+    for name in ("identification", "explanations"):
+        found, expected = (read_table(tmp_path / device, name) for device in (array_device, "cpu"))
+        pd.testing.assert_frame_equal(found, expected, atol=1e-3)

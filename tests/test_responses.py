@@ -237,7 +237,7 @@ def test_a_bad_table_is_named(tmp_path, lines, keys, message):
 @pytest.mark.parametrize(
     ("encoding", "message"),
     [
-        ({"folds": "runs"}, "has 8 words, but its scores need 20"),
+        ({"folds": "runs"}, "has 8 samples, but its scores need 20"),
         ({"folds": 61}, "there are only 60"),
     ],
 )

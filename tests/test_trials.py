@@ -187,6 +187,7 @@ def test_faults_are_named(tmp_path, change, message):
 
 
 @pytest.mark.slow
+@pytest.mark.full_size
 def test_tuckute_comes_near_a_plain_script_with_no_setting_changed(public_data, tmp_path):
     models = {"gpt": {"source": "distilbert/distilgpt2", "layers": [3], "pooling": "last"}}
     run_tasks(tmp_path, {"dataset": {"kind": "tuckute"}, "models": models}, SCORES)

@@ -236,7 +236,7 @@ def test_a_table_of_responses_with_gaps_is_tuned_on(tmp_path, tiny_bert):
     pd.DataFrame(table).assign(first=times[:, 0], second=times[:, 1]).to_csv(
         tmp_path / "times.csv", index=False
     )
-    config = write_stories(tmp_path, tiny_bert, subjects=None, epochs=3)
+    config = write_stories(tmp_path, tiny_bert, subjects=None, epochs=4, learning_rate=0.004)
     config["dataset"] = {
         "kind": "responses",
         "table": "times.csv",

@@ -86,6 +86,7 @@ def alice_group(alice_folder, tmp_path_factory):
     return run
 
 
+@pytest.mark.full_size
 def test_alice_gives_the_figures_of_a_plain_float64_script_and_they_hold(alice_group):
     expected = {0: 0.067, 1: 0.088, 4: 0.092, 7: 0.111, 10: 0.089, 12: 0.082}
     group, ceiling = alice_group(expected, "ceiling_group")
@@ -94,6 +95,7 @@ def test_alice_gives_the_figures_of_a_plain_float64_script_and_they_hold(alice_g
     assert 0 < ceiling["ratio"][7] < 1
 
 
+@pytest.mark.full_size
 def test_alice_with_the_clock_a_minute_late_finds_nothing(alice_group):
     subjects = [f"s{number}" for number in range(44, 52)]
     (group,) = alice_group([7], start_time=80, subjects=subjects)

@@ -193,8 +193,10 @@ def test_prefetch_lists_what_the_study_uses(tmp_path, tiny_bert, monkeypatch):
     config = of_models | {"dataset": {"kind": "alice", "subjects": ["s18"]}}
     assert fetched(config, "prefetch_environment") == ["analysis", "lstm", "torch"]
     assert fetched(config, "prefetch_model") == ["hub", "elmo"]
-    suffixes = [os.path.splitext(name)[1] for name in fetched(config, "download")]
-    assert sorted(suffixes) == [".TextGrid", ".pickle", ".txt"]
+    assert {name.partition("/")[0] for name in fetched(config, "download")} == {
+        "alice",
+        "marvin_linzen",
+    }
     assert fetched(of_models, "prefetch_model") == []
 
 

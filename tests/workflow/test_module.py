@@ -37,6 +37,7 @@ def parent(study, monkeypatch):
     return run
 
 
+@pytest.mark.full_size
 def test_a_module_gives_the_same_tables_and_warnings_to_the_rules_around_it(
     parent, study, finished
 ):

@@ -39,10 +39,10 @@ FMRI = {
     "identification": {"for": ["net"]},
     "explanations": {"for": ["net"], "phrases": __file__},
     "rsa": {"gap": 4},
-    "heads": {"random_sets": 1},
+    "heads": {"random_sets": 1, "model": "net"},
     "agreement": {"conditions": ["vp_coord"], "model": "net"},
-    "suites": {"path": __file__},
-    "probes": {"tasks": {"endings": {"kind": "swag", "test": __file__}}},
+    "suites": {"model": "net"},
+    "probes": {"model": "net", "tasks": {"endings": {"kind": "swag", "test": __file__}}},
 }
 MEG = {"dataset": {"kind": "simulated_meg"}, "models": {"length": LENGTH}}
 ABSENT = {"dataset": {"kind": "harry_potter", "subjects": ["F"]}, "models": {"length": LENGTH}}
