@@ -76,7 +76,8 @@ rule recording_size:
 
 rule prepare:
     """Read and clean each subject's runs.
-    Runs: study.jobs.prepare:prepare_fmri, study.jobs.prepare_sensors:prepare_continuous,
+    Runs: study.jobs.trials:prepare_trials,
+        study.jobs.prepare:prepare_fmri, study.jobs.prepare_sensors:prepare_continuous,
         study.jobs.prepare_sensors:prepare_epochs, study.jobs.responses:prepare_responses
     Reads: cache/recording_sizes, dataset
     Writes: cache/layouts, cache/recordings
