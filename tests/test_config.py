@@ -256,4 +256,4 @@ def test_the_alice_example_has_26_subjects_and_a_checksum_for_each_file(config):
     assert len(dataset.subjects) == 26
     assert not {"s33", "s40"} & set(dataset.subjects)
     read = {file for own in dataset.subjects.values() for file in (*own.words, *own.files)}
-    assert read == {f"results/alice/dataset/{name}" for name in dataset.downloads}
+    assert read <= set(dataset.checksums)

@@ -194,7 +194,7 @@ def test_prefetch_lists_what_the_study_uses(tmp_path, tiny_bert, monkeypatch):
     assert fetched(config, "prefetch_environment") == ["analysis", "lstm", "torch"]
     assert fetched(config, "prefetch_model") == ["hub", "elmo"]
     assert {name.partition("/")[0] for name in fetched(config, "download")} == {
-        "alice",
+        "dataset",
         "marvin_linzen",
     }
     assert fetched(of_models, "prefetch_model") == []

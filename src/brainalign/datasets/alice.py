@@ -45,9 +45,9 @@ class Alice(Files):
     channels: list[Filled] | str | None = key(["LATL", "RATL", "LPTL", "LIPL", "LPreM", "LIFG"])
 
     def describe(self, folder: str) -> Dataset:
-        planned = {}
+        checksums = {}
         if self.folder is None:
-            planned = {f"{folder}/{name}": name for name in ALICE.checksums}
+            checksums = ALICE.checksums_in(folder)
         else:
             folder = os.path.expanduser(self.folder)
             if not os.path.isdir(os.path.join(folder, "alice_data_shared")):
@@ -57,7 +57,5 @@ class Alice(Files):
                 )
         words = self.words or f"{folder}/{_WORDS}"
         found = replace(self, words=words, recordings=self.recordings or f"{folder}/{_RECORDINGS}")
-        dataset = found.with_planned(dict.fromkeys(planned, _SHAPE))
-        read = {file for who in dataset.subjects.values() for file in (*who.words, *who.files)}
-        downloads = [name for file, name in planned.items() if file in read]
-        return replace(dataset, downloads=downloads, url=self.url)
+        dataset = found.with_planned(dict.fromkeys(checksums, _SHAPE))
+        return replace(dataset, checksums=checksums, url=self.url)

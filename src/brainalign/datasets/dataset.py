@@ -126,8 +126,8 @@ class Dataset:
     # even where only a job can read the files' lengths.
     are_runs_alike: bool = False
     # Of files that do not exist yet:
-    downloads: Sequence[str] = ()  # by their paths in the settings' `public` data
-    url: str | None = None  # in place of the usual one
+    checksums: Mapping[str, str] = field(default_factory=dict)  # of those that can be downloaded
+    url: str = ""
     conversions: Sequence[Conversion] = ()
     columns: Sequence[str] = ()  # of the words table
     advice: str | None = None  # how to get them, where only the user can
@@ -178,7 +178,7 @@ class DatasetKind:
     title: ClassVar[str | None] = None  # for figures
     methods: ClassVar[str] = "fMRI"  # for the report, after "We analysed"
     references: ClassVar[Sequence[str]] = ()
-    public: ClassVar[PublicData | None] = None  # of a preset that can be downloaded
+    public: ClassVar[PublicData | None] = None  # whom the report credits
 
     subjects: Distinct[str] | None = key(
         None,

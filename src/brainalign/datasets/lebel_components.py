@@ -63,17 +63,19 @@ class LebelComponents(Files):
             for (file,), words in zip(subject.runs, subject.words, strict=True):
                 outputs[sources[file]] = [file, *[words] * (words not in converted)]
                 converted.add(words)
-        later = [] if local else [f"{folder}/{name}" for name in outputs]
+        checksums = {} if local else LEBEL_COMPONENTS.checksums_in(folder)
         conversions = [
             Conversion(
                 f"{__name__}:convert",
-                existing_file("folder", f"{local or folder}/{name}", set(later)),
+                existing_file("folder", f"{local or folder}/{name}", checksums),
                 LEBEL_COMPONENTS.checksums[name],
                 files,
             )
             for name, files in outputs.items()
         ]
-        return replace(dataset, downloads=[] if local else [*outputs], conversions=conversions)
+        return replace(
+            dataset, checksums=checksums, url=LEBEL_COMPONENTS.url, conversions=conversions
+        )
 
     def _in(self, folder: str) -> "LebelComponents":
         words, recordings = f"{folder}/words/{{run}}.tsv", f"{folder}/{{subject}}/{{run}}.npy"

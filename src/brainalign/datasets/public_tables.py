@@ -47,7 +47,7 @@ class Tuckute(Trials):
         table = _source(TUCKUTE, self.folder, folder)
         outline = TrialTable.of_single_trials(_N_SENTENCES)
         dataset = replace(self, table=table).with_table(outline, {EVERYONE: table}, folder)
-        return replace(dataset, downloads=_downloads(TUCKUTE, self.folder))
+        return _with_source(dataset, TUCKUTE, self.folder, folder)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,7 +76,7 @@ class Ucl(ResponseTable):
         source = _source(UCL, self.folder, folder)
         conversion = Conversion(f"{__name__}:restore_first_words", source, sha256, [table])
         dataset = ResponseTable.describe(replace(self, table=table), folder)
-        return replace(dataset, downloads=_downloads(UCL, self.folder), conversions=[conversion])
+        return _with_source(replace(dataset, conversions=[conversion]), UCL, self.folder, folder)
 
     def outline(self) -> Outline:
         return _outline(UCL)
@@ -102,7 +102,7 @@ class NaturalStories(ResponseTable):
     def describe(self, folder: str) -> Dataset:
         table = _source(NATURAL_STORIES, self.folder, folder)
         dataset = ResponseTable.describe(replace(self, table=table), folder)
-        return replace(dataset, downloads=_downloads(NATURAL_STORIES, self.folder))
+        return _with_source(dataset, NATURAL_STORIES, self.folder, folder)
 
     def outline(self) -> Outline:
         return _outline(NATURAL_STORIES)
@@ -135,8 +135,8 @@ def _source(data: PublicData, local: str | None, folder: str) -> File:
     return file
 
 
-def _downloads(data: PublicData, local: str | None) -> list[str]:
-    return [] if local else list(data.checksums)
+def _with_source(dataset: Dataset, data: PublicData, local: str | None, folder: str) -> Dataset:
+    return dataset if local else replace(dataset, checksums=data.checksums_in(folder), url=data.url)
 
 
 def _outline(data: PublicData) -> Outline:

@@ -13,6 +13,6 @@ def load_restricted(content: bytes, classes: Collection[str] = ()) -> Any:
         def find_class(self, module: str, name: str) -> Any:
             if f"{module}.{name}" not in classes:
                 raise pickle.UnpicklingError(f"it asks for {module}.{name}")
-            return super().find_class(module, name)
+            return super().find_class(module.replace("numpy.core.", "numpy._core."), name)
 
     return Restricted(io.BytesIO(content)).load()

@@ -28,13 +28,20 @@ _SIMULATION = ModelVariant("_simulation", "learned", 10)
 
 def plan_files(planner: EncodingPlan) -> None:
     study, dataset, settings = planner.study, planner.dataset, planner.dataset.settings
+    files = [f for subject in dataset.subjects.values() for f in (*subject.words, *subject.files)]
+    read = {*files, *(step.source for step in dataset.conversions), getattr(settings, "table", "")}
+    checksums = {
+        os.path.relpath(file, study.output / "dataset"): sha256
+        for file, sha256 in dataset.checksums.items()
+        if file in read
+    }
+    study.download("dataset", checksums, dataset.url, "dataset.folder")
     if settings.public:
-        study.download(settings.public, dataset.downloads, "dataset.folder", "dataset", dataset.url)
+        study.credits[settings.public.name] = settings.public.credit
     for step in dataset.conversions:
         work = call(step.function, source=step.source, sha256=step.sha256)
         name = os.path.relpath(step.outputs[0], study.output / "dataset")
         study.add(Task("convert", work, {"outputs": list(map(Path, step.outputs))}, name, ""))
-    files = (f for subject in dataset.subjects.values() for f in (*subject.words, *subject.files))
     for file in dict.fromkeys(files) if dataset.advice else []:
         if not os.path.exists(file):
             work = call(f"{JOBS}.download:advise", advice=dataset.advice)

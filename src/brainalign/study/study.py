@@ -172,29 +172,31 @@ class Study:
         return path
 
     def download(
-        self,
-        data: PublicData,
-        names: Iterable[str],
-        folder_key: str,
-        folder: str | None = None,
-        url: str | None = None,
+        self, folder: str, checksums: Mapping[str, str], url: str, folder_key: str
     ) -> list[File]:
-        """Some of the set's files. folder_key: the key that takes a local copy.
+        """folder: within the output. checksums: by each file's path there, and under the URL.
 
-        folder: within the output, by default the set's name.
+        folder_key: the key that takes a local copy.
         """
-        paths = {name: self.output / (folder or data.name) / name for name in names}
+        paths = {name: self.output / folder / name for name in checksums}
         if new := [name for name, path in paths.items() if not self.makes(path)]:
             work = call(
                 f"{JOBS}.download:download",
-                url=Label(url or data.url),
-                checksums={name: data.checksums[name] for name in new},
+                url=Label(url),
+                checksums={name: checksums[name] for name in new},
                 folder_key=folder_key,
             )
-            writes, name = {"files": [paths[name] for name in new]}, f"{data.name}/{new[0]}"
+            writes, name = {"files": [paths[name] for name in new]}, f"{folder}/{new[0]}"
             needs = Needs(seconds=0.5 * len(new))
             self.add(
                 Task("download", work, writes, name, name, needs=needs, builds_on_outputs=True)
             )
-        self.credits[data.name] = data.credit
         return list(map(File, paths.values()))
+
+    def download_public(
+        self, data: PublicData, names: Iterable[str], folder_key: str, url: str | None = None
+    ) -> list[File]:
+        """Some of the set's files, for which the report then credits it."""
+        self.credits[data.name] = data.credit
+        checksums = {name: data.checksums[name] for name in names}
+        return self.download(data.name, checksums, url or data.url, folder_key)

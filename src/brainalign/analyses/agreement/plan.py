@@ -128,7 +128,7 @@ def _sources(study: Study, settings: Agreement, section: str) -> list[File]:
     conditions = resolve_conditions(settings.conditions, list(of_file.values()))
     names = [name for name, condition in of_file.items() if condition in conditions]
     if items.folder is None:
-        return study.download(data, names, f"{section}.folder", url=items.url)
+        return study.download_public(data, names, f"{section}.folder", url=items.url)
     paths = (os.path.join(items.folder, name) for name in names)
     study.credits[data.name] = data.credit
     return [existing_file("folder", path, section=section) for path in paths]

@@ -127,7 +127,7 @@ def _checked(study: Study, section: str, task: ProbeTask) -> ProbeTask:
     of_treebank = task.kind in ("word_label", "structural")
     if not (task.train or task.test) and (of_treebank or str(task.task).lower() == "cola"):
         data = UD_EWT if of_treebank else COLA
-        train, *test = study.download(data, _PUBLIC[data.name], f"{section}.train and test")
+        train, *test = study.download_public(data, _PUBLIC[data.name], f"{section}.train and test")
         task = replace(task, train=[train], test=[*test])
     taken, given = TASK_KEYS[task.kind], {name for name, value in asdict(task).items() if value}
     for name in sorted(given - {"kind", "test", *taken}):

@@ -58,7 +58,7 @@ def plan_items(study: Study, settings: Suites) -> Path:
     if settings.path:
         sources = file_or_folder("suites", "path", settings.path, [".json"])
     else:
-        sources = study.download(SYNTAXGYM, SYNTAXGYM.checksums, "suites.path")
+        sources = study.download_public(SYNTAXGYM, SYNTAXGYM.checksums, "suites.path")
     work = call(f"{_PACKAGE}.file:read_suites", sources=sources)
     return study.add(Task("suite_items", work, {"suites": study.cache / "suites/suites.json"}))
 

@@ -30,6 +30,10 @@ class PublicData:
     def checksums(self) -> dict[str, str]:
         return {path: row[0] for path, row in _listing(self.name).items()}
 
+    def checksums_in(self, folder: str) -> dict[str, str]:
+        """As a `Dataset` takes them."""
+        return {f"{folder}/{path}": sha256 for path, sha256 in self.checksums.items()}
+
     def facts(self, path: str) -> list[str]:
         return _listing(self.name)[path][1:]
 
