@@ -1,10 +1,11 @@
-# A demonstration on SIMULATED fMRI: three subjects read a story of 1,600 words.
+# A demonstration on SIMULATED fMRI: two subjects read a story of 1,600 words.
 # Some regions follow single words, some follow longer context, and the rest nothing.
 # For your own data, start from `brainalign init --example own`. docs/config.md lists every key.
 output: results
 
 dataset:
   kind: simulated
+  subjects: [simulated-1, simulated-2]
 
 models:
   bert: # a name of your choice
@@ -14,9 +15,11 @@ models:
     uniform_attention: [1, 6] # each is also scored with its attention made uniform
 
 encoding:
+  components: 10 # as in the paper, which is quick. Without this line, the training data choose.
   keep_fits: false # It saves disk space. Keep them to try other scoring settings without a refit.
 
 scoring:
+  trials: 300
   radius: 9 # of the searchlight, in mm; the simulated voxels are 6 mm wide
 
 figures:
@@ -27,4 +30,4 @@ agreement:
   model: bert
   items:
     kind: generated
-  per_condition: 20
+  per_condition: 10
