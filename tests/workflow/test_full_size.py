@@ -38,7 +38,7 @@ def test_the_default_run_finds_the_planted_regions_and_little_else(default_resul
     distances = KDTree(WORD_CENTRES + CONTEXT_CENTRES).query(brain)[0]
     planted = brain[distances <= REGION_RADIUS]
     maps = sorted(default_results.glob("maps/*/bert/learned/*/*_fdr.nii.gz"))
-    assert len(maps) == 3 * 2 * 4
+    assert len(maps) == 2 * 2 * 4
     false = defaultdict(list)
     for path in maps:
         found = coordinates(path)
@@ -72,8 +72,8 @@ def test_uniform_attention_costs_most_in_the_layer_that_was_planted(default_resu
 def test_every_default_output_says_that_it_is_simulated(default_results):
     tables = [*default_results.glob("tables/[!a]*"), *default_results.glob("figures/*.tsv")]
     images = list(default_results.rglob("*.nii.gz"))
-    n_maps = (3 + 1) * 2 * ((4 + 2) * 3 + 2) + 4
-    assert (len(tables), len(images)) == (25, n_maps + 70 + 2)  # with channels/ and dataset/
+    n_maps = (2 + 1) * 2 * ((4 + 2) * 3 + 2) + 4
+    assert (len(tables), len(images)) == (24, n_maps + 41 + 2)  # with channels/ and dataset/
     for path in tables:
         assert set(pd.read_csv(path, sep="\t")["dataset"]) == {"simulated"}, path
     for path in images:
@@ -111,7 +111,7 @@ def test_the_default_report_has_every_section(default_results):
 
 def test_the_default_agreement_says_that_it_is_not_the_published_set(default_results):
     table = read_table(default_results, "agreement")
-    assert table["n"].tolist() == [20] * 13 * 3
+    assert table["n"].tolist() == [10] * 13 * 3
     assert table.query("variant == 'base'")["accuracy"].mean() > 0.75
     for name in ("agreement.tsv", "agreement.md", "agreement_items.tsv"):
         assert "NOT the published set" in (default_results / "tables" / name).read_text()

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
+from weakref import WeakValueDictionary
 
 import nibabel as nib
 import numpy as np
@@ -18,6 +19,7 @@ from brainalign.core.geometry import Geometry
 OUTSIDE = -1
 
 _MILLIMETRES_PER_UNIT = {"meter": 1000.0, "micron": 0.001}
+_BY_HEADER: "WeakValueDictionary[bytes, Volume]" = WeakValueDictionary()
 
 
 @dataclass(frozen=True)
@@ -29,8 +31,13 @@ class Volume(Geometry):
 
     @classmethod
     def of_arrays(cls, voxels: np.ndarray, nifti_header: np.ndarray) -> "Volume":
-        header = nib.Nifti1Header(nifti_header.tobytes())
-        return cls(nib.Nifti1Image(voxels, header.get_best_affine(), header), voxels)
+        """Subjects in one space share a volume, and so its memory and its look-up tables."""
+        header = nib.Nifti1Header(block := nifti_header.tobytes())
+        known = _BY_HEADER.get(block)
+        if known is None or not np.array_equal(known.channels, voxels):
+            image = nib.Nifti1Image(voxels, header.get_best_affine(), header)
+            known = _BY_HEADER[block] = cls(image, voxels)
+        return known
 
     @classmethod
     def of_mask(cls, image: nib.Nifti1Pair, inside: np.ndarray, order: str = "numpy") -> "Volume":
@@ -76,8 +83,8 @@ class Volume(Geometry):
 
     def write_map(self, values: np.ndarray, outside: float, stem: str, description: str) -> None:
         # A study writes thousands, and zlib would take most of its time.
-        content = self.to_image(values, outside, description).to_bytes()
-        Path(f"{stem}.nii.gz").write_bytes(igzip.compress(content, 1, mtime=0))
+        with igzip.IGzipFile(f"{stem}.nii.gz", "wb", compresslevel=1, mtime=0) as file:
+            self.to_image(values, outside, description).to_stream(file)
 
     def write_series(self, values: np.ndarray, tr: float, stem: str, description: str) -> None:
         image = self.to_image(values.T, np.nan, description)

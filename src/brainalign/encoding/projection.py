@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy import linalg
 
 from brainalign.core.blocks import split
 from brainalign.core.errors import InputError
@@ -19,6 +20,7 @@ _ROUNDING = 1e-6  # of a dimension's size in float32
 _N_COSINES = 12  # over the window's length
 _WEAKEST = 1e-3  # direction that is fitted. In part of a window the cosines are nearly collinear.
 _WORDS_AT_ONCE = 8192
+_FEW_AXES = 100  # Beyond these, finding them all is as quick.
 
 
 class PlaceEffect(NamedTuple):
@@ -146,23 +148,29 @@ def _principal_axes(
     training: np.ndarray, components: int, standardise: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     """The mean, and the axes in the dimensions' own units. It overwrites `training`."""
-    from sklearn.decomposition import PCA  # It takes a second, which jobs that only fit are spared.
-
     n_words, n_dimensions = training.shape
     if components > n_words:
         raise InputError(
             f"{components} components are asked for, but a training fold has {n_words} words. "
             "Lower encoding.components or the model's own, or set it to null for all dimensions."
         )
-    # Both solvers are exact; the default would turn to a randomised one.
-    solver = "covariance_eigh" if n_words >= n_dimensions else "full"
     mean, scale = training.mean(axis=0), np.ones(n_dimensions)
     training -= mean
     if standardise:
         spread = np.sqrt(column_products(training, training) / n_words)
         scale /= np.where(spread > _ROUNDING * np.abs(mean), spread, np.inf)
         training *= scale
-    pca = PCA(components, svd_solver=solver).fit(training)
+    if n_words < n_dimensions:
+        _, singular, rows = linalg.svd(training, full_matrices=False)
+        variances, axes = singular[:components] ** 2, rows[:components].T
+    else:
+        # scikit-learn's PCA would find every axis, in three times as long.
+        first = (n_dimensions - components, n_dimensions - 1) if components <= _FEW_AXES else None
+        variances, axes = linalg.eigh(
+            training.T @ training, subset_by_index=first, driver="evr" if first else "evd"
+        )
+        variances, axes = variances[::-1][:components], axes[:, ::-1][:, :components]
+    signs = np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(components)])
     # Beyond the words' rank a component is rounding error, which z-scoring would inflate.
-    is_real = pca.explained_variance_ > 1e-10 * pca.explained_variance_[0]
-    return mean, scale[:, None] * pca.components_.T * is_real
+    is_real = variances > 1e-10 * variances[0]
+    return mean, scale[:, None] * axes * signs * is_real

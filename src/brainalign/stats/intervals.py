@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy import stats
+from scipy.special import stdtr, stdtrit  # Student's t, without the slow import of scipy.stats
 
 FEWEST_SUBJECTS = 5  # whose spread says anything of other people
 OVER_PASSAGES, OVER_SUBJECTS = "passages", "subjects and passages"
@@ -92,8 +92,8 @@ def estimate(values: np.ndarray, spread: Spread, over_subjects: bool = True) -> 
             else variance * np.nan
         )
         t = np.where((mean == 0) & (error == 0), 0, np.abs(mean) / error)
-    margin = stats.t.ppf((1 + _LEVEL) / 2, freedom) * error
-    return Estimate(mean, mean - margin, mean + margin, 2 * stats.t.sf(t, freedom))
+    margin = stdtrit(freedom, (1 + _LEVEL) / 2) * error
+    return Estimate(mean, mean - margin, mean + margin, 2 * stdtr(freedom, -t))
 
 
 def interval_columns(

@@ -1,7 +1,7 @@
 """Tests of the change between two networks that judged the same sentence pairs."""
 
 import numpy as np
-from scipy import stats
+import scipy
 
 _RESAMPLES = 10_000
 _LEVEL = 0.95
@@ -11,14 +11,18 @@ FEWEST_CLUSTERS = 8  # With five, the interval misses twice as often as it shoul
 def mcnemar_p(change: np.ndarray) -> float:
     """Exact and two-sided. `change` is 1 for each pair gained, -1 for each lost, and else 0."""
     n_changed = np.count_nonzero(change)
-    return float(stats.binomtest(int((change > 0).sum()), n_changed).pvalue) if n_changed else 1.0
+    return (
+        float(scipy.stats.binomtest(int((change > 0).sum()), n_changed).pvalue)
+        if n_changed
+        else 1.0
+    )
 
 
 def t_test_p(change: np.ndarray) -> float:
     """Paired and two-sided. Without variance t is undefined, and McNemar's p stands in."""
     if np.ptp(change) == 0:
         return mcnemar_p(change)
-    return float(stats.ttest_1samp(change.astype(float), 0).pvalue)
+    return float(scipy.stats.ttest_1samp(change.astype(float), 0).pvalue)
 
 
 def cluster_interval(change: np.ndarray, clusters: np.ndarray, seed: int) -> tuple[float, float]:
@@ -32,6 +36,6 @@ def cluster_interval(change: np.ndarray, clusters: np.ndarray, seed: int) -> tup
     kinds, counts = np.unique(totals, axis=0, return_counts=True)
     sums = np.random.default_rng(seed).multinomial(n, counts / n, _RESAMPLES) @ kinds
     # With ten nouns plain percentiles cover about 90%, so they are widened to Student's t.
-    tail = stats.norm.cdf(np.sqrt(n / (n - 1)) * stats.t.ppf((1 - _LEVEL) / 2, n - 1))
+    tail = scipy.stats.norm.cdf(np.sqrt(n / (n - 1)) * scipy.stats.t.ppf((1 - _LEVEL) / 2, n - 1))
     low, high = np.quantile(sums[:, 0] / sums[:, 1], [tail, 1 - tail])
     return float(low), float(high)

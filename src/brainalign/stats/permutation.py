@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import stats
+import scipy
 
 _TIE = 1e-6  # in r; above the rounding of float32
 _MANY_CHANNELS = 100
@@ -54,7 +54,7 @@ def q_values(r: np.ndarray, borrowed: float = 0) -> np.ndarray:
     if is_tested.any():
         scaled = _standardised(r[:, is_tested], borrowed)
         n_as_high = scaled.size - np.searchsorted(np.sort(scaled, axis=None), scaled[0])
-        pooled = stats.false_discovery_control(n_as_high / scaled.size)
+        pooled = scipy.stats.false_discovery_control(n_as_high / scaled.size)
         q[is_tested] = np.maximum(q[is_tested], pooled)
     return q
 

@@ -1,5 +1,7 @@
 """Running a Snakemake job: its tasks, its log and its errors."""
 
+import atexit
+import gc
 import json
 import logging
 import os
@@ -27,6 +29,7 @@ log = logging.getLogger("brainalign")
 def run_job(job: Any) -> int:
     """Do its tasks in turn, and go on after one with bad input. Returns the exit status."""
     status, environment = 0, None
+    atexit.register(gc.freeze)  # A last collection of the libraries' objects would take seconds.
     try:
         _start_logging(job)
         join_run()

@@ -20,13 +20,14 @@ def region_rows(
     rows = []
     for name, channels in regions.items():
         scored = ~np.isnan(accuracy[channels])
+        n_scored = np.count_nonzero(scored)
         rows.append(
             {
                 "region": name,
-                "accuracy": accuracy[channels][scored].mean() if scored.any() else np.nan,
-                "r": r[channels][scored].mean() if scored.any() else np.nan,
-                "n_channels": int(scored.sum()),
-                "n_significant": int(significant[channels].sum()),
+                "accuracy": accuracy[channels][scored].mean() if n_scored else np.nan,
+                "r": r[channels][scored].mean() if n_scored else np.nan,
+                "n_channels": int(n_scored),
+                "n_significant": int(np.count_nonzero(significant[channels])),
             }
         )
     return rows

@@ -6,7 +6,7 @@ from itertools import combinations, groupby, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import stats
+import scipy
 
 from brainalign.core.feature_set import BEST, FeatureSet, context_order
 from brainalign.stats.intervals import (
@@ -137,5 +137,5 @@ def contrast_rows(contrasts: Sequence[Contrast], measured: Measured) -> dict[str
     q = np.full(len(cells), np.nan)
     for name in set(cells[:, 0]):
         if (is_tested := (cells[:, 0] == name) & ~np.isnan(main["p"])).any():
-            q[is_tested] = stats.false_discovery_control(main["p"][is_tested])
+            q[is_tested] = scipy.stats.false_discovery_control(main["p"][is_tested])
     return dict(zip(columns, cells.T, strict=True)) | main | {"q": q} | found

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from brainalign.analyses.controls.compute import variances
 from brainalign.core.feature_set import ModelVariant
@@ -75,7 +75,9 @@ def gather_variances(
     by_group = pd.concat(group_rows, ignore_index=True)
     tested = by_group.dropna(subset="p").groupby("region")["p"]
     by_group.insert(
-        by_group.columns.get_loc("p") + 1, "q", tested.transform(stats.false_discovery_control)
+        by_group.columns.get_loc("p") + 1,
+        "q",
+        tested.transform(scipy.stats.false_discovery_control),
     )
     write_tsv(pd.concat(subject_rows), table)
     write_tsv(by_group, means, unrounded=["p", "q"])

@@ -41,8 +41,8 @@ def read_labels(path: str | Path, key: str = "dataset.labels") -> tuple[Volume, 
     labels = values.round()
     if not np.allclose(values, labels, atol=1e-3) or not labels.any():
         raise InputError(f"{key}: {path} must hold a whole number for each parcel.")
-    numbers = np.unique(labels[labels != 0])
-    channels = np.where(labels != 0, np.searchsorted(numbers, labels), OUTSIDE).astype(np.int32)
+    channels = np.full(labels.shape, OUTSIDE, np.int32)
+    numbers, channels[labels != 0] = np.unique(labels[labels != 0], return_inverse=True)
     return Volume(in_space_of(image, channels), channels), [str(int(n)) for n in numbers]
 
 
