@@ -83,7 +83,7 @@ class Volume(Geometry):
 
     def write_map(self, values: np.ndarray, outside: float, stem: str, description: str) -> None:
         # A study writes thousands, and zlib would take most of its time.
-        with igzip.IGzipFile(f"{stem}.nii.gz", "wb", compresslevel=1, mtime=0) as file:
+        with igzip.IGzipFile(f"{stem}.nii.gz", "wb", 1, mtime=0) as file:  # type: ignore[no-untyped-call]
             self.to_image(values, outside, description).to_stream(file)
 
     def write_series(self, values: np.ndarray, tr: float, stem: str, description: str) -> None:
