@@ -92,9 +92,9 @@ def test_only_what_the_index_lacks_is_said_to_be_outdated(surfaces, caplog):
     folder = surfaces.folder
     read_back(folder, r=[0.1])
     assert warnings() == []
-    write_index(shown=[folder / "tables", folder / "maps"], index=folder / "index.tsv")
+    write_index(results=[folder / "tables", folder / "maps"], index=folder / "index.tsv")
     assert warnings() == []
-    write_index(shown=[folder / "maps/group/gpt2.small/learned"], index=folder / "index.tsv")
+    write_index(results=[folder / "maps/group/gpt2.small/learned"], index=folder / "index.tsv")
     table, image = warnings()
     assert "some.tsv" in table
     assert "learned_context-full/layer-2_r" in image

@@ -44,7 +44,7 @@ def clean(file: str | None, *, is_agreed: bool, is_dry: bool, takes_all: bool) -
         return
     parts = _STEPS | _COPIES_OF_INPUTS | (_RESULTS if takes_all else set())
     try:
-        with nullcontext() if is_dry else _claimed(cache):
+        with nullcontext() if is_dry else _output_lock(cache):
             study, fault = _planned(config)
             makers = study.makers if study else {}
             if fault := fault or _lost_input(cache, ledger, makers):
@@ -118,7 +118,7 @@ def _is_ours(file: Path, ledger: Ledger, makers: Mapping[str, Task]) -> bool:
 
 
 @contextmanager
-def _claimed(cache: Path) -> Iterator[None]:
+def _output_lock(cache: Path) -> Iterator[None]:
     """The lock of `lock_output`, which needs a planned study and so the data."""
     with (cache / "claim").open("ab") as file:
         try:

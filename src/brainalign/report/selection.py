@@ -42,7 +42,7 @@ def displayed_regions(group: pd.DataFrame, given: Sequence[str] | None) -> tuple
     return named[:_MOST_REGIONS], note * (len(named) > _MOST_REGIONS)
 
 
-def rows_of_shown_regions(
+def rows_of_displayed_regions(
     group: pd.DataFrame, voxels: str, regions: Sequence[str] | None
 ) -> tuple[pd.DataFrame, str]:
     drawn, note = displayed_regions(group, regions)

@@ -25,8 +25,8 @@ class Fitted:
 
 
 @dataclass(frozen=True)
-class Judges:
-    """What `components: auto` chooses by."""
+class SelectorInputs:
+    """What a `ComponentSelector` chooses the number of components, or a layer, by."""
 
     recordings: Sequence[Path]
     penalties: Penalties
@@ -37,7 +37,7 @@ class EncoderPart(NamedTuple):
     designs: Path
     layer: int
     reduction: Reduction
-    judges: Judges | None
+    selector_inputs: SelectorInputs | None
 
 
 @dataclass(frozen=True)

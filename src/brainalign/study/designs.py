@@ -14,7 +14,7 @@ from brainalign.encoding.settings import Penalties, Reduction, Search
 from brainalign.models.joined import Joined
 from brainalign.models.model import Model
 from brainalign.models.residual import Residual
-from brainalign.study.arguments import Judges
+from brainalign.study.arguments import SelectorInputs
 from brainalign.study.feature_sets import parts_of
 from brainalign.study.sizes import design_mb, fit_mb, fit_size, held_mb, largest_mb, megabytes
 from brainalign.study.stories import Stories
@@ -113,13 +113,14 @@ class Designs:
             return usual
         return replace(usual, components=model.settings.components)
 
-    def selector_inputs(self, subject: str, variant: ModelVariant) -> Judges | None:
+    def selector_inputs(self, subject: str, variant: ModelVariant) -> SelectorInputs | None:
         """For `components: auto`: all who share the subject's designs."""
-        return self._judges(subject) if self.reduction(variant).components == "auto" else None
+        return self._peer_inputs(subject) if self.reduction(variant).components == "auto" else None
 
-    def _judges(self, subject: str) -> Judges:
+    def _peer_inputs(self, subject: str) -> SelectorInputs:
         peers = self._peers[self._stories.timelines[subject]]
-        return Judges(list(map(self._sources.recording, peers)), only(Penalties, self._encoding))
+        recordings = list(map(self._sources.recording, peers))
+        return SelectorInputs(recordings, only(Penalties, self._encoding))
 
     def of(self, subject: str, variant: ModelVariant) -> Path:
         timeline = self._stories.timelines[subject]
@@ -212,13 +213,13 @@ class Designs:
 
     def _best(self, subject: str, name: ModelVariant) -> tuple[str, Call, Needs]:
         candidates = {str(each.context): self.of(subject, each) for each in self._choices[name]}
-        judges, folders = self._judges(subject), list(candidates.values())
-        work = call(f"{JOBS}.design:choose_designs", candidates=candidates, judges=judges)
+        inputs, folders = self._peer_inputs(subject), list(candidates.values())
+        work = call(f"{JOBS}.design:choose_designs", candidates=candidates, selector_inputs=inputs)
 
         def memory(threads: int) -> float:
-            search = Search(inner_folds=judges.penalties.inner_folds)
-            fitting = max(fit_mb(judges.recordings[0], f, search, threads) for f in folders)
-            return fitting + max(map(held_mb, judges.recordings))
+            search = Search(inner_folds=inputs.penalties.inner_folds)
+            fitting = max(fit_mb(inputs.recordings[0], f, search, threads) for f in folders)
+            return fitting + max(map(held_mb, inputs.recordings))
 
         needs = Needs(memory, len(folders), lambda: megabytes(*folders) / 5)
         return "chosen_design", work, needs

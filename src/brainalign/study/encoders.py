@@ -32,7 +32,7 @@ def fit_encoder(inputs: EncoderInputs, device: str, threads: int) -> FittedEncod
         if split is not every:
             count = load_components(part.designs, part.layer, fold)
             reduction = replace(reduction, components=count or None)
-        selector = load_selector(part.judges, threads) if split is every else None
+        selector = load_selector(part.selector_inputs, threads) if split is every else None
         designs.append(chosen_design(features, placement, split, reduction, selector))
         resampling = sampling.resampling_of(features)
         reduction = replace(
@@ -55,7 +55,7 @@ def fit_encoder(inputs: EncoderInputs, device: str, threads: int) -> FittedEncod
 def _sampling(inputs: EncoderInputs, placement: Placement, split: Split) -> Sampling:
     timeline, reduction = placement.timeline, inputs.parts[0].reduction
     starts = set(np.atleast_1d(timeline.start_time).tolist())
-    heard = placement.samples[training_words(placement.samples, timeline, split.train)]
+    word_samples = placement.samples[training_words(placement.samples, timeline, split.train)]
     return Sampling(
         tr=None if inputs.samples_are_words else timeline.tr,
         start_time=starts.pop() if len(starts) == 1 else None,
@@ -64,5 +64,5 @@ def _sampling(inputs: EncoderInputs, placement: Placement, split: Split) -> Samp
         boundary=inputs.boundary,
         resampling=reduction.resampling,
         high_pass=timeline.high_pass if reduction.standardise else None,
-        words_per_sample=len(heard) / max(1, len(np.unique(heard))),
+        words_per_sample=len(word_samples) / max(1, len(np.unique(word_samples))),
     )

@@ -5,10 +5,10 @@ import numpy as np
 from brainalign.core.errors import InputError
 from brainalign.encoding.components import ComponentSelector, sampled_channels
 from brainalign.io.stored_inputs import load_recording, load_without_data
-from brainalign.study.arguments import Judges
+from brainalign.study.arguments import SelectorInputs
 
 
-def load_selector(selector_inputs: Judges | None, threads: int) -> ComponentSelector | None:
+def load_selector(selector_inputs: SelectorInputs | None, threads: int) -> ComponentSelector | None:
     if selector_inputs is None:
         return None
     paths = selector_inputs.recordings

@@ -82,9 +82,9 @@ def listening_needs(model: ModelKind, audio: str, description: Path | None, cont
 
     def seconds() -> float:
         """A megabyte of MP3 holds a minute of sound, and one of WAV far less."""
-        heard = megabytes(audio) * (60 if is_format(audio, (".mp3", ".ogg")) else 30)
+        length = megabytes(audio) * (60 if is_format(audio, (".mp3", ".ogg")) else 30)
         n_states = 50 * (30 if model.padding and facts().family == "whisper" else context)
-        return 3 * facts().n_parameters * n_states * heard * model.rate / _OPERATIONS_PER_SECOND
+        return 3 * facts().n_parameters * n_states * length * model.rate / _OPERATIONS_PER_SECOND
 
     return Needs(lambda _: model.network_mb(facts(), 0) + 1000, 60, seconds, can_use_gpu=True)
 

@@ -24,7 +24,7 @@ from brainalign.workflow.collisions import refuse_inputs_among_outputs
 from brainalign.workflow.ledger import WARNINGS
 
 _TEMPLATE = Path(__file__).parents[1] / "report" / "report.html"
-_SHOWN = ("adapters", "tables", "maps", "channels", "figures", "report.html", "references.bib")
+_RESULTS = ("adapters", "tables", "maps", "channels", "figures", "report.html", "references.bib")
 
 
 def plan_encoding(given: Mapping[str, Any]) -> EncodingPlan:
@@ -48,7 +48,7 @@ def plan_study(given: Mapping[str, Any]) -> Study:
         meaning = config_schema()["properties"]["dataset"]["description"]
         raise InputError(f"dataset is missing. Add it, or agreement, suites or probes: {meaning}")
     _plan_report(study)
-    work = call("brainalign.workflow.report:write_index", shown=_shown(study))
+    work = call("brainalign.workflow.report:write_index", results=_results(study))
     study.add(Task("index", work, {"index": study.output / "index.tsv"}))
     _plan_check(study)
     _plan_prefetch(study)
@@ -121,13 +121,13 @@ def _plan_report(study: Study) -> None:
     work = study.in_own_units(work)
     writes = {"page": study.output / "report.html", "references": study.output / "references.bib"}
     # It lists the warnings of those tasks too whose results it does not show.
-    after = _shown(study)
+    after = _results(study)
     study.add(Task("report", work, writes, needs=Needs(2000, seconds=5), after=after))
 
 
-def _shown(study: Study) -> list[Path]:
+def _results(study: Study) -> list[Path]:
     paths = (Path(path) for path, task in study.makers.items() if not task.is_on_request)
-    return [path for path in paths if path.relative_to(study.output).parts[0] in _SHOWN]
+    return [path for path in paths if path.relative_to(study.output).parts[0] in _RESULTS]
 
 
 def _plan_check(study: Study) -> None:

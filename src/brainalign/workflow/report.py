@@ -104,10 +104,10 @@ def _warnings(folder: Path, tasks: Sequence[str]) -> list[str]:
     return once_a_kind(warnings, f"cache/{WARNINGS}")
 
 
-def write_index(*, shown: Sequence[Path], index: Path) -> None:
+def write_index(*, results: Sequence[Path], index: Path) -> None:
     """Files of earlier configs stay in the output folder, and this tells them apart."""
     ledger = Ledger(index.parent, is_read_only=True)
-    files = (path / name for path in shown for name in ledger.written(path) or ledger.files(path))
+    files = (path / name for path in results for name in ledger.written(path) or ledger.files(path))
     with index.open("w", encoding="utf-8", newline="") as table:
         rows = ([file.relative_to(index.parent).as_posix()] for file in files)
         csv.writer(table, delimiter="\t", lineterminator="\n").writerows([["file"], *rows])

@@ -41,7 +41,7 @@ def present(
         finding = comparison(row, page.name_of(row), page.name_of(row, "_b"), page.q)
         page.findings.append(finding := f"In the contrast {row['contrast']}, {finding}")
         page.headline(Rank.OWN_QUESTION, finding)
-    listed_rows = _shown_contrasts(contrasts, page.chosen, page.voxels)
+    listed_rows = _displayed_contrasts(contrasts, page.chosen, page.voxels)
     note = page.sections["interval_note"] = _interval_note(page.n_subjects)
     in_r = contrasts[contrasts["measure"] == "r"]
     omitted = page.other_regions(in_r) + _FEWER * (len(listed_rows) < len(page.main_rows(in_r)))
@@ -92,7 +92,9 @@ def _best_layer(row: Mapping[str, Any], page: Page) -> str:
     )
 
 
-def _shown_contrasts(contrasts: pd.DataFrame, chosen: pd.DataFrame, voxels: str) -> pd.DataFrame:
+def _displayed_contrasts(
+    contrasts: pd.DataFrame, chosen: pd.DataFrame, voxels: str
+) -> pd.DataFrame:
     """The user's, those between models, and those of the layers and contexts shown."""
     displayed = {(row.model, str(row.layer), row.context) for row in chosen.itertuples()}
     contexts = {(model, context) for model, _, context in displayed}

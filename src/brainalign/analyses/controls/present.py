@@ -13,7 +13,7 @@ from brainalign.core.spelling import listed
 from brainalign.io.tsv import read_tsv
 from brainalign.report.canvas import write_figure
 from brainalign.report.page import Page, Rank
-from brainalign.report.selection import rows_of_shown_regions
+from brainalign.report.selection import rows_of_displayed_regions
 from brainalign.report.style import BLUE, VERMILLION, bar_limits, legend_beside, panels_by_features
 from brainalign.report.wording import interval_text, over
 
@@ -37,7 +37,7 @@ _USELESS_COLUMNS = (
 
 
 def draw(*, means: Path, voxels: str, regions: list[str] | None, files: Sequence[Path]) -> None:
-    rows, note = rows_of_shown_regions(read_tsv(means), voxels, regions)
+    rows, note = rows_of_displayed_regions(read_tsv(means), voxels, regions)
     write_figure(variance_by_region(rows, note), rows, files)
 
 

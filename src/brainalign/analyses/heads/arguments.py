@@ -7,7 +7,7 @@ from pathlib import Path
 
 from brainalign.encoding.settings import Reduction
 from brainalign.models.huggingface import HuggingFace
-from brainalign.study.arguments import Judges, RunStarts
+from brainalign.study.arguments import RunStarts, SelectorInputs
 
 CHOSEN = "chosen"
 BY_OTHERS = "chosen_by_others"  # for each subject, the set that the other half of them chose
@@ -34,7 +34,7 @@ class Reading:
     run_starts: Sequence[RunStarts]
     selection: Path  # of the layers
     reduction: Reduction
-    timelines: Sequence[tuple[Path, Judges | None]]  # each one's alignment
+    timelines: Sequence[tuple[Path, SelectorInputs | None]]  # each one's alignment
 
 
 def load_heads(path: Path | None) -> list[Head]:

@@ -12,7 +12,7 @@ from brainalign.core.feature_set import FEATURES
 from brainalign.io.tsv import read_tsv
 from brainalign.report.canvas import new_panels, write_figure
 from brainalign.report.page import CHOSEN_ONLY, Page
-from brainalign.report.selection import rows_of_shown_regions
+from brainalign.report.selection import rows_of_displayed_regions
 from brainalign.report.wording import dataset_title, features_text
 
 _COLUMNS = {"rho": ("Spearman's rho", "{:.3f}"), "rho_sem": ("Standard error", "{:.3f}")}
@@ -25,7 +25,7 @@ _REFERENCE = (
 def draw(
     *, means: Path, between: Path, voxels: str, regions: list[str] | None, files: Sequence[Path]
 ) -> None:
-    rows, note = rows_of_shown_regions(read_tsv(means), voxels, regions)
+    rows, note = rows_of_displayed_regions(read_tsv(means), voxels, regions)
     write_figure(similarity_matrices(rows, read_tsv(between), note), rows, files)
 
 

@@ -58,9 +58,9 @@ class SpeechNetwork:
         """Each layer's mean over the windows' last frame."""
         # Window by window, since a filter over the whole sound would let later samples in.
         wanted = self._extractor.sampling_rate
-        heard = list(resample_poly(windows, wanted, sampling_rate, axis=1))
+        resampled = list(resample_poly(windows, wanted, sampling_rate, axis=1))
         length = {"max_length": self._read_seconds * wanted} if self._is_whisper else {}
-        given = self._extractor(heard, sampling_rate=wanted, return_tensors="pt", **length)
+        given = self._extractor(resampled, sampling_rate=wanted, return_tensors="pt", **length)
         values = given[self._extractor.model_input_names[0]].to(self.model.device, self.model.dtype)
         n_last = max(1, round(_STATES_PER_SECOND / rate))
 

@@ -22,7 +22,7 @@ from brainalign.io.formats.npy import stored_shape
 from brainalign.io.npz import fold_file, folds_of_layer, stored_folds
 from brainalign.io.stored_inputs import load_features
 from brainalign.io.tsv import write_tsv
-from brainalign.study.arguments import Judges
+from brainalign.study.arguments import SelectorInputs
 from brainalign.study.selector import load_selector
 from brainalign.study.stored_fits import (
     load_components,
@@ -39,7 +39,7 @@ def build_designs(
     selection: Path,
     alignment: Path,
     reduction: Reduction,
-    selector_inputs: Judges | None,
+    selector_inputs: SelectorInputs | None,
     model: str,
     designs: Path,
     threads: int,
@@ -91,10 +91,10 @@ def remove_designs(
 
 
 def choose_designs(
-    *, candidates: Mapping[str, Path], judges: Judges, designs: Path, threads: int
+    *, candidates: Mapping[str, Path], selector_inputs: SelectorInputs, designs: Path, threads: int
 ) -> None:
     """For each fit, the layer that does best on its inner folds. candidates: by context."""
-    selector, by_fold = load_selector(judges, threads), defaultdict(list)
+    selector, by_fold = load_selector(selector_inputs, threads), defaultdict(list)
     assert selector
     for context, folder in candidates.items():
         for layer, fold in stored_folds(folder):

@@ -68,7 +68,7 @@ def tune_network(
     torch.set_num_threads(threads)
     transformers.logging.set_verbosity_error()
     stamp = digest([network, recordings, regions, region, settings, penalties])
-    folder, device = _own_folder(Path(progress), stamp), resolve_device(device)
+    folder, device = _progress_folder(Path(progress), stamp), resolve_device(device)
     with naming(f"models.{name}"):
         if model.checkpoint().config().is_encoder_decoder:
             raise InputError(
@@ -123,8 +123,8 @@ def presentations(network: TunedNetwork) -> list[Presentation]:
     for placement, stories in map(load_placement, network.alignments):
         rows = rows_of_stories(np.arange(len(text.words)), text.stories, stories)
         restarts = np.flatnonzero(np.isin(rows, text.restarts)).tolist()
-        heard = replace(text, words=[text.words[row] for row in rows], restarts=restarts)
-        found.append(Presentation(placement, heard, network.reduction))
+        presented = replace(text, words=[text.words[row] for row in rows], restarts=restarts)
+        found.append(Presentation(placement, presented, network.reduction))
     return found
 
 
@@ -157,7 +157,7 @@ def _channels(recording: Path, regions: Path | None, region: str) -> np.ndarray:
     return np.flatnonzero(is_member[is_kept])
 
 
-def _own_folder(progress: Path, stamp: str) -> Path:
+def _progress_folder(progress: Path, stamp: str) -> Path:
     """What other settings have left there is deleted."""
     for other in progress.glob("[0-9a-f]" * len(stamp)):
         if other.name != stamp:
