@@ -19,7 +19,10 @@ def read_back(folder, **columns):
     return open_results(folder).table("some")
 
 
-@pytest.mark.parametrize("column", ["subject", "model", "region", "word", "good"])
+@pytest.mark.parametrize(
+    "column",
+    ["subject", "model", "region", "word", "good", "family", "of", "without", "target", "phrase"],
+)
 @pytest.mark.parametrize("names", [["01", "007"], ["NA", "null"], ["True"], ["=x", "-ing", "'s"]])
 def test_names_and_words_come_back_as_written(tmp_path, column, names):
     assert read_back(tmp_path, **{column: names})[column].tolist() == names

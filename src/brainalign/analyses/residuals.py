@@ -106,7 +106,7 @@ def present(page: "Page", *, means: Path) -> None:
     from brainalign.report.page import Rank
     from brainalign.report.wording import interval_text, over
 
-    group = read_tsv(means, ["of", "without"])
+    group = read_tsv(means)
     for row in page.main_rows(group):
         interval = interval_text(row["excess_low"], row["excess_high"], 3)
         verdict = (

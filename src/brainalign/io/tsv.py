@@ -21,6 +21,7 @@ _NAMES = [
     "model_b",
     "suite",
     "task",
+    *("family", "source", "of", "without", "target", "phrase"),
 ]
 
 

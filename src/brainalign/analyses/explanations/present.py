@@ -91,7 +91,7 @@ def present(
 
 
 def _read(table: Path) -> pd.DataFrame:
-    return read_tsv(table, ["target", "phrase"]).fillna({"subject": GROUP})
+    return read_tsv(table).fillna({"subject": GROUP})
 
 
 def _main(rows: pd.DataFrame) -> pd.DataFrame:

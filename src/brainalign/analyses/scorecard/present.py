@@ -23,7 +23,7 @@ _METHOD = (
 
 
 def draw(*, table: Path, voxels: str, files: Sequence[Path]) -> None:
-    rows = rows_of_region(read_tsv(table, ["family", "source"]), voxels)
+    rows = rows_of_region(read_tsv(table), voxels)
     write_figure(family_curves(rows), rows, files)
 
 
@@ -87,5 +87,5 @@ def of_scorecard(page: Page, *, table: Path) -> None:
 
 
 def _main(page: Page, table: Path) -> pd.DataFrame:
-    rows = rows_of_region(read_tsv(table, ["family"]), page.voxels)
+    rows = rows_of_region(read_tsv(table), page.voxels)
     return rows.assign(name=rows["model"])
