@@ -21,6 +21,7 @@ from brainalign.core.features import Features
 from brainalign.core.geometry import Geometry
 from brainalign.encoding.encoder import FEWEST_RUN_SAMPLES, FittedEncoder
 from brainalign.io.delimited import read_lines
+from brainalign.io.disk import sha256_of
 from brainalign.io.npz import load_arrays, save_arrays
 from brainalign.io.stored_inputs import geometry_arrays, geometry_of
 from brainalign.io.words import read_words
@@ -40,8 +41,7 @@ def _digest(source: str | None) -> str:
         return ""
     digest, path = hashlib.sha256(), Path(source)
     for file in filter(Path.is_file, sorted(path.glob("[!.]*")) if path.is_dir() else [path]):
-        with file.open("rb") as content:
-            digest.update(hashlib.file_digest(content, "sha256").digest())
+        digest.update(bytes.fromhex(sha256_of(file)))
     return digest.hexdigest()
 
 

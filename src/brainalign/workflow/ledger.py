@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from brainalign.core.files import Aside, File, Label
-from brainalign.io.disk import write_whole
+from brainalign.io.disk import sha256_of, write_whole
 from brainalign.study.task import Task, leaves
 from brainalign.workflow.warning_kinds import Warned
 
@@ -24,7 +24,6 @@ _Files = dict[str, str]  # the hash of each file in a folder, by its path there;
 
 WARNINGS = "warnings"  # in the cache, with a file for each task that gave any
 
-_CHUNK = 1 << 20
 # A file may change again within its clock's tick, so a hash this fresh is not remembered.
 _TICK_NS = 2_000_000_000
 _CAUSES = {
@@ -273,8 +272,4 @@ def _hash(value: Any) -> str:
 
 
 def _hash_file(path: str) -> str:
-    digest = hashlib.sha256()
-    with open(path, "rb") as file:
-        while chunk := file.read(_CHUNK):
-            digest.update(chunk)
-    return digest.hexdigest()[:32]
+    return sha256_of(path)[:32]

@@ -1,6 +1,5 @@
 """Reading the words and their onsets."""
 
-import hashlib
 import json
 import logging
 import re
@@ -13,6 +12,7 @@ from brainalign.core.limits import check_limit
 from brainalign.core.stimulus import Stimulus
 from brainalign.io.audio import Sound
 from brainalign.io.delimited import read_lines
+from brainalign.io.disk import sha256_of
 from brainalign.io.formats.suffixes import AUDIO, is_format
 from brainalign.io.words.aligners import read_gentle_csv, read_json
 from brainalign.io.words.arrays import read_mat_words, read_npy_words
@@ -91,8 +91,7 @@ def read_words(path: Path, how: WordFormat = _PLAIN, run: RunOfTable | None = No
 def _stand_in(path: Path, seconds: float, what: str) -> Stimulus:
     """For a study without words. Each second stands in for one, so that the checks of timing
     still apply, and a stimulus that is presented twice is still found."""
-    with open(path, "rb") as file:
-        name = hashlib.file_digest(file, "sha256").hexdigest()[:8]
+    name = sha256_of(path)[:8]
     words = [f"(second {at} of the {what} {name})" for at in range(int(seconds))]
     return Stimulus(words, list(map(float, range(len(words)))), {}, [False] * len(words))
 

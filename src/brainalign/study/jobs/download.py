@@ -10,6 +10,7 @@ import pooch
 
 from brainalign.core.errors import InputError
 from brainalign.core.progress import with_progress
+from brainalign.io.disk import sha256_of
 from brainalign.io.public import mirrored
 
 log = logging.getLogger(__name__)
@@ -22,7 +23,7 @@ def download(
     pooch.get_logger().setLevel(logging.WARNING)
     url = mirrored(url).rstrip("/")
     for file, name in with_progress(list(zip(files, checksums, strict=True)), "files"):
-        if file.is_file() and pooch.file_hash(str(file)) == checksums[name]:
+        if file.is_file() and sha256_of(file) == checksums[name]:
             continue
         try:
             # pooch keeps a file whose checksum holds, and moves a new one in only if it does.
