@@ -11,9 +11,10 @@ from typing import Any
 
 import yaml
 
+from brainalign.cli.fitted import as_input_errors
 from brainalign.core.errors import InputError
 from brainalign.core.spelling import listed
-from brainalign.io.disk import unusable_path, write_whole
+from brainalign.io.disk import write_whole
 from brainalign.study.families import short_names
 
 PROTOCOL = yaml.safe_load(Path(__file__).with_name("protocol.yaml").read_text())
@@ -52,6 +53,7 @@ def add_command(commands: Any) -> None:
     )
 
 
+@as_input_errors()
 def benchmark(given: Namespace, further: Sequence[str]) -> None:
     try:
         from brainalign.cli.benchmark_page import write_results
@@ -71,13 +73,6 @@ def benchmark(given: Namespace, further: Sequence[str]) -> None:
         failed = [name for name in folders if not _run(name, folders[name], networks, arguments)]
         if not given.dry_run:
             write_results(PROTOCOL, folders, failed, output)
-    except ImportError as error:
-        raise InputError(
-            f"this command needs the library {error.name}. Install brainalign with pip, as "
-            "docs/install.md says."
-        ) from error
-    except OSError as error:
-        raise InputError(unusable_path(error)) from error
     except KeyboardInterrupt:
         raise InputError("stopped. Repeat the command, which keeps finished work.") from None
     if failed:

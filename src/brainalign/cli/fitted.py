@@ -94,8 +94,15 @@ def _computing(file: str, suffix: str) -> Iterator[None]:
     if not file.endswith(suffix):
         raise InputError(f"--to: {file} must end in {suffix}.")
     logging.basicConfig(format="warning: %(message)s", level=logging.WARNING)
-    try:
+    with as_input_errors():
         Path(file).parent.mkdir(parents=True, exist_ok=True)
+        yield
+
+
+@contextmanager
+def as_input_errors() -> Iterator[None]:
+    """For a command that computes outside Snakemake's jobs."""
+    try:
         yield
     except ImportError as error:
         raise InputError(
