@@ -28,9 +28,7 @@ _TITLES = {
 class Removal(NamedTuple):
     whole: FeatureSet
     without: str
-    scores: Sequence[
-        Sequence[Path]
-    ]  # each subject's: the whole's, the residual's, the random sets'
+    scores: Sequence[Sequence[Path]]  # by subject, of the whole, the residual and the random sets
 
 
 def plan(planner: EncodingPlan) -> None:
@@ -70,7 +68,7 @@ def write_losses(
     from scipy import stats
 
     from brainalign.io.tsv import write_tsv
-    from brainalign.stats.intervals import estimate
+    from brainalign.stats.intervals import LEVEL, estimate
     from brainalign.study.by_passage import difference_columns, r_by_region, stored_spread
     from brainalign.study.cohort import Cohort
 
@@ -84,14 +82,14 @@ def write_losses(
             members = slice(None) if subject is None else slice(subject, subject + 1)
             entire, residual, *draws = every[:, :, members]
             random, n = np.mean(draws, axis=0), len(draws)
-            among = spread._replace(shares=spread.shares[members])
+            among = spread.among(members)
             columns = {"r_whole": estimate(entire, among).mean, "r": estimate(residual, among).mean}
             columns |= difference_columns("loss", entire - residual, among)
             columns |= difference_columns("random_loss", entire - random, among)
             excess = estimate(random - residual, among)
             # The property is itself one draw, and draws differ by what they fit by chance.
             spread_of_draws = estimate(np.array(draws), among).mean.std(axis=0, ddof=1)
-            by_chance = stats.t.ppf(0.975, n - 1) * spread_of_draws * np.sqrt(1 + 1 / n)
+            by_chance = stats.t.ppf((1 + LEVEL) / 2, n - 1) * spread_of_draws * np.sqrt(1 + 1 / n)
             margin = np.hypot(excess.high - excess.mean, by_chance)
             columns["excess"] = excess.mean
             columns |= {"excess_low": excess.mean - margin, "excess_high": excess.mean + margin}
@@ -119,8 +117,7 @@ def present(page: "Page", *, means: Path) -> None:
             f"{row['r_whole']:.3f} to {row['r']:.3f}. {verdict}: the excess loss is "
             f"{row['excess']:.3f}{interval}."
         )
-        page.findings.append(finding)
-        page.headline(Rank.OWN_QUESTION, finding)
+        page.conclude(Rank.OWN_QUESTION, finding)
     columns = {"region": ("Region", "{}")} | {k: (title, "{:.3f}") for k, title in _TITLES.items()}
     note = "The excess is the loss beyond that from taking out as many random features."
     page.show_table("Residuals", group.assign(name=group["model"]), columns, note, means)

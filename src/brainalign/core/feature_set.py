@@ -7,7 +7,6 @@ from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 from brainalign.core.keys import REQUIRED, Count, Natural, key, limits
 
 _Context = TypeVar("_Context")
-Context = int | Literal["full"]
 BEST = "best"  # in place of a layer and context that were chosen on held-out scores
 AND = "+"  # between the layers or contexts of a mean
 

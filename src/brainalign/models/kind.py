@@ -141,9 +141,9 @@ class ModelKind:
         return []
 
 
-def source_key(default: str = REQUIRED) -> Any:
+def source_key() -> Any:
     return key(
-        default,
+        REQUIRED,
         "A name on Hugging Face, such as `google-bert/bert-base-uncased`, or the "
         "model's folder or files.",
         more="[Each kind](models.md) has its own form.",

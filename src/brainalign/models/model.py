@@ -102,9 +102,9 @@ class Model:
         known, first = self.settings.known_layers(), self.settings.first_layer
         return LayerRequest(self.name, name, layers, known, first=first, depths=depths)
 
-    def untrained(self, name: str) -> "Model | None":
+    def untrained(self) -> "Model | None":
         """The same network with random weights, if it can have such a twin."""
         if not isinstance(self.settings, Transformer) or self.settings.untrained:
             return None
         settings = replace(self.settings, untrained=True, adapters=None, adapter_files=())
-        return replace(self, name=name, settings=settings, tuning=None)
+        return replace(self, name=f"_untrained-{self.name}", settings=settings, tuning=None)

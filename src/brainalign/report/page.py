@@ -84,6 +84,11 @@ class Page:
         """
         self.ranked[about or sentence] = rank, sentence
 
+    def conclude(self, rank: Rank, sentence: str) -> None:
+        """A finding that also opens the page."""
+        self.findings.append(sentence)
+        self.headline(rank, sentence)
+
     def state(self, sentence: str) -> None:
         """A finding that only describes the items at hand."""
         self.findings.append(sentence)

@@ -13,7 +13,7 @@ from scipy.special import stdtr, stdtrit  # Student's t, without the slow import
 
 FEWEST_SUBJECTS = 5  # whose spread says anything of other people
 OVER_PASSAGES, OVER_SUBJECTS = "passages", "subjects and passages"
-_LEVEL = 0.95
+LEVEL = 0.95
 # Slow noise and its filter tie passages together. In simulated fMRI, the variance of a difference
 # was this many times what independent passages would give.
 _COUPLING = 1.4
@@ -36,6 +36,9 @@ class Spread(NamedTuple):
     shares: np.ndarray  # (subjects, passages): each subject's add up to 1
     is_cross_validated: bool  # whether a passage is trained on in the other folds
     is_known: bool = True  # If not, there is no interval.
+
+    def among(self, subjects: list[int] | slice) -> "Spread":
+        return self._replace(shares=self.shares[subjects])
 
 
 def with_deviations(score: np.ndarray, deviations: np.ndarray) -> np.ndarray:
@@ -92,7 +95,7 @@ def estimate(values: np.ndarray, spread: Spread, over_subjects: bool = True) -> 
             else variance * np.nan
         )
         t = np.where((mean == 0) & (error == 0), 0, np.abs(mean) / error)
-    margin = stdtrit(freedom, (1 + _LEVEL) / 2) * error
+    margin = stdtrit(freedom, (1 + LEVEL) / 2) * error
     return Estimate(mean, mean - margin, mean + margin, 2 * stdtr(freedom, -t))
 
 

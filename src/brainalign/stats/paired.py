@@ -3,8 +3,9 @@
 import numpy as np
 import scipy
 
+from brainalign.stats.intervals import LEVEL
+
 _RESAMPLES = 10_000
-_LEVEL = 0.95
 FEWEST_CLUSTERS = 8  # With five, the interval misses twice as often as it should.
 
 
@@ -36,6 +37,6 @@ def cluster_interval(change: np.ndarray, clusters: np.ndarray, seed: int) -> tup
     kinds, counts = np.unique(totals, axis=0, return_counts=True)
     sums = np.random.default_rng(seed).multinomial(n, counts / n, _RESAMPLES) @ kinds
     # With ten nouns plain percentiles cover about 90%, so they are widened to Student's t.
-    tail = scipy.stats.norm.cdf(np.sqrt(n / (n - 1)) * scipy.stats.t.ppf((1 - _LEVEL) / 2, n - 1))
+    tail = scipy.stats.norm.cdf(np.sqrt(n / (n - 1)) * scipy.stats.t.ppf((1 - LEVEL) / 2, n - 1))
     low, high = np.quantile(sums[:, 0] / sums[:, 1], [tail, 1 - tail])
     return float(low), float(high)

@@ -69,7 +69,7 @@ def write_intervals(
         return dict(zip((name, f"{name}_low", f"{name}_high"), found, strict=True))
 
     for subject, of_subject in enumerate(values):
-        found = columns(of_subject[None], spread._replace(shares=spread.shares[[subject]]))
+        found = columns(of_subject[None], spread.among([subject]))
         others = {key: column[subject] for key, column in further.items()}
         channels.write(folder, subject, **{name: found[name]} | others | found)
     if channels.common and len(values) > 1:

@@ -54,10 +54,6 @@ def untuned_network(planner: EncodingPlan, model: Model) -> TunedNetwork:
     )
 
 
-def adapters_of(planner: EncodingPlan, model: Model) -> Path:
-    return adapter_folder(planner.study.output, model.name)
-
-
 def plan_tuning(planner: EncodingPlan, model: Model) -> None:
     study, tuning, name = planner.study, model.tuning, model.name
     assert tuning
@@ -97,7 +93,7 @@ def plan_tuning(planner: EncodingPlan, model: Model) -> None:
         assert embedding.measured_seconds
         return n_passes * embedding.measured_seconds()
 
-    writes = {"adapters": adapters_of(planner, model)}
+    writes = {"adapters": adapter_folder(study.output, name)}
     needs = Needs(memory, n_passes * embedding.seconds, seconds, can_use_gpu=True)
     after = [planner.selection(model.variants[0])]  # It checks that the network has the layer.
     study.add(Task("tune", work, writes, name, name, "tuning", needs, after))

@@ -37,11 +37,7 @@ class _Probe(NamedTuple):
 
 @torch.inference_mode()
 def score_masked(
-    network: Network,
-    pairs: Sequence[Pair],
-    altered: Sequence[int],
-    uniform: Uniform,
-    batch_tokens: int | None = None,
+    network: Network, pairs: Sequence[Pair], altered: Sequence[int], uniform: Uniform
 ) -> Scores:
     """The logits of the good and the bad word, with each of the `altered` layers in turn."""
     device, limit = network.model.device, network.token_limit
@@ -55,7 +51,7 @@ def score_masked(
         tensors = (torch.tensor(part, device=device) for part in (batch, places, candidates))
         values[:, rows] = logits(*tensors).float().cpu().numpy()
 
-    size = batch_tokens or network.batch_tokens(1024, has_logits=runs_as_it_is)
+    size = network.batch_tokens(1024, has_logits=runs_as_it_is)
     for_each_batch(score, (probe.tokens for probe in probes), size)
     return Scores(values, [probe.skipped for probe in probes], ["word"] * len(pairs))
 

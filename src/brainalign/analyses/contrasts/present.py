@@ -39,8 +39,7 @@ def present(
     )
     for row in page.main_rows(contrasts[contrasts["contrast"].isin(named)].query("measure == 'r'")):
         finding = comparison(row, page.name_of(row), page.name_of(row, "_b"), page.q)
-        page.findings.append(finding := f"In the contrast {row['contrast']}, {finding}")
-        page.headline(Rank.OWN_QUESTION, finding)
+        page.conclude(Rank.OWN_QUESTION, f"In the contrast {row['contrast']}, {finding}")
     listed_rows = _displayed_contrasts(contrasts, page.chosen, page.voxels)
     note = page.sections["interval_note"] = _interval_note(page.n_subjects)
     in_r = contrasts[contrasts["measure"] == "r"]

@@ -240,7 +240,7 @@ def _bands(
             bands[name] = variant.at(None)
         elif name == "embedding" and model.has_word_embedding:
             bands[name] = FeatureSet(model.name, "learned", 0, variant.context)
-        elif name == "untrained" and (twin := model.untrained(f"_untrained-{model.name}")):
+        elif name == "untrained" and (twin := model.untrained()):
             planner.models[twin.name] = twin
             bands[name] = FeatureSet(twin.name, "learned", None, variant.context)
     return bands

@@ -64,8 +64,7 @@ def present(
                 f"highest tenth of phrases precedes recordings {best['difference']:.2f} standard "
                 f"deviations above its lowest (q = {best['q']:.2g})."
             )
-        page.findings.append(finding)
-        page.headline(Rank.OWN_QUESTION, finding)
+        page.conclude(Rank.OWN_QUESTION, finding)
     places, names = (list(map(f, tests.to_dict("records"))) for f in (_place, features_text))
     columns = {"place": ("Target", "{}"), "difference": ("Difference", "{:.3f}")}
     columns |= {"p": ("p", "{:.3g}"), "q": ("q", "{:.3g}"), "check": ("Check", "{}")}

@@ -93,8 +93,7 @@ def present(page: Page, *, table: Path, rival: str, figure: Sequence[Path], chan
             f"{page.name_of(first)} puts the right one first in a share of "
             f"{mean['top_1']:.2f}{spread}{against}."
         )
-        page.findings.append(finding)
-        page.headline(Rank.OWN_QUESTION, finding)
+        page.conclude(Rank.OWN_QUESTION, finding)
     titles = {
         "top_1": "First",
         "top_1_low": "From",

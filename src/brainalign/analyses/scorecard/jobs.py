@@ -50,15 +50,12 @@ def write_scorecard(
     for entry in entries:
         mean, low, high, _ = as_correlation(estimate(r[entry.model], spread))
         columns: dict[str, Any] = {**_choice(entry), "r": mean, "low": low, "high": high}
-        for name, scores in (
-            ("baseline", rival.scores if rival else []),
-            ("untrained", entry.twin),
-        ):
-            other = r_by_region(cohort, scores, 0) if scores else r[entry.model] * np.nan
-            if not entry.family:
+        if not entry.family:
+            rivals = {"baseline": rival.scores if rival else [], "untrained": entry.twin}
+            for name, scores in rivals.items():
+                other = r_by_region(cohort, scores, 0) if scores else r[entry.model] * np.nan
                 columns[name] = estimate(other, spread).mean
                 columns |= difference_columns(f"over_{name}", r[entry.model] - other, spread)
-        if not entry.family:
             columns |= {"ceiling": ceiling, "baseline_features": rival and rival.name}
         columns |= _network(entry, words) | {
             "n_subjects": np.isfinite(r[entry.model][..., 0]).sum(1)

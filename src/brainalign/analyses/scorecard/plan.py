@@ -1,6 +1,6 @@
 """One task for the scorecard of all models, and one for the families."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -82,19 +82,17 @@ def _add(
 
 def _entry(planner: EncodingPlan, model: Model, family: str = "") -> Entry:
     chosen = planner.designs.chosen(model)
-    results: Mapping[str, list[Path]] = {
-        name: [result(subject, chosen) for subject in planner.subjects]
-        for name, result in {"designs": planner.designs.of, "scores": planner.scores}.items()
-    }
+    designs = [planner.designs.of(subject, chosen) for subject in planner.subjects]
+    scores = [planner.scores(subject, chosen) for subject in planner.subjects]
     adapters = None if model.tuning else getattr(model.settings, "adapters", None)
     record = File(Path(adapters, SEARCH)) if adapters else None
     description = planner.study.description(model)
-    return Entry(model.name, family, results["designs"], results["scores"], description, record)
+    return Entry(model.name, family, designs, scores, description, record)
 
 
 def _twin_scores(planner: EncodingPlan, model: Model, twins: list[Model]) -> list[Path]:
     """A network has one twin, with or without its adapters."""
-    if (twin := model.untrained(f"_untrained-{model.name}")) is None:
+    if (twin := model.untrained()) is None:
         return []
     twin = next((other for other in twins if twin.settings == other.settings), twin)
     twins.append(planner.models.setdefault(twin.name, twin))

@@ -79,8 +79,7 @@ def of_scorecard(page: Page, *, table: Path) -> None:
             f"At layers chosen on training data, {row['model']} has r = {row['r']:.3f}, and "
             f"differs from {row['baseline_features']} by {row['over_baseline']:+.3f}{interval}."
         )
-        page.findings.append(finding)
-        page.headline(Rank.COMPARISON, finding)
+        page.conclude(Rank.COMPARISON, finding)
     rivals = {"baseline": ("Rival", _R), "untrained": ("Untrained", _R), "ceiling": ("Ceiling", _R)}
     page.show_table("Scorecard", rows, _COLUMNS | rivals, _NOTE, table)
     page.describe("evidence", _METHOD.format("the scorecard"))

@@ -66,7 +66,7 @@ class _Gains:
 
     def of(self, members: list[int]) -> dict[str, np.ndarray]:
         """The columns for the mean of these subjects, with a row for each region."""
-        spread = self._spread._replace(shares=self._spread.shares[members])
+        spread = self._spread.among(members)
         gain = estimate((self._tuned - self._untuned)[:, members], spread)
         untuned = estimate(self._untuned[:, members], spread).mean
         columns = {"r": untuned + gain.mean, "r_untuned": untuned}

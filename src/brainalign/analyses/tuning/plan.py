@@ -17,8 +17,8 @@ from brainalign.study.sizes import largest_mb
 from brainalign.study.study import Study
 from brainalign.study.task import Call, Needs, Task, call
 from brainalign.study.tested import memory_mb, plan_variants, tested_models
-from brainalign.study.tuned_models import controls_of, is_same_tuning
-from brainalign.study.tuning import adapters_of, tuned_subjects, untuned_network
+from brainalign.study.tuned_models import adapter_folder, controls_of, is_same_tuning
+from brainalign.study.tuning import tuned_subjects, untuned_network
 from brainalign.study.variants import Tested, VariantKeys
 
 _PACKAGE = "brainalign.analyses.tuning"
@@ -83,9 +83,8 @@ def _compared(planner: EncodingPlan, model: Model, tuned: list[Model]) -> Compar
         if other.tuning and is_same_tuning(control, other.tuning)
     }
     untuned, subjects = features._replace(model=model.origin), tuned_subjects(planner, model)
-    return Compared(
-        features, untuned, controls, subjects, model.tuning, adapters_of(planner, model)
-    )
+    adapters = adapter_folder(planner.study.output, model.name)
+    return Compared(features, untuned, controls, subjects, model.tuning, adapters)
 
 
 def _plan_language(planner: EncodingPlan, tuned: list[Model]) -> Path | None:
