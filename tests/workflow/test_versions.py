@@ -50,7 +50,7 @@ def config(tmp_path, monkeypatch):
         ("matplotlib", {"figure"}, {"embed", "prepare", "design", "fit", "score"}),
         ("tokenizers", {"embed"}, {"words", "prepare", "fit", "figure"}),
         ("torch", {"embed", "fit"}, {"words", "prepare", "design", "figure"}),
-        ("scikit_learn", {"design", "fit"}, {"embed"}),
+        ("scikit_learn", {"fit"}, {"embed", "design"}),
         ("numpy", {"embed", "prepare", "fit", "figure"}, set()),
         ("pooch", set(), {"prepare", "regions", "figure"}),
     ],
