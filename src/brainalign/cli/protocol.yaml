@@ -45,4 +45,5 @@ sets:
   natural_stories:
     about: self-paced reading times for ten stories
     config:
-      encoding: {components: 100, delays: [0, 1, 2], folds: 5, inner_folds: 5}
+      # Within a fold of two stories, r would reflect which of them was read faster.
+      encoding: {components: 100, delays: [0, 1, 2], folds: runs, inner_folds: 5}

@@ -54,7 +54,7 @@ def unusable_path(error: OSError) -> str:
 def write_whole(path: Path, text: str) -> None:
     """A killed job leaves the old text or the new, and never a part."""
     unfinished = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
-    unfinished.write_text(text)
+    unfinished.write_text(text, encoding="utf-8")
     unfinished.replace(path)
 
 
