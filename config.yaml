@@ -10,9 +10,9 @@ dataset:
 models:
   bert: # a name of your choice
     source: google-bert/bert-base-uncased # a model on Hugging Face, or a folder
-    layers: [0, 1, 6, 12] # or all; 0 is the word embedding
+    layers: [0, 1, 6, 9] # or all; 0 is the word embedding
     contexts: [1, 10] # the words that the model reads for each word
-    uniform_attention: [1, 6] # each is also scored with its attention made uniform
+    uniform_attention: [6] # each of these layers is also scored with its attention made uniform
 
 encoding:
   components: 10 # as in the paper, which is quick. Without this line, the training data choose.

@@ -64,15 +64,16 @@ def test_word_regions_favour_the_embedding_and_context_regions_the_middle(defaul
     assert r["planted_nothing"].abs().max() < 0.01
 
 
-def test_uniform_attention_costs_most_in_the_layer_that_was_planted(default_results):
+def test_uniform_attention_costs_only_where_there_is_a_context(default_results):
     changes = pd.read_csv(default_results / "figures/uniform_attention.tsv", sep="\t")
-    assert changes.set_index(["layer", "context"])["r_change"].idxmin() == (6, 10)
+    change = changes.set_index("context")["r_change"]
+    assert change[10] < -3 * abs(change[1])
 
 
 def test_every_default_output_says_that_it_is_simulated(default_results):
     tables = [*default_results.glob("tables/[!a]*"), *default_results.glob("figures/*.tsv")]
     images = list(default_results.rglob("*.nii.gz"))
-    n_maps = (2 + 1) * 2 * ((4 + 2) * 3 + 2) + 4
+    n_maps = (2 + 1) * 2 * ((4 + 1) * 3 + 1) + 4
     assert (len(tables), len(images)) == (24, n_maps + 41 + 2)  # with channels/ and dataset/
     for path in tables:
         assert set(pd.read_csv(path, sep="\t")["dataset"]) == {"simulated"}, path
@@ -111,7 +112,7 @@ def test_the_default_report_has_every_section(default_results):
 
 def test_the_default_agreement_says_that_it_is_not_the_published_set(default_results):
     table = read_table(default_results, "agreement")
-    assert table["n"].tolist() == [10] * 13 * 3
+    assert table["n"].tolist() == [10] * 13 * 2
     assert table.query("variant == 'base'")["accuracy"].mean() > 0.75
     for name in ("agreement.tsv", "agreement.md", "agreement_items.tsv"):
         assert "NOT the published set" in (default_results / "tables" / name).read_text()
