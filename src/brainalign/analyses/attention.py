@@ -31,7 +31,7 @@ def plan(planner: "EncodingPlan") -> None:
 def draw(
     *, scores: Path, alterations: Mapping[str, str], voxels: str, files: Sequence[Path]
 ) -> None:
-    """Uniform less learned attention, taken in each subject."""
+    """Uniform minus learned attention, taken in each subject."""
     from brainalign.io.tsv import read_tsv
     from brainalign.report.canvas import write_figure
     from brainalign.report.figures import attention_change
