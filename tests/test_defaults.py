@@ -102,6 +102,24 @@ def test_a_words_place_in_its_window_decides_no_score():
     )
 
 
+@pytest.mark.parametrize("components", [5, None])
+def test_a_recording_that_follows_the_place_gives_unrelated_features_no_negative_r(components):
+    """Each text's vectors wander in their own way, as those of an untrained network do."""
+    rng, place, timing = np.random.default_rng(0), np.arange(300) / 300, {"tr": 1, "trim": [0, 0]}
+    places, scores = np.tile(place, 4), []
+    for _ in range(10):
+        vectors = rng.standard_normal((4, 300, 40)).cumsum(axis=1).reshape(-1, 40)
+        recording = np.cos(2 * np.pi * places)[:, None] + rng.standard_normal((1200, 3))
+        found = cross_validate(
+            Features(vectors, places=places),
+            np.arange(1200) + 0.5,
+            recording,
+            **timing | QUICK | {"high_pass": None, "delays": [0], "components": components},
+        )
+        scores.append(found.r.mean())
+    assert abs(np.mean(scores)) < 0.1
+
+
 def test_a_layer_from_python_keeps_its_places_through_ordinary_handling():
     places = np.linspace(0, 1, 6)
     layer = PlacedVectors.of(np.arange(12.0).reshape(6, 2), places, list("abcabc"))

@@ -119,14 +119,14 @@ def fold_design(
     """
     placement = placement.of_rows(features)
     reduction = replace(reduction, resampling="mean") if features.is_by_sample else reduction
-    projection = Projection.of(features, placement, split.train, reduction)
+    projection = Projection.of(features, placement, split, reduction)
     samples = np.array(split.train), np.array(split.test, int)
     n_columns = len(placement.delays) * len(projection.is_summed)
     train = np.empty((len(split.train), n_columns), np.float32)
     test, n_varying = np.empty((len(split.test), n_columns)), np.zeros(n_columns)
     # What the recording has lost to its filter would only be error in a prediction.
     tr, cutoff = placement.timeline.tr, reduction.standardise and placement.timeline.high_pass
-    by_run = projection.runs(features, placement, reduction.resampling)
+    by_run = projection.runs(features, placement, reduction.resampling, split.test)
     for run, rows in zip(run_ranges(placement.timeline.kept_runs), by_run, strict=True):
         in_train, in_test = ((numbers >= run.start) & (numbers < run.stop) for numbers in samples)
         if in_train.any():

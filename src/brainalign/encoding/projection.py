@@ -2,52 +2,22 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg
 
-from brainalign.core.blocks import split
 from brainalign.core.errors import InputError
 from brainalign.core.features import Features
 from brainalign.core.scaling import column_products, is_constant
+from brainalign.core.split import Split
 from brainalign.core.timeline import Timeline, run_ranges
-from brainalign.encoding.alignment import delayed_features, training_words
+from brainalign.encoding.alignment import delayed_features, words_in
 from brainalign.encoding.placement import Placement
+from brainalign.encoding.places import PlaceEffect, TrainingTrend
 from brainalign.encoding.settings import Reduction
 
 _ROUNDING = 1e-6  # of a dimension's size in float32
-_N_COSINES = 12  # over the window's length
-_WEAKEST = 1e-3  # direction that is fitted. In part of a window the cosines are nearly collinear.
-_WORDS_AT_ONCE = 8192
 _FEW_AXES = 100  # Beyond these, finding them all is as quick.
-
-
-class PlaceEffect(NamedTuple):
-    """In a long window, a network's largest directions encode a word's place. It rises slowly and
-    falls back, and would fill the principal components whatever the words are."""
-
-    weights: np.ndarray  # (cosines, dimensions)
-    span: np.ndarray  # the first and the last place that they were fitted to
-
-    @classmethod
-    def of(cls, vectors: np.ndarray, places: np.ndarray) -> "PlaceEffect":
-        """Of all words, since a test fold may have places that its training lacks. No recording
-        has a say in it."""
-        cosines = place_cosines(places)
-        inverse = np.linalg.pinv(cosines - cosines.mean(axis=0), rcond=_WEAKEST)
-        parts = (inverse[:, rows] @ vectors[rows] for rows in split(len(places), _WORDS_AT_ONCE))
-        return cls(np.asarray(sum(parts)), np.array([places.min(), places.max()]))
-
-    def remove(self, vectors: np.ndarray, places: np.ndarray) -> None:
-        """In place, up to a constant."""
-        cosines = place_cosines(places.clip(*self.span))
-        for rows in split(len(places), _WORDS_AT_ONCE):
-            vectors[rows] -= cosines[rows] @ self.weights
-
-
-def place_cosines(places: np.ndarray) -> np.ndarray:
-    return np.cos(np.pi * np.outer(places.astype(np.float64), np.arange(1, _N_COSINES + 1)))
 
 
 @dataclass(frozen=True)
@@ -77,15 +47,16 @@ class Projection:
 
     @classmethod
     def of(
-        cls, features: Features, placement: Placement, train: Sequence[int], reduction: Reduction
+        cls, features: Features, placement: Placement, split: Split, reduction: Reduction
     ) -> "Projection":
         """Onto the principal components of the words in the training samples."""
         whole, count = cls.whole(features, reduction), reduction.components
         assert not isinstance(count, str)
         if count is None or count > features.vectors.shape[1] or features.is_summed is not None:
             return whole
-        is_training = training_words(placement.samples, placement.timeline, train)
-        training = whole._without_places(features, is_training)
+        is_training = words_in(placement.samples, placement.timeline, split.train)
+        trend = whole._trend(features, placement, split.test)
+        training = whole._without_places(features, is_training, trend)
         mean, axes = _principal_axes(training, count, reduction.standardise)
         is_summed, is_centred = np.full(count, reduction.resampling == "sum"), np.zeros(count, bool)
         return replace(whole, is_summed=is_summed, is_centred=is_centred, mean=mean, axes=axes)
@@ -103,14 +74,15 @@ class Projection:
         return self._applied(self._without_places(features, np.arange(len(features.vectors))))
 
     def runs(
-        self, features: Features, placement: Placement, resampling: str
+        self, features: Features, placement: Placement, resampling: str, test: Sequence[int] = ()
     ) -> Iterator[np.ndarray]:
-        """Each run's (kept samples, delays x dimensions)."""
+        """Each run's (kept samples, delays x dimensions). test: the samples of a test fold."""
+        trend = self._trend(features, placement, test)
         timeline, samples = placement.timeline, placement.samples
         for run in run_ranges(timeline.runs):
             words = np.flatnonzero((samples >= run.start) & (samples < run.stop))
             yield delayed_features(
-                self._applied(self._without_places(features, words)),
+                self._applied(self._without_places(features, words, trend)),
                 samples[words] - run.start,
                 Timeline([len(run)], timeline.tr, trim=timeline.trim, texts=timeline.texts),
                 placement.delays,
@@ -118,12 +90,26 @@ class Projection:
                 placement.positions[words] - run.start if resampling == "lanczos" else None,
             )
 
-    def _without_places(self, features: Features, words: np.ndarray) -> np.ndarray:
+    def _trend(
+        self, features: Features, placement: Placement, test: Sequence[int]
+    ) -> TrainingTrend | None:
+        if self.place_weights is None or features.places is None or not test:
+            return None
+        is_tested = words_in(placement.samples, placement.timeline, test)
+        if is_tested.all():
+            return None
+        return TrainingTrend.of(features.vectors, features.places, self.place_weights, is_tested)
+
+    def _without_places(
+        self, features: Features, words: np.ndarray, trend: TrainingTrend | None = None
+    ) -> np.ndarray:
         """A copy of these words' vectors, in float64. words: their indices, or a mask."""
         vectors = np.asarray(features.vectors[words], np.float64)
         if self.place_weights is not None and self.place_span is not None:
             assert features.places is not None
             PlaceEffect(self.place_weights, self.place_span).remove(vectors, features.places[words])
+        if trend:
+            trend.remove(vectors, words)
         return vectors
 
     def _applied(self, vectors: np.ndarray) -> np.ndarray:

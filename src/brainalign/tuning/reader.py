@@ -14,7 +14,7 @@ from torch.utils.checkpoint import checkpoint
 
 from brainalign.core.blocks import gpu_batch
 from brainalign.core.errors import InputError
-from brainalign.encoding.projection import place_cosines
+from brainalign.encoding.places import place_cosines
 from brainalign.models.networks.batches import Tokens, for_each_batch
 from brainalign.models.networks.hidden_states import pooled_spans
 from brainalign.models.networks.network import Network

@@ -14,7 +14,8 @@ from brainalign.core.feature_set import FeatureSet, ModelVariant
 from brainalign.core.progress import with_progress
 from brainalign.core.scaling import zscore, zscore_runs
 from brainalign.core.timeline import run_labels
-from brainalign.encoding.projection import PlaceEffect, sample_features
+from brainalign.encoding.places import PlaceEffect
+from brainalign.encoding.projection import sample_features
 from brainalign.encoding.settings import Reduction
 from brainalign.io.stored_inputs import load_features, load_recording
 from brainalign.io.tsv import write_tsv
