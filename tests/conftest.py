@@ -31,7 +31,7 @@ settings.load_profile("seeded")
 
 def pytest_collection_modifyitems(items):
     """The longest files go first, so that the other tests run beside them."""
-    longest = ("test_cluster", "test_examples", "test_install", "test_networks")
+    longest = ("test_cluster", "test_examples", "test_install", "test_command")
     items.sort(key=lambda item: item.path.stem not in longest)
 
 

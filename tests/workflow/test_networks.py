@@ -22,7 +22,7 @@ from small_study import (
     write_study,
 )
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.full_size]
 
 CONTEXTS = [1, 4]
 SENTENCE = 'The old sailors pulled the "heavy" rope, and they sang loudly.'.split()  # noqa: SIM905
@@ -99,7 +99,6 @@ def test_elmo_gives_its_authors_published_outputs(networks):
     np.testing.assert_allclose(rows, published, atol=1e-5)
 
 
-@pytest.mark.full_size
 def test_elmo_equals_allennlp_also_where_its_states_are_clipped(networks, tmp_path):
     folder, config, _, _ = networks
     shutil.copytree(folder / "elmo", tmp_path / "elmo", copy_function=shutil.copyfile)
@@ -151,7 +150,6 @@ def test_spacy_groups_the_words_by_part_of_speech(networks):
     assert pd.factorize(tags)[0].tolist() == pd.factorize(np.array(expected))[0].tolist()
 
 
-@pytest.mark.full_size
 def test_downloads_give_the_same_rows_or_say_how_to_use_a_copy(networks, tmp_path, monkeypatch):
     folder, config, _, _ = networks
     for name in ("TFHUB_CACHE_DIR", "FASTAI_HOME"):
