@@ -126,7 +126,7 @@ def fold_design(
     test, n_varying = np.empty((len(split.test), n_columns)), np.zeros(n_columns)
     # What the recording has lost to its filter would only be error in a prediction.
     tr, cutoff = placement.timeline.tr, reduction.standardise and placement.timeline.high_pass
-    by_run = projection.runs(features, placement, reduction.resampling, split.test)
+    by_run = projection.runs(features, placement, reduction.resampling, split)
     for run, rows in zip(run_ranges(placement.timeline.kept_runs), by_run, strict=True):
         in_train, in_test = ((numbers >= run.start) & (numbers < run.stop) for numbers in samples)
         if in_train.any():

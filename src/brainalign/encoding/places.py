@@ -34,19 +34,19 @@ class PlaceEffect(NamedTuple):
 
 
 class TrainingTrend(NamedTuple):
-    """What a `PlaceEffect` leaves of the place outside a test fold. It mirrors what it leaves
-    inside, so a recording that follows the place would be predicted with the wrong sign."""
+    """What a `PlaceEffect` leaves of the place in training. It mirrors what it leaves in the
+    test fold, so a recording that follows the place would be predicted with the wrong sign."""
 
-    cosines: np.ndarray  # (words, cosines), centred, and 0 for the test words
+    cosines: np.ndarray  # (words, cosines), centred, and 0 for all but the training words
     weights: np.ndarray
 
     @classmethod
     def of(
-        cls, vectors: np.ndarray, places: np.ndarray, removed: np.ndarray, is_tested: np.ndarray
+        cls, vectors: np.ndarray, places: np.ndarray, removed: np.ndarray, is_trained: np.ndarray
     ) -> "TrainingTrend":
         """removed: the weights of the `PlaceEffect`."""
         cosines = place_cosines(places)
-        centred = (cosines - cosines[~is_tested].mean(axis=0)) * ~is_tested[:, None]
+        centred = (cosines - cosines[is_trained].mean(axis=0)) * is_trained[:, None]
         inverse = np.linalg.pinv(centred, rcond=_WEAKEST)
         return cls(centred, _product(inverse, vectors) - inverse @ cosines @ removed)
 

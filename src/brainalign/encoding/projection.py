@@ -1,6 +1,6 @@
 """From word vectors to each run's delayed samples."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -55,7 +55,7 @@ class Projection:
         if count is None or count > features.vectors.shape[1] or features.is_summed is not None:
             return whole
         is_training = words_in(placement.samples, placement.timeline, split.train)
-        trend = whole._trend(features, placement, split.test)
+        trend = whole._trend(features, placement, split)
         training = whole._without_places(features, is_training, trend)
         mean, axes = _principal_axes(training, count, reduction.standardise)
         is_summed, is_centred = np.full(count, reduction.resampling == "sum"), np.zeros(count, bool)
@@ -74,10 +74,10 @@ class Projection:
         return self._applied(self._without_places(features, np.arange(len(features.vectors))))
 
     def runs(
-        self, features: Features, placement: Placement, resampling: str, test: Sequence[int] = ()
+        self, features: Features, placement: Placement, resampling: str, split: Split | None = None
     ) -> Iterator[np.ndarray]:
-        """Each run's (kept samples, delays x dimensions). test: the samples of a test fold."""
-        trend = self._trend(features, placement, test)
+        """Each run's (kept samples, delays x dimensions). split: if they serve its fit."""
+        trend = self._trend(features, placement, split)
         timeline, samples = placement.timeline, placement.samples
         for run in run_ranges(timeline.runs):
             words = np.flatnonzero((samples >= run.start) & (samples < run.stop))
@@ -91,14 +91,14 @@ class Projection:
             )
 
     def _trend(
-        self, features: Features, placement: Placement, test: Sequence[int]
+        self, features: Features, placement: Placement, split: Split | None
     ) -> TrainingTrend | None:
-        if self.place_weights is None or features.places is None or not test:
+        if self.place_weights is None or features.places is None or not (split and split.test):
             return None
-        is_tested = words_in(placement.samples, placement.timeline, test)
-        if is_tested.all():
+        is_trained = words_in(placement.samples, placement.timeline, split.train)
+        if not is_trained.any():
             return None
-        return TrainingTrend.of(features.vectors, features.places, self.place_weights, is_tested)
+        return TrainingTrend.of(features.vectors, features.places, self.place_weights, is_trained)
 
     def _without_places(
         self, features: Features, words: np.ndarray, trend: TrainingTrend | None = None
