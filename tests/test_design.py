@@ -50,7 +50,7 @@ def test_design_equals_the_reference(words, fold, components):
     np.testing.assert_allclose(test * signs, expected[1], atol=1e-5)
 
 
-def test_standardising_is_the_reference_on_dimensions_scaled_by_the_words_in(words):
+def test_standardising_is_the_reference_on_dimensions_scaled_by_the_training_words(words):
     (vectors, onsets), fold = words, FOLDS[1]
     is_trained = np.isin(
         word_samples(onsets, TIMELINE), np.array(TIMELINE.kept_samples)[fold.train]

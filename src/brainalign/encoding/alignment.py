@@ -97,6 +97,6 @@ def lanczos(distance: np.ndarray) -> np.ndarray:
     return np.asarray(np.sinc(distance) * np.sinc(distance / LANCZOS_LOBES))
 
 
-def words_in(samples: np.ndarray, timeline: Timeline, kept: Sequence[int]) -> np.ndarray:
-    """Which words fall in these of the kept samples."""
-    return np.isin(samples, np.asarray(timeline.kept_samples)[kept])
+def training_words(samples: np.ndarray, timeline: Timeline, train: Sequence[int]) -> np.ndarray:
+    """Which words fall in a fold's training samples."""
+    return np.isin(samples, np.asarray(timeline.kept_samples)[train])

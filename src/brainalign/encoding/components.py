@@ -10,7 +10,7 @@ from brainalign.core.features import Features
 from brainalign.core.recording import Recording
 from brainalign.core.scaling import training_rows
 from brainalign.core.split import Split
-from brainalign.encoding.alignment import words_in
+from brainalign.encoding.alignment import training_words
 from brainalign.encoding.costs import CPU_BATCH
 from brainalign.encoding.decomposition import decompose, inner_blocks
 from brainalign.encoding.design import Design, fold_design
@@ -66,7 +66,7 @@ def chosen_design(
     if width <= _LADDER[0] or features.is_summed is not None:
         return fold_design(features, placement, split, whole)
     samples = placement.of_rows(features).samples
-    n_words = words_in(samples, placement.timeline, split.train).sum()
+    n_words = training_words(samples, placement.timeline, split.train).sum()
     room = min(min(len(split.train) // 2, _MOST_COLUMNS) // len(placement.delays), n_words)
     counts = [_LADDER[0], *(count for count in _LADDER[1:] if count <= min(room, width - 1))]
     best = fold_design(features, placement, split, replace(reduction, components=counts[-1]))

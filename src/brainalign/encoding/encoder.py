@@ -14,7 +14,7 @@ from brainalign.core.scaling import zscore
 from brainalign.core.split import Folding
 from brainalign.core.timeline import Timeline, run_ranges
 from brainalign.core.timing import Timing
-from brainalign.encoding.alignment import UNCOVERED, word_positions, word_samples, words_in
+from brainalign.encoding.alignment import UNCOVERED, training_words, word_positions, word_samples
 from brainalign.encoding.coverage import uncovered_words, warn_of_uncovered
 from brainalign.encoding.drift import remove_drift
 from brainalign.encoding.placement import Placement
@@ -101,7 +101,7 @@ class Scaling(NamedTuple):
         sampling: Sampling,
     ) -> "Scaling":
         placement, timeline = placement.of_rows(features), placement.timeline
-        anchored = projection.anchored(features, words_in(placement.samples, timeline, train))
+        anchored = projection.anchored(features, training_words(placement.samples, timeline, train))
         by_run = anchored.runs(features, placement, sampling.resampling_of(features))
         sums, squares = [], []
         for run, rows in zip(run_ranges(timeline.kept_runs), by_run, strict=True):

@@ -11,7 +11,7 @@ from brainalign.core.features import Features
 from brainalign.core.scaling import column_products, is_constant
 from brainalign.core.split import Split
 from brainalign.core.timeline import Timeline, run_ranges
-from brainalign.encoding.alignment import delayed_features, words_in
+from brainalign.encoding.alignment import delayed_features, training_words
 from brainalign.encoding.placement import Placement
 from brainalign.encoding.places import PlaceEffect, TrainingTrend
 from brainalign.encoding.settings import Reduction
@@ -54,7 +54,7 @@ class Projection:
         assert not isinstance(count, str)
         if count is None or count > features.vectors.shape[1] or features.is_summed is not None:
             return whole
-        is_training = words_in(placement.samples, placement.timeline, split.train)
+        is_training = training_words(placement.samples, placement.timeline, split.train)
         trend = whole._trend(features, placement, split)
         training = whole._without_places(features, is_training, trend)
         mean, axes = _principal_axes(training, count, reduction.standardise)
@@ -95,7 +95,7 @@ class Projection:
     ) -> TrainingTrend | None:
         if self.place_weights is None or features.places is None or not (split and split.test):
             return None
-        is_trained = words_in(placement.samples, placement.timeline, split.train)
+        is_trained = training_words(placement.samples, placement.timeline, split.train)
         if not is_trained.any():
             return None
         return TrainingTrend.of(features.vectors, features.places, self.place_weights, is_trained)

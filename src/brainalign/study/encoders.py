@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from brainalign.core.split import Split
-from brainalign.encoding.alignment import words_in
+from brainalign.encoding.alignment import training_words
 from brainalign.encoding.components import chosen_design
 from brainalign.encoding.design import Design
 from brainalign.encoding.encoder import FittedEncoder, Sampling, Scaling
@@ -53,7 +53,7 @@ def fit_encoder(inputs: EncoderInputs, device: str, threads: int) -> FittedEncod
 def _sampling(inputs: EncoderInputs, placement: Placement, split: Split) -> Sampling:
     timeline, reduction = placement.timeline, inputs.parts[0].reduction
     starts = set(np.atleast_1d(timeline.start_time).tolist())
-    word_samples = placement.samples[words_in(placement.samples, timeline, split.train)]
+    word_samples = placement.samples[training_words(placement.samples, timeline, split.train)]
     return Sampling(
         tr=None if inputs.samples_are_words else timeline.tr,
         start_time=starts.pop() if len(starts) == 1 else None,
